@@ -1,0 +1,101 @@
+import { errorAt } from "../message/block.js";
+import { MediaType } from "../message/media-type.js";
+import { type Problem, WarcError } from "../message/problem.js";
+import { toTimestamp } from "../warc/date.js";
+import type { Digest } from "../warc/digest.js";
+import { digestOf } from "../warc/hashing.js";
+import type { TargetRecord } from "../warc/record.js";
+import { geminiHead } from "./gemini.js";
+
+/** One line of an index, before it is formatted. */
+export interface CdxEntry {
+  /** The URL's SURT, with the request's method and body if those are indexed. */
+  readonly key: string;
+  /** 14 digits, in UTC. */
+  readonly timestamp: string;
+  readonly url: string;
+  /** The payload's media type without parameters, or `warc/revisit`. */
+  readonly mime: string | undefined;
+  readonly status: number | undefined;
+  /** The payload's digest as stored, or else its SHA-1. */
+  readonly digest: Digest | undefined;
+  /** The `Location` header, as sent. */
+  readonly redirect: string | undefined;
+  readonly offset: number;
+  readonly length: number;
+  readonly filename: string;
+}
+
+export type Capture = Omit<CdxEntry, "key">;
+
+/** Whether a record is something that replay could serve. As in jwarc, DNS look-ups and the like are not. */
+export function isReplayable(record: TargetRecord): boolean {
+  if (record.type !== "response") return record.type === "resource" || record.type === "revisit";
+  const essence = record.contentType?.essence;
+  if (essence === "application/http" || essence === "application/gemini") return true;
+  return essence !== "alexa/dat" && record.contentLength > 0 && /^(?:https?|ftp):/i.test(record.url ?? "");
+}
+
+/** Everything that an index says about a record, but its key. */
+export async function describeCapture(
+  record: TargetRecord,
+  filename: string,
+  onDamage: (problem: Problem) => void,
+): Promise<Capture> {
+  const { block, context, place } = record.parts;
+  const url = record.url;
+  const timestamp = timestampOf(record);
+  if (!url || !timestamp) {
+    const detail = `the record has no ${url ? "usable WARC-Date" : "WARC-Target-URI"}, so it cannot be indexed`;
+    throw errorAt(place, { code: "unindexable", detail });
+  }
+  const http = await record.http();
+  const isGemini = record.type === "response" && record.contentType?.essence === "application/gemini";
+  const gemini = isGemini ? geminiHead(await block.peek(1100)) : undefined;
+  const type = http ? http.contentType : gemini ? MediaType.parse(gemini.type) : record.contentType;
+
+  let digest = record.payloadDigest;
+  if (!digest && record.type !== "revisit") {
+    try {
+      digest = await digestOf(gemini ? block.chunks(gemini.size) : record.payload, "sha1", context.platform);
+    } catch (error) {
+      if (!(error instanceof WarcError && error.code === "bad-chunking")) throw error;
+      onDamage(error);
+    }
+  }
+  if (record.length === undefined) await record.finish();
+  const { offset, length } = record;
+  if (offset === undefined || length === undefined) {
+    const detail =
+      "the records are compressed together, so an index could not point to them; " +
+      "compress them one by one first: warcsmith convert FILE -o NEW.warc.gz";
+    throw errorAt(place, { code: "not-seekable", detail });
+  }
+  return {
+    timestamp,
+    url,
+    mime: record.type === "revisit" ? "warc/revisit" : mimeOf(type),
+    status: http && "status" in http ? (http.status as number) : gemini?.status,
+    digest,
+    redirect: record.type === "response" ? http?.headers.first("Location") : undefined,
+    offset,
+    length,
+    filename,
+  };
+}
+
+/** In the letter case that the server used, as other indexers have it. */
+function mimeOf(type: MediaType | undefined): string | undefined {
+  return type?.essence ? type.raw.slice(0, type.essence.length) : undefined;
+}
+
+function timestampOf(record: TargetRecord): string | undefined {
+  const text = record.headers.first("WARC-Date") ?? "";
+  const digits = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/.test(text)
+    ? text.slice(0, 19).replace(/\D/g, "")
+    : undefined;
+  if (digits && text.endsWith("Z")) return digits;
+  // ClueWeb09 has impossible days of the month, and its records are still worth finding.
+  const { date } = record;
+  return date ? toTimestamp(date) : digits;
+}

@@ -1,0 +1,73 @@
+import { basename, resolve } from "node:path";
+import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
+import { type Reader, type ReadOptions, readRecords, toReader } from "../io/reader.js";
+import { type Problem, WarcError } from "../message/problem.js";
+import type { BaseRecord } from "../warc/record.js";
+import type { CdxEntry } from "./entry.js";
+import { cdxFormat, type FormatOptions } from "./format.js";
+import { entriesOf, type EntryOptions } from "./indexer.js";
+import { LineSorter } from "./line-sorter.js";
+
+export interface IndexOptions extends EntryOptions, Omit<ReadOptions, "types" | "recordTypes"> {
+  /** Gives each file's absolute path or whole URL as its filename, in place of the last part. */
+  readonly fullPath?: boolean | undefined;
+}
+
+export interface CdxOptions extends IndexOptions, FormatOptions {
+  /** `false` keeps the files' order. Replay tools silently miss pages in such an index. */
+  readonly sort?: boolean | undefined;
+  /** `false` leaves out the line that names the fields. */
+  readonly header?: boolean | undefined;
+  /** Told of a source that cannot be indexed, after which the others still are. Without it, that throws. */
+  readonly onError?: ((error: WarcError) => void) | undefined;
+}
+
+/**
+ * The index entries of one archive, in its order. Throws `not-seekable` for an archive whose records have no
+ * offsets of their own.
+ */
+export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reader<CdxEntry> {
+  const skip = (problem: Problem, record: BaseRecord): void => {
+    if (!options.onDamage) throw problem instanceof WarcError ? problem : new WarcError(problem);
+    // A record whose end is still unknown is damaged there, which the reader reports itself.
+    if (record.offset !== undefined && record.length === undefined && problem.code !== "unindexable") return;
+    const { code, detail, file, offset } = problem;
+    options.onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
+  };
+  const records = readRecords(nodeHost, source, { ...options, types: undefined });
+  return toReader(entriesOf(records, (record) => filenameOf(source, record.file, options), options, skip));
+}
+
+/** The lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
+export function cdxLines(sources: Iterable<WarcSource>, options: CdxOptions = {}): Reader<string> {
+  if (typeof sources === "string") throw new TypeError("cdxLines takes a list of sources");
+  const format = cdxFormat(options);
+  async function* lines(): AsyncGenerator<string, void> {
+    const sorter = options.sort === false ? undefined : new LineSorter();
+    try {
+      if (format.header && options.header !== false) yield format.header;
+      for (const source of sources) {
+        try {
+          for await (const entry of indexWarc(source, options)) {
+            if (sorter) sorter.add(format.line(entry));
+            else yield format.line(entry);
+          }
+        } catch (error) {
+          if (!options.onError || !(error instanceof WarcError)) throw error;
+          options.onError(error);
+        }
+      }
+      if (sorter) for (const line of sorter.sorted()) yield line;
+    } finally {
+      sorter?.close();
+    }
+  }
+  return toReader(lines());
+}
+
+function filenameOf(source: WarcSource, name: string, options: IndexOptions): string {
+  const located = options.name === undefined && (typeof source === "string" || source instanceof URL);
+  if (!located) return name;
+  if (isHttpUrl(source)) return options.fullPath ? name : name.slice(name.lastIndexOf("/") + 1);
+  return options.fullPath ? resolve(name) : basename(name);
+}

@@ -1,0 +1,79 @@
+import { concat } from "../message/bytes.js";
+import { type Problem, WarcError } from "../message/problem.js";
+import { surt } from "../url/surt.js";
+import { type BaseRecord, CaptureRecord, TargetRecord } from "../warc/record.js";
+import { RequestRecord, typeNameOf } from "../warc/record-types.js";
+import { type Capture, type CdxEntry, describeCapture, isReplayable } from "./entry.js";
+import { type Links, Pairing } from "./pairing.js";
+import { MAX_KEYED_BODY, requestQuery, withQuery } from "./request-key.js";
+
+export interface EntryOptions {
+  /** The record types to index. By default these are responses, resources and revisits. */
+  readonly types?: readonly string[] | undefined;
+  /** `false` leaves revisits out. */
+  readonly revisits?: boolean | undefined;
+  /** Adds the method and body of each request other than GET to its response's key. */
+  readonly postAppend?: boolean | undefined;
+}
+
+/** Turns records into index entries, in their order. `skip` is told of each record that cannot have one. */
+export async function* entriesOf(
+  records: AsyncIterable<BaseRecord>,
+  filename: (record: BaseRecord) => string,
+  options: EntryOptions,
+  skip: (problem: Problem, record: BaseRecord) => void,
+): AsyncGenerator<CdxEntry, void> {
+  const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
+  const pairing = options.postAppend ? new Pairing<Capture, string | undefined>() : undefined;
+  const keyed = (capture: Capture, query?: string): CdxEntry => ({
+    key: surt(withQuery(capture.url, query)),
+    ...capture,
+  });
+  let name: string | undefined;
+
+  for await (const record of records) {
+    if (!(record instanceof TargetRecord) || (options.revisits === false && record.type === "revisit"))
+      continue;
+    let capture: Capture | undefined;
+    try {
+      if (pairing && record instanceof RequestRecord)
+        pairing.addRequest(linksOf(record), await queryOf(record));
+      if (types ? types.has(typeNameOf(record).toLowerCase()) : isReplayable(record)) {
+        capture = await describeCapture(record, (name ??= filename(record)), (problem) =>
+          skip(problem, record),
+        );
+      }
+    } catch (error) {
+      if (!(error instanceof WarcError) || error.code === "not-seekable" || error.code === "unreadable")
+        throw error;
+      skip(error, record);
+    }
+    if (!pairing) {
+      if (capture) yield keyed(capture);
+      continue;
+    }
+    if (capture) pairing.addResponse(linksOf(record), capture);
+    for (const [ready, query] of pairing.ready(false)) yield keyed(ready, query);
+  }
+  for (const [ready, query] of pairing?.ready(true) ?? []) yield keyed(ready, query);
+}
+
+function linksOf(record: TargetRecord): Links {
+  return {
+    id: record.id,
+    url: record.url,
+    concurrentTo: record instanceof CaptureRecord ? record.concurrentTo : [],
+  };
+}
+
+async function queryOf(request: RequestRecord): Promise<string | undefined> {
+  const http = await request.http();
+  if (!http || http.method === "GET") return undefined;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of http.payload) {
+    chunks.push(chunk);
+    if ((size += chunk.length) >= MAX_KEYED_BODY) break;
+  }
+  return requestQuery(http.method, http.contentType, concat(chunks));
+}

@@ -1,0 +1,19 @@
+import { fstatSync } from "node:fs";
+import type * as Tty from "node:tty";
+import { require } from "../io/node/require.js";
+
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
+  try {
+    return (
+      fstatSync(descriptor).isCharacterDevice() && (require("node:tty") as typeof Tty).isatty(descriptor)
+    );
+  } catch {
+    return false; // It is closed.
+  }
+}
+
+/** `1.5 GB`, in the powers of ten that disks and networks use. */
+export function formatSize(bytes: number): string {
+  const power = Math.min(5, Math.floor(Math.log10(Math.max(1, bytes * 1.0005)) / 3));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGTP"[power - 1]}B`;
+}

@@ -1,0 +1,73 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { type ReadingFlags, Session } from "./session.js";
+
+/** The command line is wrong. The exit status is 2. */
+export class UsageError extends Error {}
+
+/** Runs a constructor whose `RangeError` or `SyntaxError` means that an argument is wrong. */
+export function asUsage<T>(make: () => T): T {
+  try {
+    return make();
+  } catch (error) {
+    throw error instanceof RangeError || error instanceof SyntaxError ? new UsageError(error.message) : error;
+  }
+}
+
+export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text.trim()) ? Number(text) : NaN;
+    if (value >= least && value <= most) return value;
+    const range = most < Number.MAX_SAFE_INTEGER ? `from ${least} to ${most}` : `of at least ${least}`;
+    throw new InvalidArgumentError(`Expected a whole number ${range}.`);
+  };
+}
+
+/** `500`, `100k`, `1.5GB` or `64MiB`. */
+export function byteSize(text: string): number {
+  const [, digits, unit = "", binary] = /^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?\s*$/i.exec(text) ?? [];
+  if (digits === undefined)
+    throw new InvalidArgumentError("Expected a size such as 500, 100kB, 1GB or 64MiB.");
+  return Math.round(
+    Number(digits) * (binary ? 1024 : 1000) ** (unit ? "kmgt".indexOf(unit.toLowerCase()) + 1 : 0),
+  );
+}
+
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(/[\s,;]+/).filter((item) => item !== "")];
+}
+
+export function withReadingOptions(command: Command): Command {
+  return command
+    .option(
+      "-j, --threads <count>",
+      "threads to use (default: one for each core, up to 8)",
+      wholeNumber(1, 256),
+    )
+    .option("--strict", "refuse quirks that are otherwise read with a warning")
+    .option("-q, --quiet", "show no warnings and no progress");
+}
+
+export function withOutputOptions(command: Command, what: string): Command {
+  return command.option("-o, --output <file>", what).option("--force", "replace the output if it exists");
+}
+
+export function withExample(command: Command, ...examples: string[]): Command {
+  return command.addHelpText(
+    "after",
+    `\nExample:\n${examples.map((example) => `  warcsmith ${example}`).join("\n")}`,
+  );
+}
+
+/** Runs a command's work, sums up its problems, and sets the exit status. */
+export async function inSession(
+  flags: ReadingFlags,
+  work: (session: Session) => Promise<void>,
+): Promise<void> {
+  const session = new Session(flags);
+  try {
+    await work(session);
+  } finally {
+    session.end();
+    if (session.failed) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,127 @@
+import { decodeByteString, KIB, toByteString } from "../message/bytes.js";
+import { contentEnd, lineAt, scanFields } from "../message/fields.js";
+import { type Limits, overLimit } from "../message/limits.js";
+import { type Flaw, quote } from "../message/problem.js";
+
+/** A parsed HTTP head. Its size in bytes is the length of `text`. */
+export interface HttpHead {
+  /** The head as a byte string, with any interim (1xx) responses before it. */
+  readonly text: string;
+  readonly spans: readonly number[];
+  readonly start: StatusLine | RequestLine;
+  readonly quirks: readonly Flaw[];
+}
+
+export interface StatusLine {
+  readonly version: string;
+  readonly status: number;
+  readonly reason: string;
+}
+
+export interface RequestLine {
+  readonly version: string;
+  readonly method: string;
+  readonly target: string;
+}
+
+/** A head, a limit that it breaks, "more" if the bytes end too soon, or "none" if they are not HTTP. */
+export type HttpHeadResult = HttpHead | Flaw | "more" | "none";
+
+const PROPER_STATUS = /^HTTP\/1\.[01] [1-9]\d\d /;
+const ANY_STATUS = /^(HTTP|ICY)(?:[ \t]*\/([\d.]*))?[ \t]*(\d{0,9})[ \t]*(.*)$/is;
+const STATUS_START = /[\r\n \t]{0,4}(?=HTTP[ \t]*[/\d]|ICY \d)/iy;
+const REQUEST_START = /[\r\n]{0,4}(?=[\w!#$%&'*+.^`|~-]{1,32}[ \t])/y;
+const PROPER_REQUEST = /^[^ ]+ [^ \t]+ HTTP\/1\.[01]$/;
+
+/** Whether a byte string starts with what a browser would take for a status line. */
+export function startsWithStatusLine(text: string, at = 0): boolean {
+  STATUS_START.lastIndex = at;
+  return STATUS_START.test(text);
+}
+
+/**
+ * Parses a head as leniently as a browser. `complete` says that no bytes follow the given ones, so a head
+ * without its blank line ends with them.
+ */
+export function parseHttpHead(
+  bytes: Uint8Array,
+  kind: "request" | "response",
+  complete: boolean,
+  limits: Limits,
+): HttpHeadResult {
+  for (let size = KIB; ; size *= 8) {
+    const text = toByteString(bytes, Math.min(size, limits.headerBytes + 16));
+    const head = parseText(text, kind, complete && text.length === bytes.length);
+    if (head === "none") return head;
+    if (head === "more" ? text.length === limits.headerBytes + 16 : head.text.length > limits.headerBytes) {
+      return overLimit("the HTTP header's size", "headerBytes", limits);
+    }
+    if (head !== "more") {
+      if (head.spans.length <= 3 * limits.fieldCount) return head;
+      return overLimit("the number of HTTP fields", "fieldCount", limits);
+    }
+    if (text.length === bytes.length) return head;
+  }
+}
+
+function parseText(
+  text: string,
+  kind: "request" | "response",
+  complete: boolean,
+): HttpHead | "more" | "none" {
+  const opening = kind === "response" ? STATUS_START : REQUEST_START;
+  const quirks: Flaw[] = [];
+  for (let from = 0; ;) {
+    opening.lastIndex = from;
+    if (!opening.test(text)) return complete || text.length > 40 ? "none" : "more";
+    const lineStart = opening.lastIndex;
+    const lineFeed = Math.min(text.indexOf("\n", lineStart) >>> 0, text.length);
+    const fields = scanFields(text, lineFeed + 1);
+    if (!fields.terminated && !complete) return "more";
+
+    const lineEnd = contentEnd(text, lineStart, lineFeed);
+    const line = text.slice(lineStart, lineEnd);
+    const proper = (kind === "response" ? PROPER_STATUS : PROPER_REQUEST).test(line);
+    const start = kind === "response" ? statusLine(line, proper) : requestLine(line);
+    if (!proper || lineStart > from) {
+      quirks.push({ code: "http-start-line", detail: `odd HTTP start line ${quote(line)}` });
+    }
+    if (fields.oddLineEnds || (lineFeed < text.length && lineFeed - lineEnd !== 1)) {
+      quirks.push({ code: "http-line-ends", detail: "HTTP header lines do not end in CR LF" });
+    }
+    if (fields.malformedAt >= 0) {
+      const detail = `malformed HTTP field ${quote(lineAt(text, fields.malformedAt))}`;
+      quirks.push({ code: "http-malformed-field", detail });
+    }
+    if (!fields.terminated) {
+      quirks.push({ code: "http-unterminated-head", detail: "no blank line ends the HTTP header" });
+    }
+
+    if ("status" in start && start.status >= 100 && start.status < 200 && start.status !== 101) {
+      if (startsWithStatusLine(text, fields.end)) {
+        from = fields.end;
+        continue;
+      }
+      if (!complete && text.length < fields.end + 16) return "more";
+    }
+    return { text: text.slice(0, fields.end), spans: fields.spans, start, quirks };
+  }
+}
+
+function statusLine(line: string, proper: boolean): StatusLine {
+  if (proper) {
+    const status = line.charCodeAt(9) * 100 + line.charCodeAt(10) * 10 + line.charCodeAt(11) - 111 * 0x30;
+    return { version: line.slice(0, 8), status, reason: decodeByteString(line.slice(13)) };
+  }
+  const [, , version, status, reason] = ANY_STATUS.exec(line)!;
+  return { version: `HTTP/${version || "1.0"}`, status: Number(status), reason: decodeByteString(reason!) };
+}
+
+function requestLine(line: string): RequestLine {
+  const words = decodeByteString(line)
+    .trim()
+    .split(/[ \t]+/);
+  const version =
+    words.length > 1 && /^HTTP\//i.test(words.at(-1)!) ? words.pop()!.toUpperCase() : "HTTP/0.9";
+  return { version, method: words[0]!, target: words.slice(1).join(" ") };
+}

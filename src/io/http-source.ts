@@ -1,0 +1,76 @@
+import type { StreamSource } from "./source.js";
+
+export interface HttpReply {
+  readonly status: number;
+  header(name: string): string | undefined;
+  /** The body exactly as sent. Leaving the loop ends the request. */
+  readonly body: AsyncIterable<Uint8Array>;
+  cancel(): void;
+}
+
+/** Makes a GET request, and follows redirects. */
+export type HttpGet = (url: URL, headers: Record<string, string>) => Promise<HttpReply>;
+
+const RETRIES = 3;
+
+class Refusal extends Error {}
+
+/** An archive at an http(s) URL. Reads use Range requests, and resume where a connection broke. */
+export function httpSource(url: URL, get: HttpGet, name: string | undefined): StreamSource {
+  /** What tells this version of the file from another. */
+  let validator: string | undefined;
+
+  async function* request(start: number, end: number): AsyncIterable<Uint8Array> {
+    const ranged = start > 0 || end < Infinity;
+    const reply = await get(url, ranged ? { Range: `bytes=${start}-${end < Infinity ? end - 1 : ""}` } : {});
+    try {
+      if (reply.status === 416) return;
+      if (reply.status !== 200 && reply.status !== 206) {
+        const Failure = reply.status >= 500 || reply.status === 429 ? Error : Refusal;
+        throw new Failure(`the server answered ${reply.status}`);
+      }
+      const version = reply.header("etag") ?? reply.header("last-modified");
+      if (version !== (validator ??= version))
+        throw new Refusal("the file changed on the server while it was read");
+      // A server that ignores Range sends everything. Browsers may hide Content-Range from scripts.
+      let at =
+        reply.status === 200 ? 0 : Number(/\d+/.exec(reply.header("content-range") ?? "")?.[0] ?? start);
+      if (at > start) throw new Refusal("the server sent another range than was asked for");
+      for await (const chunk of reply.body) {
+        const wanted = chunk.subarray(Math.max(0, start - at), end - at);
+        at += chunk.length;
+        if (wanted.length > 0) yield wanted;
+        if (at >= end) return;
+      }
+      // Some servers cap the size of a range.
+      const total = Number(/\/(\d+)$/.exec(reply.header("content-range") ?? "")?.[1] ?? at);
+      if (at < total) throw new Error("the server sent only part of the range");
+    } finally {
+      reply.cancel();
+    }
+  }
+
+  return {
+    kind: "remote",
+    // User names, passwords and signed queries stay out of error messages.
+    name: name ?? url.origin + url.pathname,
+    async *chunks(start, end) {
+      for (let at = start, failures = 0; at < end;) {
+        try {
+          for await (const chunk of request(at, end)) {
+            at += chunk.length;
+            failures = 0;
+            yield chunk;
+          }
+          return;
+        } catch (error) {
+          const resumable = at === start || validator !== undefined;
+          const aborted = error instanceof Error && error.name === "AbortError";
+          if (error instanceof Refusal || aborted || !resumable || failures === RETRIES) throw error;
+          await new Promise((resolve) => setTimeout(resolve, 50 * (4 ** failures++ - 1)));
+        }
+      }
+    },
+    close: () => undefined,
+  };
+}

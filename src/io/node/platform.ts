@@ -1,0 +1,37 @@
+import type * as Crypto from "node:crypto";
+import type { Platform } from "../../message/platform.js";
+import { GzipDecompressor } from "../codecs/gzip.js";
+import { require } from "./require.js";
+import { loadZlib, ZlibDecompressor } from "./zlib.js";
+
+let crypto: typeof Crypto | undefined;
+let algorithms: Set<string> | undefined;
+
+export const nodePlatform: Platform = {
+  async decompressor(format, options = {}) {
+    switch (format) {
+      case "gzip": {
+        const whole = options.bulk ? (await import("./libdeflate.js")).loadLibdeflate()?.gunzip : undefined;
+        return new GzipDecompressor({
+          inflater: new ZlibDecompressor("deflate-raw"),
+          crc32: loadZlib().crc32,
+          whole,
+        });
+      }
+      case "zstd":
+        return (await import("./zstd.js")).zstdDecompressor(options.dictionary);
+      case "lz4":
+        return (await import("./lz4.js")).lz4Decompressor();
+      case "xz":
+        return (await import("./xz.js")).xzDecompressor();
+      default:
+        return new ZlibDecompressor(format);
+    }
+  },
+
+  hasher(algorithm) {
+    crypto ??= require("node:crypto") as typeof Crypto;
+    algorithms ??= new Set(crypto.getHashes());
+    return algorithms.has(algorithm) ? crypto.createHash(algorithm) : undefined;
+  },
+};

@@ -1,0 +1,8 @@
+declare module "html-encoding-sniffer" {
+  interface Options {
+    xml?: boolean;
+    transportLayerEncodingLabel?: string | undefined;
+    defaultEncoding?: string;
+  }
+  export default function sniff(bytes: Uint8Array, options?: Options): string;
+}
