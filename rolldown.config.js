@@ -9,21 +9,24 @@ const common = {
   transform: { target: "node20", define: { WARCSMITH_VERSION: JSON.stringify(version) } },
 };
 
+/** A program of its own, as CommonJS, which starts several milliseconds sooner. */
+const program = (name, input) => ({
+  ...common,
+  input: { [name]: input },
+  output: {
+    dir: "dist",
+    format: "cjs",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "chunks/[name]-[hash].cjs",
+  },
+});
+
 export default defineConfig([
   {
     ...common,
-    input: { index: "src/index.ts", worker: "src/io/node/worker.ts" },
+    input: { index: "src/index.ts" },
     output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js" },
   },
-  {
-    ...common,
-    // CommonJS starts several milliseconds sooner.
-    input: { warcsmith: "src/cli/main.ts" },
-    output: {
-      dir: "dist",
-      format: "cjs",
-      entryFileNames: "[name].cjs",
-      chunkFileNames: "chunks/[name]-[hash].cjs",
-    },
-  },
+  program("warcsmith", "src/cli/main.ts"),
+  program("worker", "src/io/node/worker.ts"),
 ]);

@@ -1,6 +1,7 @@
 import { errorAt } from "../message/block.js";
 import { MediaType } from "../message/media-type.js";
 import { type Problem, WarcError } from "../message/problem.js";
+import { surt } from "../url/surt.js";
 import { toTimestamp } from "../warc/date.js";
 import type { Digest } from "../warc/digest.js";
 import { digestOf } from "../warc/hashing.js";
@@ -26,8 +27,6 @@ export interface CdxEntry {
   readonly filename: string;
 }
 
-export type Capture = Omit<CdxEntry, "key">;
-
 /** Whether a record is something that replay could serve. As in jwarc, DNS look-ups and the like are not. */
 export function isReplayable(record: TargetRecord): boolean {
   if (record.type !== "response") return record.type === "resource" || record.type === "revisit";
@@ -36,12 +35,12 @@ export function isReplayable(record: TargetRecord): boolean {
   return essence !== "alexa/dat" && record.contentLength > 0 && /^(?:https?|ftp):/i.test(record.url ?? "");
 }
 
-/** Everything that an index says about a record, but its key. */
+/** What an index says about a record. */
 export async function describeCapture(
   record: TargetRecord,
   filename: string,
   onDamage: (problem: Problem) => void,
-): Promise<Capture> {
+): Promise<CdxEntry> {
   const { block, context, place } = record.parts;
   const url = record.url;
   const timestamp = timestampOf(record);
@@ -50,8 +49,9 @@ export async function describeCapture(
     throw errorAt(place, { code: "unindexable", detail });
   }
   const http = await record.http();
-  const isGemini = record.type === "response" && record.contentType?.essence === "application/gemini";
-  const gemini = isGemini ? geminiHead(await block.peek(1100)) : undefined;
+  const isGemini =
+    !http && record.type === "response" && record.contentType?.essence === "application/gemini";
+  const gemini = isGemini ? geminiHead(block.peek(1100)) : undefined;
   const type = http ? http.contentType : gemini ? MediaType.parse(gemini.type) : record.contentType;
 
   let digest = record.payloadDigest;
@@ -72,6 +72,7 @@ export async function describeCapture(
     throw errorAt(place, { code: "not-seekable", detail });
   }
   return {
+    key: surt(url),
     timestamp,
     url,
     mime: record.type === "revisit" ? "warc/revisit" : mimeOf(type),
@@ -91,9 +92,8 @@ function mimeOf(type: MediaType | undefined): string | undefined {
 
 function timestampOf(record: TargetRecord): string | undefined {
   const text = record.headers.first("WARC-Date") ?? "";
-  const digits = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/.test(text)
-    ? text.slice(0, 19).replace(/\D/g, "")
-    : undefined;
+  const parts = /^(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)/.exec(text);
+  const digits = parts ? `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}` : undefined;
   if (digits && text.endsWith("Z")) return digits;
   // ClueWeb09 has impossible days of the month, and its records are still worth finding.
   const { date } = record;

@@ -22,17 +22,19 @@ const LEGENDS = new Map([
 
 type Field = (entry: CdxEntry) => string | undefined;
 
+const text = (value: string | undefined): string | undefined => value && escapeField(value);
+
 const FIELDS: Record<string, Field> = {
-  N: (entry) => entry.key,
+  N: (entry) => text(entry.key),
   b: (entry) => entry.timestamp,
-  a: (entry) => entry.url,
-  m: (entry) => entry.mime ?? "application/octet-stream",
+  a: (entry) => text(entry.url),
+  m: (entry) => text(entry.mime) ?? "application/octet-stream",
   s: (entry) => String(entry.status || 200),
-  k: (entry) => entry.digest?.base32 ?? entry.digest?.value,
-  r: (entry) => entry.redirect,
+  k: (entry) => entry.digest?.base32 ?? text(entry.digest?.value),
+  r: (entry) => text(entry.redirect),
   S: (entry) => String(entry.length),
   V: (entry) => String(entry.offset),
-  g: (entry) => entry.filename,
+  g: (entry) => text(entry.filename),
 };
 
 /** Formats entries as jwarc does. Letters of the CDX specification that have no value here print `-`. */
@@ -51,12 +53,16 @@ export function cdxFormat({ format = "CDX11", digestUnchanged }: FormatOptions =
     );
   }
   const known: Record<string, Field> = digestUnchanged
-    ? { ...FIELDS, k: (entry) => entry.digest?.raw }
+    ? { ...FIELDS, k: (entry) => text(entry.digest?.raw) }
     : FIELDS;
   const fields = legend.split(" ").map((letter) => known[letter]);
   return {
     header: ` CDX ${legend}`,
-    line: (entry) => fields.map((field) => escapeField(field?.(entry) || "-")).join(" "),
+    line(entry) {
+      let line = "";
+      for (const field of fields) line += `${line && " "}${field?.(entry) || "-"}`;
+      return line;
+    },
   };
 }
 

@@ -1,6 +1,7 @@
 import { basename, resolve } from "node:path";
 import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
-import { type Reader, type ReadOptions, readRecords, toReader } from "../io/reader.js";
+import { type Reader, type ReadOptions, toReader } from "../io/reader.js";
+import { RecordReader } from "../io/record-reader.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
 import type { CdxEntry } from "./entry.js";
@@ -34,7 +35,11 @@ export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reade
     const { code, detail, file, offset } = problem;
     options.onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
   };
-  const records = readRecords(nodeHost, source, { ...options, types: undefined });
+  const types = [
+    ...(options.types ?? ["response", "resource", "revisit"]),
+    ...(options.postAppend ? ["request"] : []),
+  ];
+  const records = new RecordReader(nodeHost, source, { ...options, types });
   return toReader(entriesOf(records, (record) => filenameOf(source, record.file, options), options, skip));
 }
 

@@ -3,7 +3,7 @@ import { type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
 import { type BaseRecord, CaptureRecord, TargetRecord } from "../warc/record.js";
 import { RequestRecord, typeNameOf } from "../warc/record-types.js";
-import { type Capture, type CdxEntry, describeCapture, isReplayable } from "./entry.js";
+import { type CdxEntry, describeCapture, isReplayable } from "./entry.js";
 import { type Links, Pairing } from "./pairing.js";
 import { MAX_KEYED_BODY, requestQuery, withQuery } from "./request-key.js";
 
@@ -24,17 +24,13 @@ export async function* entriesOf(
   skip: (problem: Problem, record: BaseRecord) => void,
 ): AsyncGenerator<CdxEntry, void> {
   const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
-  const pairing = options.postAppend ? new Pairing<Capture, string | undefined>() : undefined;
-  const keyed = (capture: Capture, query?: string): CdxEntry => ({
-    key: surt(withQuery(capture.url, query)),
-    ...capture,
-  });
+  const pairing = options.postAppend ? new Pairing<CdxEntry, string | undefined>() : undefined;
   let name: string | undefined;
 
   for await (const record of records) {
     if (!(record instanceof TargetRecord) || (options.revisits === false && record.type === "revisit"))
       continue;
-    let capture: Capture | undefined;
+    let capture: CdxEntry | undefined;
     try {
       if (pairing && record instanceof RequestRecord)
         pairing.addRequest(linksOf(record), await queryOf(record));
@@ -49,13 +45,17 @@ export async function* entriesOf(
       skip(error, record);
     }
     if (!pairing) {
-      if (capture) yield keyed(capture);
+      if (capture) yield capture;
       continue;
     }
     if (capture) pairing.addResponse(linksOf(record), capture);
     for (const [ready, query] of pairing.ready(false)) yield keyed(ready, query);
   }
   for (const [ready, query] of pairing?.ready(true) ?? []) yield keyed(ready, query);
+}
+
+function keyed(entry: CdxEntry, query: string | undefined): CdxEntry {
+  return query === undefined ? entry : { ...entry, key: surt(withQuery(entry.url, query)) };
 }
 
 function linksOf(record: TargetRecord): Links {

@@ -1,15 +1,17 @@
-import { decodeByteString, KIB, toByteString } from "../message/bytes.js";
-import { contentEnd, lineAt, scanFields } from "../message/fields.js";
+import { CR, decodeByteString, LF, toByteString } from "../message/bytes.js";
+import { fieldQuirks, type FieldStarts, scanFields, SizeGuess } from "../message/fields.js";
 import { type Limits, overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
 
-/** A parsed HTTP head. Its size in bytes is the length of `text`. */
 export interface HttpHead {
-  /** The head as a byte string, with any interim (1xx) responses before it. */
+  /** A byte string that starts with the head. */
   readonly text: string;
-  readonly spans: readonly number[];
+  /** In bytes, with any interim (1xx) responses before it. */
+  readonly size: number;
+  readonly fields: FieldStarts;
   readonly start: StatusLine | RequestLine;
-  readonly quirks: readonly Flaw[];
+  /** What is odd about the head. Finding out takes time, so it is done only on request. */
+  quirks(): Flaw[];
 }
 
 export interface StatusLine {
@@ -33,6 +35,8 @@ const STATUS_START = /[\r\n \t]{0,4}(?=HTTP[ \t]*[/\d]|ICY \d)/iy;
 const REQUEST_START = /[\r\n]{0,4}(?=[\w!#$%&'*+.^`|~-]{1,32}[ \t])/y;
 const PROPER_REQUEST = /^[^ ]+ [^ \t]+ HTTP\/1\.[01]$/;
 
+const guess = new SizeGuess();
+
 /** Whether a byte string starts with what a browser would take for a status line. */
 export function startsWithStatusLine(text: string, at = 0): boolean {
   STATUS_START.lastIndex = at;
@@ -49,15 +53,16 @@ export function parseHttpHead(
   complete: boolean,
   limits: Limits,
 ): HttpHeadResult {
-  for (let size = KIB; ; size *= 8) {
+  for (let size = guess.size; ; size *= 8) {
     const text = toByteString(bytes, Math.min(size, limits.headerBytes + 16));
     const head = parseText(text, kind, complete && text.length === bytes.length);
     if (head === "none") return head;
-    if (head === "more" ? text.length === limits.headerBytes + 16 : head.text.length > limits.headerBytes) {
+    if (head === "more" ? text.length === limits.headerBytes + 16 : head.size > limits.headerBytes) {
       return overLimit("the HTTP header's size", "headerBytes", limits);
     }
     if (head !== "more") {
-      if (head.spans.length <= 3 * limits.fieldCount) return head;
+      guess.learn(head.size);
+      if (head.fields.length - 1 <= limits.fieldCount) return head;
       return overLimit("the number of HTTP fields", "fieldCount", limits);
     }
     if (text.length === bytes.length) return head;
@@ -70,42 +75,44 @@ function parseText(
   complete: boolean,
 ): HttpHead | "more" | "none" {
   const opening = kind === "response" ? STATUS_START : REQUEST_START;
-  const quirks: Flaw[] = [];
   for (let from = 0; ;) {
     opening.lastIndex = from;
     if (!opening.test(text)) return complete || text.length > 40 ? "none" : "more";
     const lineStart = opening.lastIndex;
-    const lineFeed = Math.min(text.indexOf("\n", lineStart) >>> 0, text.length);
-    const fields = scanFields(text, lineFeed + 1);
-    if (!fields.terminated && !complete) return "more";
+    const fieldsStart = text.indexOf("\n", lineStart) + 1 || text.length;
+    const fields = scanFields(text, fieldsStart, complete);
+    if (!fields) return "more";
 
-    const lineEnd = contentEnd(text, lineStart, lineFeed);
+    const size = fields[fields.length - 1]!;
+    let lineEnd = fieldsStart;
+    while (text.charCodeAt(lineEnd - 1) === CR || text.charCodeAt(lineEnd - 1) === LF) lineEnd--;
     const line = text.slice(lineStart, lineEnd);
     const proper = (kind === "response" ? PROPER_STATUS : PROPER_REQUEST).test(line);
-    const start = kind === "response" ? statusLine(line, proper) : requestLine(line);
-    if (!proper || lineStart > from) {
-      quirks.push({ code: "http-start-line", detail: `odd HTTP start line ${quote(line)}` });
-    }
-    if (fields.oddLineEnds || (lineFeed < text.length && lineFeed - lineEnd !== 1)) {
-      quirks.push({ code: "http-line-ends", detail: "HTTP header lines do not end in CR LF" });
-    }
-    if (fields.malformedAt >= 0) {
-      const detail = `malformed HTTP field ${quote(lineAt(text, fields.malformedAt))}`;
-      quirks.push({ code: "http-malformed-field", detail });
-    }
-    if (!fields.terminated) {
-      quirks.push({ code: "http-unterminated-head", detail: "no blank line ends the HTTP header" });
-    }
-
+    const start = kind === "response" ? statusLine(line, proper) : requestLine(line, proper);
     if ("status" in start && start.status >= 100 && start.status < 200 && start.status !== 101) {
-      if (startsWithStatusLine(text, fields.end)) {
-        from = fields.end;
+      if (startsWithStatusLine(text, size)) {
+        from = size;
         continue;
       }
-      if (!complete && text.length < fields.end + 16) return "more";
+      if (!complete && text.length < size + 16) return "more";
     }
-    return { text: text.slice(0, fields.end), spans: fields.spans, start, quirks };
+    const oddLine = proper && lineStart === from ? undefined : line;
+    return { text, size, fields, start, quirks: () => quirksOf(text, fieldsStart, size, oddLine) };
   }
+}
+
+function quirksOf(text: string, fieldsStart: number, size: number, oddLine: string | undefined): Flaw[] {
+  const quirks: Flaw[] = [];
+  const { oddLineEnds, malformed, terminated } = fieldQuirks(text, fieldsStart, size);
+  if (oddLine !== undefined)
+    quirks.push({ code: "http-start-line", detail: `odd HTTP start line ${quote(oddLine)}` });
+  if (oddLineEnds) quirks.push({ code: "http-line-ends", detail: "HTTP header lines do not end in CR LF" });
+  if (malformed !== undefined) {
+    quirks.push({ code: "http-malformed-field", detail: `malformed HTTP field ${quote(malformed)}` });
+  }
+  if (!terminated)
+    quirks.push({ code: "http-unterminated-head", detail: "no blank line ends the HTTP header" });
+  return quirks;
 }
 
 function statusLine(line: string, proper: boolean): StatusLine {
@@ -117,7 +124,15 @@ function statusLine(line: string, proper: boolean): StatusLine {
   return { version: `HTTP/${version || "1.0"}`, status: Number(status), reason: decodeByteString(reason!) };
 }
 
-function requestLine(line: string): RequestLine {
+function requestLine(line: string, proper: boolean): RequestLine {
+  if (proper) {
+    const space = line.indexOf(" ");
+    return {
+      version: line.slice(-8),
+      method: line.slice(0, space),
+      target: decodeByteString(line.slice(space + 1, -9)),
+    };
+  }
   const words = decodeByteString(line)
     .trim()
     .split(/[ \t]+/);

@@ -1,5 +1,6 @@
 import type { RecordClasses, WarcinfoRecord } from "../warc/record-types.js";
-import { type Host, type Reader, type ReadOptions, readRecords, type RecordOf, toReader } from "./reader.js";
+import { type Host, type Reader, type ReadOptions, type RecordOf, toReader } from "./reader.js";
+import { RecordReader } from "./record-reader.js";
 import { type ArchivedResponse, firstWarcinfo, recordAt, responsesOf } from "./shortcuts.js";
 
 type Options<Classes extends RecordClasses = RecordClasses> = Omit<ReadOptions<string, Classes>, "types">;
@@ -28,10 +29,11 @@ export interface ReadingApi<Given> {
 /** The public reading functions, for one platform. */
 export function readingApi<Given>(host: Host<Given>): ReadingApi<Given> {
   return {
-    readWarc: (source, options = {}) => toReader(readRecords(host, source, options)) as Reader<never>,
+    readWarc: (source, options = {}) =>
+      new RecordReader(host, source, options) as Reader<unknown> as Reader<never>,
     readRecord: (source, options) => recordAt(host, source, options) as Promise<never>,
     readResponses: (source, options) =>
-      toReader(responsesOf(readRecords(host, source, { ...options, types: ["response"] }))),
-    readWarcinfo: (source, options = {}) => firstWarcinfo(readRecords(host, source, options)),
+      toReader(responsesOf(new RecordReader(host, source, { ...options, types: ["response"] }))),
+    readWarcinfo: (source, options = {}) => firstWarcinfo(new RecordReader(host, source, options)),
   };
 }

@@ -7,15 +7,15 @@ import type { Input } from "./input.js";
 export abstract class LiveBlock implements Block {
   readonly size: number;
   protected readonly place: Place;
-  #live = true;
-  #holds: Promise<unknown>[] | undefined;
+  private live = true;
+  private holds: Promise<unknown>[] | undefined;
 
   constructor(size: number, place: Place) {
     this.size = size;
     this.place = place;
   }
 
-  abstract peek(length: number): Uint8Array | Promise<Uint8Array>;
+  abstract peek(length: number): Uint8Array;
   protected abstract read(from: number): AsyncIterable<Uint8Array>;
 
   async *chunks(from: number): AsyncIterable<Uint8Array> {
@@ -32,21 +32,27 @@ export abstract class LiveBlock implements Block {
   }
 
   hold<T>(work: Promise<T>): Promise<T> {
-    if (this.#live) (this.#holds ??= []).push(work);
+    if (this.live) (this.holds ??= []).push(work);
     return work;
   }
 
   /** Ends the block's life, after any reads that hold it. */
-  expire(): Promise<void> | undefined {
-    const holds = this.#holds;
-    this.#holds = undefined;
-    if (holds) return Promise.allSettled(holds).then(() => this.expire());
-    this.#live = false;
-    return undefined;
+  async expire(): Promise<void> {
+    while (!this.expireNow()) {
+      const holds = this.holds!;
+      this.holds = undefined;
+      await Promise.allSettled(holds);
+    }
+  }
+
+  /** Ends the block's life, unless some read holds it. */
+  expireNow(): boolean {
+    if (!this.holds) this.live = false;
+    return !this.live;
   }
 
   protected check(): void {
-    if (!this.#live) throw this.unavailable("read it before the loop moves to the next record");
+    if (!this.live) throw this.unavailable("read it before the loop moves to the next record");
   }
 
   protected unavailable(remedy: string): WarcError {
@@ -79,8 +85,7 @@ export class HeldBlock extends LiveBlock {
 
   peek(length: number): Uint8Array {
     this.check();
-    // The record's end was already seen, so the input need not wait.
-    const bytes = this.#input.peek(this.#start, Math.min(length, this.size)) as Uint8Array;
+    const bytes = this.#input.view(this.#start, Math.min(length, this.size))!; // The end was already seen.
     return bytes.length > this.size ? bytes.subarray(0, this.size) : bytes;
   }
 

@@ -2,7 +2,7 @@ import { KIB, NO_BYTES, startsWith } from "../message/bytes.js";
 import type { Place } from "../message/headers.js";
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
-import type { Framing, Head } from "../warc/head.js";
+import { type Framing, type Head, WARC_MAGIC, warcFraming } from "../warc/head.js";
 import type { Content } from "./archive.js";
 import type { Input } from "./input.js";
 import type { Member } from "./members.js";
@@ -45,15 +45,26 @@ export interface Trailer {
   readonly next: "record" | "end" | "other" | "early";
 }
 
-export async function readTrailer(
+/** The usual trailer, if it is there and can be seen without waiting. */
+export function usualTrailer(
   { input, feed }: Content,
   blockEnd: number,
   framing: Framing,
-): Promise<Trailer> {
+): Trailer | undefined {
+  const end = blockEnd + framing.trailer.length;
+  const bytes = input.view(blockEnd, feed ? end - blockEnd : 16);
+  if (!bytes || !startsWith(bytes, framing.trailer)) return undefined;
+  const member = feed?.members.endingIn(end, end);
+  const sound =
+    member !== undefined || (framing === warcFraming && startsWith(bytes, WARC_MAGIC, end - blockEnd));
+  return sound ? { end, exact: true, member, next: "record" } : undefined;
+}
+
+export async function readTrailer(content: Content, blockEnd: number, framing: Framing): Promise<Trailer> {
+  const { input, feed } = content;
   const size = framing.trailer.length;
   // Starting one byte early shows whether the block itself is all there.
-  const peeked = input.peek(blockEnd - 1, 1 + size);
-  let bytes = peeked instanceof Promise ? await peeked : peeked;
+  let bytes = await input.peek(blockEnd - 1, 1 + size);
   if (bytes.length === 0) return { end: blockEnd, exact: false, member: undefined, next: "early" };
   const standard = startsWith(bytes, framing.trailer, 1);
   let member = standard ? feed?.members.endingIn(blockEnd + size, blockEnd + size) : undefined;

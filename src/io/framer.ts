@@ -4,11 +4,11 @@ import { LF, startsWith } from "../message/bytes.js";
 import type { Place } from "../message/headers.js";
 import type { Flaw } from "../message/problem.js";
 import { arcFraming, versionBlockOverrun } from "../warc/arc.js";
-import { type Framing, type Head, isPadding, warcFraming } from "../warc/head.js";
+import { type Framing, type Head, isPadding, WARC_MAGIC, warcFraming } from "../warc/head.js";
 import type { RecordParts } from "../warc/record.js";
 import type { Archive, Content } from "./archive.js";
 import { HeldBlock, LargeBlock, type LiveBlock, passingChunks } from "./blocks.js";
-import { readHead, readTrailer, type Trailer } from "./boundaries.js";
+import { readHead, readTrailer, type Trailer, usualTrailer } from "./boundaries.js";
 import type { Member } from "./members.js";
 import { paddingEnd, skipPadding } from "./padding.js";
 import { findRecord, type Search } from "./record-search.js";
@@ -39,7 +39,7 @@ export interface Frame extends RecordParts {
 }
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
-const SETTLED = Promise.resolve();
+const finished = (): Promise<void> => Promise.resolve();
 
 /** Cuts content into records. A record is checked up to its end before it is handed on, where that is possible. */
 export class Framer {
@@ -66,20 +66,32 @@ export class Framer {
       this.#fetch = (start, end) => sourceChunks(source, start, end);
   }
 
+  /** The next record, if it is an ordinary one that is wholly in view. This spares most records any `await`. */
+  nextInView(): Frame | undefined {
+    const { content, position } = this;
+    if (this.#framing !== warcFraming) return undefined;
+    content.input.release(position);
+    const bytes = content.input.view(position, 1);
+    if (bytes?.[0] !== WARC_MAGIC[0]) return undefined;
+    const start = this.#start();
+    const head = warcFraming.parseHead(bytes!, false, this.#context.limits, start.place);
+    if (head === "more" || "code" in head || !(head.blockSize! <= content.input.reach)) return undefined;
+    const trailer = usualTrailer(content, position + head.size + head.blockSize!, warcFraming);
+    return trailer && this.#held(start, head, head.blockSize!, trailer);
+  }
+
   /** The next record, why there is none here, or `undefined` where the content ends or stops at a fault. */
   async next(): Promise<Frame | Failure | undefined> {
     const { input } = this.content;
     const { limits } = this.#context;
     input.release(this.position);
-    const peeked = input.peek(this.position, 1);
-    let bytes = peeked instanceof Promise ? await peeked : peeked;
+    let bytes = await input.peek(this.position, 1);
     if (isPadding(bytes[0]) || bytes[0] === BYTE_ORDER_MARK[0]) bytes = await this.#skipFiller();
     if (bytes.length === 0) return undefined;
 
     const start = this.#start();
-    const framing = this.#framing ?? (bytes[0] === 0x57 ? warcFraming : await this.#guessFraming());
-    let head = this.#framing ? framing.parseHead(bytes, false, limits, start.place) : "more";
-    if (head === "more") head = await readHead(input, start.position, framing, limits, start.place);
+    const framing = this.#framing ?? (bytes[0] === WARC_MAGIC[0] ? warcFraming : await this.#guessFraming());
+    const head = await readHead(input, start.position, framing, limits, start.place);
     if ("code" in head) return this.#otherFraming(framing, { ...start, flaw: head, head: undefined });
     this.#framing = framing;
 
@@ -98,17 +110,14 @@ export class Framer {
 
     const trailer = await readTrailer(this.content, blockStart + size, framing);
     const flaw = this.#judge(start, size, trailer);
-    if (flaw) return { ...start, head, flaw };
-    this.#warnOfHead(start, head);
+    return flaw ? { ...start, head, flaw } : this.#held(start, head, size, trailer);
+  }
+
+  #held(start: Start, head: Head, size: number, trailer: Trailer): Frame {
+    const blockStart = start.position + head.size;
     const length = this.#accept(start, head, blockStart + size, trailer);
-    const block = new HeldBlock(input, blockStart, size, start.place, this.#fetch);
-    return this.#frame(
-      start,
-      head,
-      block,
-      { offset: start.offset, length, finish: () => SETTLED },
-      undefined,
-    );
+    const block = new HeldBlock(this.content.input, blockStart, size, start.place, this.#fetch);
+    return this.#frame(start, head, block, { offset: start.offset, length, finish: finished }, undefined);
   }
 
   /** Moves to the next record after a failure, or to where the content ends. */
@@ -236,14 +245,6 @@ export class Framer {
     return { code: "bad-length", detail: `the record does not end after the ${size} bytes that it states` };
   }
 
-  #warnOfHead({ place }: Start, head: Head): void {
-    const { warn } = this.#context;
-    if (!warn) return;
-    for (const quirk of head.quirks()) warn(quirk, place);
-    if (head.blockSize === undefined)
-      warn({ code: "missing-length", detail: "the record has no Content-Length" }, place);
-  }
-
   /** Moves past a sound record, and returns its stored length. */
   #accept(
     { place, offset, member }: Start,
@@ -309,7 +310,7 @@ export class Framer {
       memberEnd + 8 < input.reach &&
       this.#aligned === true &&
       startsWith(bytes, this.#framing!.trailer, memberEnd - this.#framing!.trailer.length) &&
-      startsWith(bytes, [0x57], memberEnd) &&
+      startsWith(bytes, WARC_MAGIC, memberEnd) &&
       content.feed?.container.format === "gzip";
     if (bytes.length < input.reach || endsEarly) {
       const next = endsEarly ? "other" : "early";
@@ -342,7 +343,6 @@ export class Framer {
     if (archive.source.kind === "local" && offset !== undefined) {
       const failure = await settle();
       if (failure) return failure;
-      this.#warnOfHead(start, head);
       const reread = async function* (from: number): AsyncIterable<Uint8Array> {
         const again = await archive.content(offset, member!.from, false);
         try {
@@ -354,7 +354,6 @@ export class Framer {
       return this.#frame(start, head, new LargeBlock(prefix, size, place, reread), extent, undefined);
     }
 
-    this.#warnOfHead(start, head);
     let opened = false;
     const readOnce = async function* (from: number): AsyncIterable<Uint8Array> {
       opened = true;

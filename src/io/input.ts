@@ -11,6 +11,8 @@ export interface Input {
    * until the next call.
    */
   peek(position: number, length: number): Uint8Array | Promise<Uint8Array>;
+  /** The same, or `undefined` if that would mean waiting. */
+  view(position: number, length: number): Uint8Array | undefined;
   /** Says that nothing before a position will be asked for again. */
   release(position: number): void;
   /** The first position that can still be asked for. */
@@ -29,7 +31,7 @@ export function unreadable(file: string, offset: number, cause: unknown): unknow
 }
 
 interface Window {
-  buffer: Uint8Array;
+  buffer: ArrayBuffer;
   start: number;
   end: number;
 }
@@ -43,8 +45,8 @@ class LocalInput implements Input {
   readonly released = 0;
   readonly #source: LocalSource;
   readonly #end: number;
-  #recent: Window = { buffer: NO_BYTES, start: 0, end: 0 };
-  #other: Window = { buffer: NO_BYTES, start: 0, end: 0 };
+  #recent: Window = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
+  #other: Window = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
   #readSize = 2 * KIB;
 
   constructor(source: LocalSource, end: number) {
@@ -53,12 +55,17 @@ class LocalInput implements Input {
   }
 
   peek(position: number, length: number): Uint8Array {
+    return this.view(position, length);
+  }
+
+  view(position: number, length: number): Uint8Array {
     if (position >= this.#end) return NO_BYTES;
     const end = Math.min(position + length, this.#end);
     let window = this.#recent;
     if (position < window.start || end > window.end) {
       const previous = window;
-      [window, this.#recent, this.#other] = [this.#other, this.#other, previous];
+      window = this.#recent = this.#other;
+      this.#other = previous;
       if (position < window.start || end > window.end) {
         const gap = position - Math.max(previous.end, window.end);
         const nearby = gap < 0 && position >= Math.min(previous.start, window.start);
@@ -67,7 +74,7 @@ class LocalInput implements Input {
         this.#load(window, position, Math.max(this.#readSize, Math.min(4 * length, length + 2 * MIB)));
       }
     }
-    return window.buffer.subarray(position - window.start, window.end - window.start);
+    return new Uint8Array(window.buffer, position - window.start, window.end - position);
   }
 
   release(): void {}
@@ -76,10 +83,10 @@ class LocalInput implements Input {
 
   #load(window: Window, position: number, wanted: number): void {
     const size = Math.min(wanted, this.#end - position);
-    if (window.buffer.length < size) window.buffer = new Uint8Array(size);
+    if (window.buffer.byteLength < size) window.buffer = new ArrayBuffer(size);
     window.start = window.end = position;
     try {
-      window.end += this.#source.read(position, window.buffer.subarray(0, size));
+      window.end += this.#source.read(position, new Uint8Array(window.buffer, 0, size));
     } catch (error) {
       throw unreadable(this.#source.name, position, error);
     }
@@ -115,9 +122,13 @@ export class FeedInput implements Input {
   }
 
   peek(position: number, length: number): Uint8Array | Promise<Uint8Array> {
+    return this.view(position, length) ?? this.#fill(position, length);
+  }
+
+  view(position: number, length: number): Uint8Array | undefined {
     if (position < this.#released) throw new RangeError(`position ${position} is already released`);
     const at = position - this.#start;
-    return at + length <= this.#bytes.length ? this.#bytes.subarray(at) : this.#fill(position, length);
+    return at + length <= this.#bytes.length ? this.#bytes.subarray(at) : undefined;
   }
 
   release(position: number): void {

@@ -84,11 +84,8 @@ export class MemberFeed implements Feed {
       }
       stored.release(Math.max(this.#current?.offset ?? this.offset, this.offset - LOOK_BACK));
       // A member decompresses fastest when all of it is in view, and on a file looking further costs no waiting.
-      const peeked = stored.peek(
-        this.offset,
-        source.kind === "local" ? output.length >> 4 : this.#current ? 1 : 8,
-      );
-      const input = peeked instanceof Promise ? await peeked : peeked;
+      const wanted = source.kind === "local" ? output.length >> 4 : this.#current ? 1 : 8;
+      const input = stored.view(this.offset, wanted) ?? (await stored.peek(this.offset, wanted));
       if (!this.#current) {
         if (input.length === 0) break;
         if (isPadding(input[0])) {

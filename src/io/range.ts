@@ -4,7 +4,7 @@ import { type Container, startsMember } from "./container.js";
 import type { LocalSource } from "./source.js";
 
 /** Read past a range's end, so that its last member is usually in view as a whole. */
-const SLACK = 256 * KIB;
+const SLACK = 128 * KIB;
 const MAX_GUESSES = 32;
 
 /**

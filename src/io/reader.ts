@@ -1,11 +1,9 @@
 import { type Context, errorAt } from "../message/block.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import type { Platform } from "../message/platform.js";
-import { type Damage, type Problem, WarcError } from "../message/problem.js";
-import { type BaseRecord, HttpRecord } from "../warc/record.js";
-import { type RecordClasses, recordMaker, typeNameOf, type WarcRecord } from "../warc/record-types.js";
-import { Archive, type ArchiveOptions } from "./archive.js";
-import { Scanner } from "./scanner.js";
+import type { Damage, Problem } from "../message/problem.js";
+import type { RecordClasses, WarcRecord } from "../warc/record-types.js";
+import type { ArchiveOptions } from "./archive.js";
 import type { Source } from "./source.js";
 
 export interface ReadProgress {
@@ -81,59 +79,8 @@ export function contextOf(options: ReadOptions, platform: Platform): Context {
   return { platform, warn, limits: resolveLimits(options.limits) };
 }
 
-function checkCount(name: string, value: number | undefined, least: number): void {
+export function checkCount(name: string, value: number | undefined, least: number): void {
   if (value !== undefined && !(Number.isSafeInteger(value) && value >= least)) {
     throw new RangeError(`${name} must be a whole number of at least ${least}, not ${value}`);
   }
-}
-
-export async function* readRecords<Given>(
-  host: Host<Given>,
-  given: Given,
-  options: ReadOptions,
-): AsyncGenerator<BaseRecord, void> {
-  const { offset: start = 0, length, threads, signal } = options;
-  checkCount("offset", start, 0);
-  checkCount("length", length, 0);
-  checkCount("threads", threads, 1);
-  const context = contextOf(options, host.platform);
-  const make = recordMaker(options.recordTypes);
-  const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
-
-  const source = await host.open(given, options);
-  let scanner: Scanner | undefined;
-  try {
-    const archive = await Archive.open(source, {
-      start,
-      end: start + (length ?? Infinity),
-      platform: host.platform,
-      readAhead: host.readAhead?.(threads),
-      onPadding: (offset) =>
-        context.warn?.(
-          { code: "padding", detail: "skipped padding between members" },
-          { file: source.name, offset },
-        ),
-    });
-    scanner = await Scanner.open(archive, start, context, options.onDamage);
-    for (let count = 0; ; count++) {
-      signal?.throwIfAborted();
-      if (count % 64 === 0 && source.kind === "local") await source.pause();
-      const frame = await scanner.next();
-      if (!frame) return;
-      options.onProgress?.({ ...frame.place, size: source.kind === "local" ? source.size : undefined });
-      const record = make(frame);
-      if (types && !types.has(record.type) && !types.has(typeNameOf(record).toLowerCase())) continue;
-      // Whoever listens for quirks hears of HTTP's too, whether or not they call `http()`.
-      if (context.warn && record instanceof HttpRecord) await record.http().catch(unlessOverLimit);
-      yield record;
-    }
-  } finally {
-    await scanner?.close();
-    source.close();
-  }
-}
-
-/** A header over the limits spoils one call of `http()`, not the record. */
-function unlessOverLimit(error: unknown): void {
-  if (!(error instanceof WarcError && error.code === "limit-exceeded")) throw error;
 }

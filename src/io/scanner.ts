@@ -48,13 +48,19 @@ export class Scanner {
     return new Scanner(archive, framer, start, context, onDamage);
   }
 
+  /** The next record, if getting it needs no waiting. Otherwise call `next`. */
+  nextInView(): Frame | undefined {
+    const previous = this.#current;
+    if (!previous || previous.settle || !previous.block.expireNow()) return undefined;
+    return (this.#current = this.#framer.nextInView());
+  }
+
   async next(): Promise<Frame | undefined> {
     const framer = this.#framer;
     const previous = this.#current;
     if (previous) {
       this.#current = undefined;
-      const held = previous.block.expire();
-      if (held) await held;
+      await previous.block.expire();
       const failure = previous.settle && (await previous.settle());
       if (failure) await this.#fail(failure);
     }

@@ -1,4 +1,4 @@
-import type { HttpResponse } from "../http/message.js";
+import { BODY_SAMPLE, type HttpResponse } from "../http/message.js";
 import { type Block, errorAt, memoryBlock } from "../message/block.js";
 import type { Body } from "../message/body.js";
 import type { Headers } from "../message/headers.js";
@@ -7,7 +7,8 @@ import { WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
 import { recordMaker, ResponseRecord, WarcinfoRecord } from "../warc/record-types.js";
 import { REACH } from "./input.js";
-import { type Host, type ReadOptions, readRecords } from "./reader.js";
+import { type Host, type ReadOptions } from "./reader.js";
+import { RecordReader } from "./record-reader.js";
 import type { Source } from "./source.js";
 
 /** An archived HTTP response, with what most scripts want at the top. */
@@ -68,16 +69,16 @@ export async function recordAt<Given>(
 ): Promise<BaseRecord> {
   const exact = { ...options, types: undefined, onDamage: undefined, threads: 1 };
   const source: Source = await host.open(given, exact);
-  for await (const record of readRecords({ ...host, open: () => source }, given, exact)) {
+  for await (const record of new RecordReader({ ...host, open: () => source }, given, exact)) {
     const { block, place } = record.parts;
     if (block.size <= REACH || source.kind === "stream") return detach(record, options);
-    const prefix = (await block.peek(record.parts.context.limits.headerBytes * 2)).slice();
+    const prefix = block.peek(record.parts.context.limits.headerBytes + 2 * BODY_SAMPLE).slice();
     const reread: Block = {
       size: block.size,
       peek: () => prefix,
       hold: (work) => work,
       async *chunks(from) {
-        for await (const again of readRecords(host, given, { ...exact, onWarning: undefined })) {
+        for await (const again of new RecordReader(host, given, { ...exact, onWarning: undefined })) {
           if (again.id !== record.id || again.contentLength !== block.size) break;
           yield* again.parts.block.chunks(from);
           return;

@@ -7,6 +7,8 @@ export interface LocalSource {
   readonly size: number;
   /** Fills `into` as far as there are bytes, and returns how many there were. */
   read(position: number, into: Uint8Array): number;
+  /** Whether reading has kept the event loop waiting long enough. */
+  isDue(): boolean;
   /** A promise to await if the event loop is due a turn. */
   pause(): Promise<void> | undefined;
   /** How another thread can read the same bytes. */
@@ -35,6 +37,7 @@ export function bytesSource(bytes: Uint8Array, name = "<bytes>"): LocalSource {
       into.set(piece);
       return piece.length;
     },
+    isDue: () => false,
     pause: () => undefined,
     close: () => undefined,
   };

@@ -10,7 +10,7 @@ export interface Block {
    * The block's first `length` bytes or more, without using them up. The view is on loan: it holds only until
    * the next call or `await`.
    */
-  peek(length: number): Uint8Array | Promise<Uint8Array>;
+  peek(length: number): Uint8Array;
   /** The block from an index on, in chunks that the caller may keep. */
   chunks(from: number): AsyncIterable<Uint8Array>;
   /** Keeps the block within reach until some work settles, even if the reader is asked to move on. */

@@ -7,7 +7,7 @@ export function escapeControls(text: string): string {
 
 /** The same for a value among others that spaces separate. */
 export function escapeField(text: string): string {
-  return text.replace(/[\0-\x20\x7f-\x9f]/g, encodeURIComponent);
+  return /[^!-~]/.test(text) ? text.replace(/[\0-\x20\x7f-\x9f]/g, encodeURIComponent) : text;
 }
 
 /** The same for text of many lines, which keeps its line ends and tabs. */

@@ -1,64 +1,92 @@
 import { CR } from "./bytes.js";
 
-const SPACE = 0x20;
-const TAB = 0x09;
-
-/** Where the `Name: value` lines of a head are. WARC and HTTP share the syntax. */
-export interface FieldScan {
-  /** Three indexes a field: its start, its colon and its end. Without a colon, the last two are equal. */
-  readonly spans: number[];
-  /** The index after the blank line, or the text's length if there is none. */
-  readonly end: number;
-  /** Whether a blank line was found. */
-  readonly terminated: boolean;
-  /** Whether some line ends in other than CR LF. */
-  readonly oddLineEnds: boolean;
-  /** Where the first line starts that has no colon, no name, or space before its colon; -1 if none does. */
-  readonly malformedAt: number;
-}
-
-/** The index at which a line's content ends, given the index of its LF. */
-export function contentEnd(text: string, lineStart: number, lineFeed: number): number {
-  let end = lineFeed;
-  while (end > lineStart && text.charCodeAt(end - 1) === CR) end--;
-  return end;
-}
+/**
+ * Where the `Name: value` fields of a head start, and last where the head ends. WARC and HTTP share the syntax.
+ * Nothing more is worked out in advance, because most fields are never asked for.
+ */
+export type FieldStarts = readonly number[];
 
 export function isBlank(code: number): boolean {
-  return code === SPACE || code === TAB;
+  return code === 0x20 || code === 0x09;
 }
 
-/** Finds the fields in a byte string, from the start of a line up to the first blank one. Accepts anything. */
-export function scanFields(text: string, from: number): FieldScan {
-  const spans: number[] = [];
-  let oddLineEnds = false;
-  let malformedAt = -1;
-  let colon = -1;
+/**
+ * Finds the fields in a byte string, from the start of a line up to the first blank one. It accepts anything.
+ * If there is no blank line, the head ends with the text when that is `complete`, and is `undefined` otherwise.
+ */
+export function scanFields(text: string, from: number, complete: boolean): FieldStarts | undefined {
+  const starts: number[] = [];
   for (let start = from; start < text.length;) {
-    const found = text.indexOf("\n", start);
-    const lineFeed = found < 0 ? text.length : found;
-    const end = contentEnd(text, start, lineFeed);
-    if (found >= 0 && lineFeed - end !== 1) oddLineEnds = true;
-    if (end === start) {
-      if (found < 0) break;
-      return { spans, end: lineFeed + 1, terminated: true, oddLineEnds, malformedAt };
+    const lineFeed = text.indexOf("\n", start);
+    const first = text.charCodeAt(start);
+    if (first > 0x20 || !(isBlank(first) || isLineEnd(text, start, lineFeed))) starts.push(start);
+    else if (!isBlank(first)) {
+      starts.push(lineFeed + 1);
+      return starts;
     }
-    if (isBlank(text.charCodeAt(start))) {
-      if (spans.length > 0) spans[spans.length - 1] = end;
-      else if (malformedAt < 0) malformedAt = start;
-    } else {
-      // A colon found beyond this line is kept for later lines, so that colon-less text is searched once.
-      if (colon < start) colon = text.indexOf(":", start) >>> 0;
-      const malformed = colon >= end || colon === start || isBlank(text.charCodeAt(colon - 1));
-      if (malformed && malformedAt < 0) malformedAt = start;
-      spans.push(start, Math.min(colon, end), end);
-    }
+    if (lineFeed < 0) break;
     start = lineFeed + 1;
   }
-  return { spans, end: text.length, terminated: false, oddLineEnds, malformedAt };
+  return complete ? [...starts, text.length] : undefined;
 }
 
-/** The line that starts at an index, for an error message. */
-export function lineAt(text: string, start: number): string {
-  return /^[^\r\n]*/.exec(text.slice(start, start + 200))![0];
+function isLineEnd(text: string, start: number, lineFeed: number): boolean {
+  let at = start;
+  while (text.charCodeAt(at) === CR) at++;
+  return at === lineFeed;
+}
+
+const REGULAR_FIELDS = /(?:[!-9;-~]+:[ -~]*\r\n)*\r\n/y;
+const REGULAR: FieldQuirks = { plain: true, oddLineEnds: false, terminated: true, malformed: undefined };
+
+export interface FieldQuirks {
+  /** The fields are regular, and all in printable ASCII. */
+  readonly plain: boolean;
+  readonly oddLineEnds: boolean;
+  /** Whether a blank line ends the fields. */
+  readonly terminated: boolean;
+  /** The first line that has no colon, no name, or space before its colon. */
+  readonly malformed: string | undefined;
+}
+
+/** How a head's fields depart from the grammar. `from` is the start of the line after the first. */
+export function fieldQuirks(text: string, from: number, end: number): FieldQuirks {
+  REGULAR_FIELDS.lastIndex = from;
+  const firstLineRegular = text.charCodeAt(from - 2) === CR && text.charCodeAt(from - 3) !== CR;
+  if (firstLineRegular && end - from < 8192 && REGULAR_FIELDS.test(text)) return REGULAR;
+  const lines = text.slice(from, end).split("\n");
+  const isMalformed = (line: string, i: number): boolean =>
+    isBlank(line.charCodeAt(0)) ? i === 0 : !/^(?:\r*$|[^:]*[^:\s]:)/.test(line);
+  return {
+    plain: false,
+    oddLineEnds: /(?:[^\r]|\r\r)\n/.test(text.slice(Math.max(0, from - 3), end)),
+    terminated: lines.length > 1 && lines.at(-1) === "" && /^\r*$/.test(lines.at(-2)!),
+    malformed: lines.find(isMalformed)?.trimEnd(),
+  };
+}
+
+/** The first line of a text, for an error message. */
+export function firstLine(text: string): string {
+  return /^[^\r\n]*/.exec(text.slice(0, 200))![0];
+}
+
+/** Guesses how many bytes the next head takes from those before it, so that little more is turned into text. */
+export class SizeGuess {
+  size = 512;
+
+  learn(actual: number): void {
+    this.size = Math.min(4096, Math.max(actual + 32, this.size - 1));
+  }
+}
+
+/** A value of digits alone as a number. Up to 15 digits are exact. */
+export function parseCount(value: string | undefined): number | undefined {
+  if (!value || value.length > 15) return undefined;
+  let count = 0;
+  for (let i = 0; i < value.length; i++) {
+    const digit = value.charCodeAt(i) - 0x30;
+    if (digit < 0 || digit > 9) return undefined;
+    count = count * 10 + digit;
+  }
+  return count;
 }

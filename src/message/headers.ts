@@ -1,5 +1,5 @@
 import { decodeByteString, fromByteString } from "./bytes.js";
-import { isBlank, scanFields } from "./fields.js";
+import { type FieldStarts, isBlank } from "./fields.js";
 import { WarcError } from "./problem.js";
 
 /** Where a head was read, for errors. */
@@ -14,34 +14,30 @@ export interface Place {
  */
 export class Headers implements Iterable<[name: string, value: string]> {
   readonly #text: string;
-  readonly #spans: readonly number[];
+  readonly #starts: FieldStarts;
   readonly #place: Place;
 
-  /** @internal `text` is the whole head as a byte string, and `spans` come from `scanFields`. */
-  constructor(text: string, spans: readonly number[], place: Place) {
+  /** @internal `text` is a byte string that starts with the head. */
+  constructor(text: string, starts: FieldStarts, place: Place) {
     this.#text = text;
-    this.#spans = spans;
+    this.#starts = starts;
     this.#place = place;
   }
 
   /** @internal Reads an `application/warc-fields` block, in which blank lines end nothing. */
   static ofBlock(text: string, place: Place): Headers {
-    const spans: number[] = [];
-    const paragraphs = /[^\r\n][^]*?(?:\n\r*\n|$)/g;
-    for (const { 0: paragraph, index } of text.matchAll(paragraphs)) {
-      for (const at of scanFields(paragraph, 0).spans) spans.push(index + at);
-    }
-    return new Headers(text, spans, place);
+    const starts = Array.from(text.matchAll(/(?<![^\n])[^ \t\r\n]/g), (match) => match.index);
+    return new Headers(text, [...starts, text.length], place);
   }
 
   /** The number of fields. */
   get size(): number {
-    return this.#spans.length / 3;
+    return this.#starts.length - 1;
   }
 
   /** The whole head as stored: first line, fields and blank line. */
   get raw(): Uint8Array {
-    return fromByteString(this.#text);
+    return fromByteString(this.#text.slice(0, this.#starts.at(-1)));
   }
 
   has(name: string): boolean {
@@ -51,14 +47,14 @@ export class Headers implements Iterable<[name: string, value: string]> {
   /** The value of the first field with this name. */
   first(name: string): string | undefined {
     const at = this.#find(name, 0);
-    return at < 0 ? undefined : decodeByteString(this.#value(at));
+    return at < 0 ? undefined : decodeByteString(this.#value(at, name.length));
   }
 
   /** The values of all fields with this name, in order. */
   all(name: string): string[] {
     const values: string[] = [];
-    for (let at = this.#find(name, 0); at >= 0; at = this.#find(name, at + 3)) {
-      values.push(decodeByteString(this.#value(at)));
+    for (let at = this.#find(name, 0); at >= 0; at = this.#find(name, at + 1)) {
+      values.push(decodeByteString(this.#value(at, name.length)));
     }
     return values;
   }
@@ -95,19 +91,28 @@ export class Headers implements Iterable<[name: string, value: string]> {
   /** @internal The first value with one character a byte. */
   byteString(name: string): string | undefined {
     const at = this.#find(name, 0);
-    return at < 0 ? undefined : this.#value(at);
+    return at < 0 ? undefined : this.#value(at, name.length);
+  }
+
+  /** @internal The same, with any lines after it that have no colon. ClueWeb09 has line breaks in its URLs. */
+  byteStringWithTail(name: string): string | undefined {
+    const at = this.#find(name, 0);
+    if (at < 0) return undefined;
+    let last = at;
+    while (last + 1 < this.size && this.#colon(last + 1) === this.#starts[last + 2]) last++;
+    return this.#value(at, name.length, last);
   }
 
   /** @internal */
   isRepeated(name: string): boolean {
     const at = this.#find(name, 0);
-    return at >= 0 && this.#find(name, at + 3) >= 0;
+    return at >= 0 && this.#find(name, at + 1) >= 0;
   }
 
   *[Symbol.iterator](): Iterator<[name: string, value: string]> {
-    for (let at = 0; at < this.#spans.length; at += 3) {
-      const name = this.#text.slice(this.#spans[at], this.#nameEnd(at));
-      yield [decodeByteString(name), decodeByteString(this.#value(at))];
+    for (let at = 0; at < this.size; at++) {
+      const name = trimmed(this.#text, this.#starts[at]!, this.#colon(at));
+      yield [decodeByteString(name), decodeByteString(this.#value(at, 0))];
     }
   }
 
@@ -119,40 +124,49 @@ export class Headers implements Iterable<[name: string, value: string]> {
     return this.toJSON();
   }
 
-  #nameEnd(at: number): number {
-    let end = this.#spans[at + 1]!;
-    while (end > this.#spans[at]! && isBlank(this.#text.charCodeAt(end - 1))) end--;
-    return end;
+  /** The index of a field's colon, or of its end if it has none. */
+  #colon(at: number, nameLength = 0): number {
+    const end = this.#starts[at + 1]!;
+    let index = this.#starts[at]! + nameLength;
+    while (index < end && this.#text.charCodeAt(index) !== COLON) index++;
+    return index;
   }
 
   #find(name: string, from: number): number {
     const text = this.#text;
-    const spans = this.#spans;
-    const length = name.length;
-    for (let at = from; at < spans.length; at += 3) {
-      const start = spans[at]!;
-      const spare = spans[at + 1]! - start - length;
-      if (spare < 0 || (spare > 0 && !isBlank(text.charCodeAt(start + length)))) continue;
-      let i = length - 1;
+    const starts = this.#starts;
+    for (let at = from; at < starts.length - 1; at++) {
+      const start = starts[at]!;
+      let after = start + name.length;
+      if (after >= starts[at + 1]!) continue;
+      let next = text.charCodeAt(after);
+      while (isBlank(next)) next = text.charCodeAt(++after);
+      if (next !== COLON) continue;
+      let i = name.length - 1;
       while (i >= 0 && sameLetter(text.charCodeAt(start + i), name.charCodeAt(i))) i--;
-      if (i < 0 && (spare === 0 || this.#nameEnd(at) === start + length)) return at;
+      if (i < 0) return at;
     }
     return -1;
   }
 
-  #value(at: number): string {
-    const text = this.#text;
-    let start = this.#spans[at + 1]! + 1;
-    let end = this.#spans[at + 2]!;
-    while (start < end && isSpace(text.charCodeAt(start))) start++;
-    while (end > start && isSpace(text.charCodeAt(end - 1))) end--;
-    const value = text.slice(start, end);
+  #value(at: number, nameLength: number, last: number = at): string {
+    const value = trimmed(this.#text, this.#colon(at, nameLength) + 1, this.#starts[last + 1]!);
     return value.includes("\n") ? value.replace(/\r?\r?\n[ \t]+/g, " ") : value;
   }
 }
 
+const COLON = 0x3a;
+
+function trimmed(text: string, from: number, to: number): string {
+  let start = from;
+  let end = to;
+  while (start < end && isSpace(text.charCodeAt(start))) start++;
+  while (end > start && isSpace(text.charCodeAt(end - 1))) end--;
+  return text.slice(start, end);
+}
+
 function isSpace(code: number): boolean {
-  return isBlank(code) || code === 0x0d || code === 0x0a;
+  return code <= 0x20 && (isBlank(code) || code === 0x0d || code === 0x0a);
 }
 
 function sameLetter(a: number, b: number): boolean {

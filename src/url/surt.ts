@@ -24,8 +24,21 @@ const QUERY_SESSIONS = [
 /** The session patterns take quadratic time at worst, and no server gives a session to so long a URL. */
 const MAX_WITH_SESSION = 16_384;
 
+/** A URL whose path needs nothing but lower case. Most are so, and follow another of the same origin. */
+const PLAIN =
+  /^(https?:\/\/[a-z\d][a-z\d.-]{0,253}(?::\d{1,5})?)(\/(?:[\w~-][\w.~-]*\/){0,32}(?:[\w~-][\w.~-]*)?)$/;
+let last = { origin: "", key: "" };
+
 /** The sort key of a URL: `http://www.Example.com/a/?b=2&a=1` becomes `com,example)/a?a=1&b=2`. */
 export function surt(url: string): string {
+  const plain = PLAIN.exec(url);
+  if (!plain) return generalSurt(url);
+  if (plain[1] !== last.origin) last = { origin: plain[1]!, key: generalSurt(plain[1]!).slice(0, -1) };
+  const path = plain[2]!.toLowerCase();
+  return last.key + (path.length > 1 && path.endsWith("/") ? path.slice(0, -1) : path);
+}
+
+function generalSurt(url: string): string {
   if (url.startsWith("filedesc")) return url;
   let text = trim(encodeByteString(url), " \t\n\r\v\f").replace(/[\t\n\r]/g, "");
   if (text === "") return "-";

@@ -137,7 +137,7 @@ function toHead(line: string, arc: ArcFields, sample: string, place: Place): Hea
   const minor = isVersionBlock && sample.startsWith("1 1") ? 1 : 0;
   return {
     version: isV2 ? "ARC/2.0" : `ARC/1.${minor}`,
-    headers: new Headers(text, scanFields(text, first.length).spans, place),
+    headers: new Headers(text, scanFields(text, first.length, true)!, place),
     size: line.length + 1,
     blockSize: Number(arc.length),
     quirks: () => quirks,

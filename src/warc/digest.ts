@@ -23,8 +23,8 @@ export class Digest {
     const colon = raw.indexOf(":");
     this.raw = raw;
     this.value = raw.slice(colon + 1).trim();
-    const label = colon < 0 ? "sha1" : raw.slice(0, colon).trim().toLowerCase();
-    this.algorithm = label.replace(/^sha[-_](?=\d+$)/, "sha");
+    const label = colon < 0 || raw.startsWith("sha1:") ? "sha1" : raw.slice(0, colon).trim().toLowerCase();
+    this.algorithm = label === "sha1" ? label : label.replace(/^sha[-_](?=\d+$)/, "sha");
   }
 
   /** Parses a field's value. A value without a label, as indexes have them, is SHA-1. */

@@ -1,5 +1,5 @@
 import { looksLikeText, toByteString } from "../message/bytes.js";
-import { lineAt } from "../message/fields.js";
+import { firstLine } from "../message/fields.js";
 import { quote } from "../message/problem.js";
 
 /* oxlint-disable no-control-regex -- these are binary signatures */
@@ -32,7 +32,7 @@ export function knownFileKind(bytes: Uint8Array): string | undefined {
 
 /** Says that a file is no archive, and what it looks like instead. */
 export function describeNonArchive(bytes: Uint8Array): string {
-  const start = quote(lineAt(toByteString(bytes, 200), 0), 30);
+  const start = quote(firstLine(toByteString(bytes, 200)), 30);
   const kind =
     knownFileKind(bytes) ?? `${looksLikeText(bytes) ? "text" : "binary data"} that starts ${start}`;
   return `not a WARC or ARC file: it looks like ${kind}`;

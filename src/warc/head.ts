@@ -1,5 +1,12 @@
-import { CR, isAscii, isUtf8, KIB, LF, toByteString } from "../message/bytes.js";
-import { contentEnd, type FieldScan, lineAt, scanFields } from "../message/fields.js";
+import { CR, isUtf8, LF, toByteString } from "../message/bytes.js";
+import {
+  fieldQuirks,
+  type FieldStarts,
+  firstLine,
+  parseCount,
+  scanFields,
+  SizeGuess,
+} from "../message/fields.js";
 import { Headers, type Place } from "../message/headers.js";
 import { type Limits, overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
@@ -40,25 +47,30 @@ export function isPadding(byte: number | undefined): boolean {
 }
 
 const MAGIC = "WARC/";
+export const WARC_MAGIC: readonly number[] = [0x57, 0x41, 0x52, 0x43, 0x2f];
+const USUAL_VERSION_LINE = /^WARC\/1\.[01]\r\n/;
 const VERSION_LINE = /^(WARC\/\d{1,2}\.\d{1,2})[ \t]*\r{0,2}\n/i;
-const REQUIRED = ["WARC-Type", "WARC-Record-ID", "WARC-Date"];
-const URI_FIELDS = ["WARC-Target-URI", "WARC-Profile", "WARC-Refers-To-Target-URI"];
+
+const TARGET_URI = ["WARC-Target-URI"];
+const REVISIT_URIS = [...TARGET_URI, "WARC-Profile", "WARC-Refers-To-Target-URI"];
+
+const guess = new SizeGuess();
 
 export const warcFraming: Framing = {
   name: "WARC",
   trailer: [0x0d, 0x0a, 0x0d, 0x0a],
 
   parseHead(bytes, _complete, limits, place) {
-    for (let size = KIB; ; size *= 8) {
+    for (let size = guess.size; ; size *= 8) {
       const text = toByteString(bytes, Math.min(size, limits.headerBytes));
-      const first = VERSION_LINE.exec(text);
-      if (!first) {
+      const version = versionOf(text);
+      if (!version) {
         if (text.length < 20 && !text.includes("\n") && this.startsRecord(bytes)) return "more";
         const code = this.startsRecord(bytes) ? "bad-header" : "garbage";
-        return { code, detail: `expected a WARC record, but found ${quote(lineAt(text, 0), 30)}` };
+        return { code, detail: `expected a WARC record, but found ${quote(firstLine(text), 30)}` };
       }
-      const fields = scanFields(text, first[0].length);
-      if (fields.terminated) return toHead(text.slice(0, fields.end), first, fields, limits, place);
+      const starts = scanFields(text, text.indexOf("\n") + 1, false);
+      if (starts) return toHead(text, version, starts, limits, place);
       if (text.length === limits.headerBytes) return overLimit("the header's size", "headerBytes", limits);
       if (text.length === bytes.length) return "more";
     }
@@ -74,85 +86,75 @@ export const warcFraming: Framing = {
   findHead: (text, from) => text.indexOf(MAGIC, from),
 };
 
+function versionOf(text: string): string | undefined {
+  if (USUAL_VERSION_LINE.test(text)) return text.charCodeAt(7) === 0x30 ? "WARC/1.0" : "WARC/1.1";
+  return VERSION_LINE.exec(text)?.[1];
+}
+
 function toHead(
   text: string,
-  first: RegExpExecArray,
-  fields: FieldScan,
+  version: string,
+  starts: FieldStarts,
   limits: Limits,
   place: Place,
 ): Head | Flaw {
-  if (fields.spans.length > 3 * limits.fieldCount)
-    return overLimit("the number of fields", "fieldCount", limits);
-  const spans = fields.malformedAt < 0 ? fields.spans : rejoinUrl(text, fields.spans);
-  const headers = new Headers(text, spans, place);
-  if (text.includes(MAGIC, 1) && runsIntoNextHead(text, headers, fields)) {
+  const headers = new Headers(text, starts, place);
+  const size = starts[starts.length - 1]!;
+  if (headers.size > limits.fieldCount) return overLimit("the number of fields", "fieldCount", limits);
+  if (runsIntoNextHead(text, starts, headers)) {
     return { code: "truncated", detail: "the header breaks off, and another record starts inside it" };
   }
   const length = headers.byteString("Content-Length");
-  if (length !== undefined && !/^\d{1,15}$/.test(length)) {
+  const blockSize = parseCount(length);
+  if (length !== undefined && blockSize === undefined) {
     return { code: "bad-length", detail: `the Content-Length ${quote(length)} is not a size` };
   }
-  const version = first[1]!;
+  guess.learn(size);
+
   return {
     version,
     headers,
-    size: text.length,
-    blockSize: length === undefined ? undefined : Number(length),
-    quirks: () => quirksOf(text, version, headers, fields),
+    size,
+    blockSize,
+    quirks: () => quirksOf(text, size, version, headers, blockSize !== undefined),
   };
 }
 
 /** A crash in mid-header, and then more records, leave text that parses as one header with two of everything. */
-function runsIntoNextHead(text: string, headers: Headers, fields: FieldScan): boolean {
-  if (!/[^]WARC\/\d+\.\d+\r?\n/.test(text)) return false;
-  return (
-    fields.malformedAt >= 0 ||
-    [...headers].some(([name]) => /^WARC-(?!Conc)/i.test(name) && headers.isRepeated(name))
-  );
-}
-
-/** ClueWeb09 has URLs with raw line breaks, whose tails look like fields without a colon. */
-function rejoinUrl(text: string, spans: readonly number[]): number[] {
-  const joined: number[] = [];
-  let inUrl = false;
-  for (let at = 0; at < spans.length; at += 3) {
-    const [start, colon, end] = spans.slice(at, at + 3) as [number, number, number];
-    if (inUrl && colon === end) {
-      joined[joined.length - 1] = contentEnd(text, start, end);
-      continue;
-    }
-    inUrl = text.slice(start, colon).toLowerCase() === "warc-target-uri";
-    joined.push(start, colon, end);
+function runsIntoNextHead(text: string, starts: FieldStarts, headers: Headers): boolean {
+  for (let at = 1; at < starts.length - 1; at++) {
+    const end = starts[at]!;
+    if (text.charCodeAt(end - 6) !== 0x2f || !USUAL_VERSION_LINE.test(text.slice(end - 10, end))) continue;
+    const isDoubled = ([name]: [string, string]): boolean =>
+      /^WARC-(?!Conc|Prot)/i.test(name) && headers.isRepeated(name);
+    return !text.slice(starts[at - 1], end).includes(":") || [...headers].some(isDoubled);
   }
-  return joined;
+  return false;
 }
 
-function quirksOf(text: string, version: string, headers: Headers, fields: FieldScan): Flaw[] {
+function quirksOf(text: string, size: number, version: string, headers: Headers, sized: boolean): Flaw[] {
   const quirks: Flaw[] = [];
+  const { plain, oddLineEnds, malformed } = fieldQuirks(text, text.indexOf("\n") + 1, size);
   if (version !== "WARC/1.0" && version !== "WARC/1.1") {
     quirks.push({ code: "nonstandard-version", detail: `${version} is neither WARC/1.0 nor WARC/1.1` });
   }
-  if (fields.oddLineEnds || !text.startsWith("\r\n", version.length)) {
-    quirks.push({ code: "line-ends", detail: "header lines do not end in CR LF" });
-  }
-  if (fields.malformedAt >= 0) {
-    quirks.push({
-      code: "malformed-field",
-      detail: `malformed field ${quote(lineAt(text, fields.malformedAt))}`,
-    });
-  }
-  if (!isAscii(text) && !isUtf8(text))
+  if (oddLineEnds) quirks.push({ code: "line-ends", detail: "header lines do not end in CR LF" });
+  if (malformed !== undefined)
+    quirks.push({ code: "malformed-field", detail: `malformed field ${quote(malformed)}` });
+  if (!plain && !isUtf8(text.slice(0, size)))
     quirks.push({ code: "field-encoding", detail: "the header is not UTF-8" });
-  for (const name of REQUIRED) {
-    if (!headers.has(name)) quirks.push({ code: "missing-field", detail: `the record has no ${name}` });
-  }
-  if (headers.isRepeated("Content-Length")) {
+  const type = headers.byteString("WARC-Type");
+  const date = headers.byteString("WARC-Date");
+  const missing =
+    type === undefined ? "Type" : date === undefined ? "Date" : !headers.has("WARC-Record-ID") && "Record-ID";
+  if (missing) quirks.push({ code: "missing-field", detail: `the record has no WARC-${missing}` });
+  if (!sized) quirks.push({ code: "missing-length", detail: "the record has no Content-Length" });
+  else if (headers.isRepeated("Content-Length")) {
     quirks.push({ code: "repeated-field", detail: "Content-Length is repeated, and the first is used" });
   }
-  const date = headers.byteString("WARC-Date");
   if (date !== undefined && !isWarcDate(date))
     quirks.push({ code: "bad-date", detail: `${quote(date)} is not a date` });
-  for (const name of URI_FIELDS) {
+  for (const name of type === "revisit" ? REVISIT_URIS : TARGET_URI) {
     const uri = headers.byteString(name);
     if (uri === undefined) continue;
     if (uri.startsWith("<")) quirks.push({ code: "bracketed-uri", detail: `${name} is in angle brackets` });

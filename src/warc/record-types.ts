@@ -2,7 +2,8 @@ import type { HttpRequest, HttpResponse } from "../http/message.js";
 import { toByteString } from "../message/bytes.js";
 import { Headers } from "../message/headers.js";
 import { parseWarcDate } from "./date.js";
-import { BaseRecord, CaptureRecord, HttpRecord, type RecordParts, TargetRecord } from "./record.js";
+import { HttpRecord } from "./http-record.js";
+import { BaseRecord, CaptureRecord, type RecordParts, TargetRecord } from "./record.js";
 
 async function readFields(record: BaseRecord): Promise<Headers> {
   return Headers.ofBlock(toByteString(await record.block.bytes()), record.parts.place);

@@ -1,8 +1,8 @@
-import { type HttpHead, type HttpHeadResult, parseHttpHead } from "../http/head.js";
-import { type HttpMessage, HttpRequest, HttpResponse } from "../http/message.js";
-import { errorAt, type Origin } from "../message/block.js";
+import type { HttpMessage } from "../http/message.js";
+import type { Origin } from "../message/block.js";
 import { Body, storedView, type View } from "../message/body.js";
-import { decodeByteString, isAscii, isUtf8, KIB, percentEscape } from "../message/bytes.js";
+import { decodeByteString, isAscii, isUtf8, percentEscape } from "../message/bytes.js";
+import { parseCount } from "../message/fields.js";
 import type { Headers } from "../message/headers.js";
 import { MediaType } from "../message/media-type.js";
 import { parseWarcDate } from "./date.js";
@@ -24,6 +24,7 @@ export interface RecordParts extends Origin {
 
 /** What every record has. A field that is missing or unreadable is `undefined`. */
 export abstract class BaseRecord {
+  // Members here are not #private, because V8 is slow to set those up for a class with many subclasses.
   abstract readonly type: string;
   readonly headers: Headers;
   /** @internal */
@@ -84,7 +85,7 @@ export abstract class BaseRecord {
 
   /** The block as stored: for an HTTP record, the header and the body as they were sent. */
   get block(): Body {
-    return new Body(this.parts, () => storedView(this.parts, 0, this.contentType));
+    return new Body(this.parts, () => wholeBlock(this));
   }
 
   get blockDigest(): Digest | undefined {
@@ -112,7 +113,7 @@ export abstract class BaseRecord {
 
   /** Reads a field that holds a URI or a record id. */
   protected uri(name: string): string | undefined {
-    const raw = this.headers.byteString(name);
+    const raw = this.headers.byteStringWithTail(name);
     if (raw === undefined) return undefined;
     const uri = unbracket(raw);
     if (isAscii(uri)) return uri;
@@ -121,8 +122,7 @@ export abstract class BaseRecord {
 
   /** Reads a field that holds a whole number. */
   protected integer(name: string): number | undefined {
-    const value = this.headers.first(name);
-    return value !== undefined && /^\d{1,15}$/.test(value) ? Number(value) : undefined;
+    return parseCount(this.headers.first(name));
   }
 
   /** What `console.log` and `JSON.stringify` show. */
@@ -136,6 +136,10 @@ export abstract class BaseRecord {
   }
 }
 
+function wholeBlock(record: BaseRecord): View {
+  return storedView(record.parts, 0, record.contentType);
+}
+
 function unbracket(uri: string): string {
   return uri.startsWith("<") && uri.endsWith(">") ? uri.slice(1, -1) : uri;
 }
@@ -144,12 +148,12 @@ function unbracket(uri: string): string {
 export abstract class TargetRecord extends BaseRecord {
   /** The block without any HTTP header or chunking. The payload digest covers these bytes. */
   get payload(): Body {
-    return new Body(this.parts, async () => (await this.http())?.payloadView() ?? this.#wholeBlock());
+    return new Body(this.parts, async () => (await this.http())?.payloadView() ?? wholeBlock(this));
   }
 
   /** The payload, decompressed if HTTP sent it compressed. */
   get content(): Body {
-    return new Body(this.parts, async () => (await this.http())?.contentView() ?? this.#wholeBlock());
+    return new Body(this.parts, async () => (await this.http())?.contentView() ?? wholeBlock(this));
   }
 
   /** In a revisit, this describes the payload of the record that it refers to. */
@@ -163,10 +167,6 @@ export abstract class TargetRecord extends BaseRecord {
 
   get warcinfoId(): string | undefined {
     return this.uri("WARC-Warcinfo-ID");
-  }
-
-  #wholeBlock(): View {
-    return storedView(this.parts, 0, this.contentType);
   }
 }
 
@@ -184,68 +184,5 @@ export abstract class CaptureRecord extends TargetRecord {
   /** The protocols in `WARC-Protocol`, such as `h2` and `tls/1.3`. */
   get protocols(): string[] {
     return this.headers.tokens("WARC-Protocol");
-  }
-}
-
-const NO_HEAD: HttpHead = {
-  text: "",
-  spans: [],
-  start: { version: "HTTP/0.9", status: 200, reason: "" },
-  quirks: [
-    { code: "http-no-start-line", detail: "the response has no status line, so all of it is the body" },
-  ],
-};
-
-/** A capture whose block is usually an HTTP message. */
-export abstract class HttpRecord<Message extends HttpMessage> extends CaptureRecord {
-  #http: Promise<Message | undefined> | undefined;
-
-  /** `undefined` if the block is empty or is not HTTP, as for `dns:` and `ftp:` URLs. */
-  override http(): Promise<Message | undefined> {
-    return (this.#http ??= this.#parse() as Promise<Message | undefined>);
-  }
-
-  async #parse(): Promise<HttpMessage | undefined> {
-    const { block, context, place } = this.parts;
-    const kind = this.type === "request" ? "request" : "response";
-    const essence = this.contentType?.essence;
-    const declared = essence === "application/http" || essence === "message/http";
-    if (block.size === 0 || (!declared && !/^https?:/i.test(this.url ?? ""))) return undefined;
-
-    let head: HttpHeadResult = "more";
-    for (let wanted = 1; head === "more";) {
-      const peeked = block.peek(wanted);
-      const bytes = peeked instanceof Promise ? await peeked : peeked;
-      head = parseHttpHead(bytes, kind, bytes.length >= block.size, context.limits);
-      wanted = Math.min(Math.max(2 * bytes.length, 4 * KIB), context.limits.headerBytes + 16);
-    }
-    if (head === "none") {
-      if (!declared) return undefined;
-      if (this.type !== "response") {
-        context.warn?.({ code: "http-no-start-line", detail: `the block is not an HTTP ${kind}` }, place);
-        return undefined;
-      }
-      head = NO_HEAD;
-    }
-    if ("code" in head) throw errorAt(place, head);
-    if (!declared && head.start.version === "HTTP/0.9") return undefined;
-
-    const partial =
-      this.type === "revisit" ||
-      this.headers.has("WARC-Truncated") ||
-      this.headers.has("WARC-Segment-Number");
-    const message = new (kind === "request" ? HttpRequest : HttpResponse)(head, this.parts, partial);
-    if (context.warn) {
-      if (!declared) {
-        context.warn(
-          { code: "http-undeclared", detail: "the block is HTTP, but its Content-Type is not" },
-          place,
-        );
-      }
-      for (const quirk of head.quirks) context.warn(quirk, place);
-      const lengthQuirk = message.lengthQuirk();
-      if (lengthQuirk) context.warn(lengthQuirk, place);
-    }
-    return message;
   }
 }

@@ -1,8 +1,8 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import { dataSource, type LocalSource, type Source } from "../source.js";
 
-/** How long reading may keep the event loop waiting. */
-const TURN_MS = 10;
+/** How long reading may keep the event loop waiting, in seconds. */
+const TURN = 0.01;
 
 /** Opens a file. A pipe or a device becomes a stream. */
 export function fileSource(path: string, name: string): Source {
@@ -25,7 +25,7 @@ export function descriptorSource(
   name: string,
   close: () => void,
 ): LocalSource {
-  let due = Date.now() + TURN_MS;
+  let due = process.uptime() + TURN;
   let open = true;
   return {
     kind: "local",
@@ -43,10 +43,10 @@ export function descriptorSource(
       }
       return count;
     },
+    isDue: () => process.uptime() >= due,
     pause() {
-      const now = Date.now();
-      if (now < due && now >= due - TURN_MS) return undefined;
-      due = now + TURN_MS;
+      if (!this.isDue()) return undefined;
+      due = process.uptime() + TURN;
       return new Promise((resolve) => setImmediate(resolve));
     },
     close() {

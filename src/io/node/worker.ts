@@ -22,10 +22,11 @@ async function inflateJob(setup: InflateSetup): Promise<Job<RangeRequest>> {
 }
 
 const port = parentPort!;
-const job = await inflateJob(workerData as InflateSetup);
-port.on("message", (request: RangeRequest | null) => {
-  if (request === null) return port.close();
-  const reply = job(request);
-  port.postMessage(reply, [reply.buffer]);
+void inflateJob(workerData as InflateSetup).then((job) => {
+  port.on("message", (request: RangeRequest | null) => {
+    if (request === null) return port.close();
+    const reply = job(request);
+    port.postMessage(reply, [reply.buffer]);
+  });
+  port.postMessage("ready");
 });
-port.postMessage("ready");

@@ -1,0 +1,156 @@
+import type { Context } from "../message/block.js";
+import { HttpRecord } from "../warc/http-record.js";
+import type { BaseRecord, RecordParts } from "../warc/record.js";
+import { recordMaker, typeNameOf } from "../warc/record-types.js";
+import { Archive } from "./archive.js";
+import type { Frame } from "./framer.js";
+import { checkCount, contextOf, type Host, type Reader, type ReadOptions } from "./reader.js";
+import { Scanner } from "./scanner.js";
+import type { Source } from "./source.js";
+
+type Result = IteratorResult<BaseRecord, undefined>;
+
+/** How many records go by between looks at the clock, to see if the event loop is due a turn. */
+const BURST = 64;
+
+/**
+ * The iterator behind `readWarc`. It is written by hand because most records are already in memory, and an async
+ * generator would spend as long on promises as the parser does on the record.
+ */
+export class RecordReader<Given> implements Reader<BaseRecord> {
+  readonly #host: Host<Given>;
+  readonly #given: Given;
+  readonly #options: ReadOptions;
+  readonly #context: Context;
+  readonly #make: (parts: RecordParts) => BaseRecord;
+  readonly #types: ReadonlySet<string> | undefined;
+  #source: Source | undefined;
+  #scanner: Scanner | undefined;
+  /** Settles when the calls so far are over. Calls take turns. */
+  #busy: Promise<unknown> | undefined;
+  #burst = 0;
+  #closed = false;
+
+  constructor(host: Host<Given>, given: Given, options: ReadOptions) {
+    checkCount("offset", options.offset, 0);
+    checkCount("length", options.length, 0);
+    checkCount("threads", options.threads, 1);
+    this.#host = host;
+    this.#given = given;
+    this.#options = options;
+    this.#context = contextOf(options, host.platform);
+    this.#make = recordMaker(options.recordTypes);
+    this.#types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<Result> {
+    if (!this.#busy) {
+      try {
+        const value = this.#nextInView();
+        if (value) return Promise.resolve({ done: false, value });
+      } catch (error) {
+        return this.#inTurn(() => Promise.reject(error as Error));
+      }
+    }
+    return this.#inTurn(() => this.#nextAfterWaiting());
+  }
+
+  async return(): Promise<Result> {
+    await this.close();
+    return { done: true, value: undefined };
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(() => this.#shut());
+  }
+
+  /** Runs some work after the calls before it. If it fails, the reader closes. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const before = this.#busy;
+    const run = async (): Promise<T> => {
+      try {
+        await before;
+        return await work();
+      } catch (error) {
+        await this.#shut();
+        throw error;
+      } finally {
+        if (this.#busy === over) this.#busy = undefined;
+      }
+    };
+    const result = run();
+    const over = (this.#busy = result.catch(() => undefined));
+    return result;
+  }
+
+  #nextInView(): BaseRecord | undefined {
+    while (this.#scanner) {
+      if (++this.#burst % BURST === 0 && this.#source!.kind === "local" && this.#source!.isDue()) break;
+      const frame = this.#scanner.nextInView();
+      if (!frame) break;
+      const record = this.#toRecord(frame);
+      if (record) return record;
+    }
+    return undefined;
+  }
+
+  async #nextAfterWaiting(): Promise<Result> {
+    if (!this.#closed) this.#scanner ??= await this.#open();
+    while (this.#scanner) {
+      if (this.#source!.kind === "local") await this.#source!.pause();
+      const frame = await this.#scanner.next();
+      if (!frame) break;
+      const value = this.#toRecord(frame) ?? this.#nextInView();
+      if (value) return { done: false, value };
+    }
+    await this.#shut();
+    return { done: true, value: undefined };
+  }
+
+  /** `undefined` for a record that the options leave out. */
+  #toRecord(frame: Frame): BaseRecord | undefined {
+    const { signal, onProgress } = this.#options;
+    const types = this.#types;
+    signal?.throwIfAborted();
+    onProgress?.({ ...frame.place, size: this.#source!.kind === "local" ? this.#source!.size : undefined });
+    const record = this.#make(frame);
+    if (types && !types.has(record.type) && !types.has(typeNameOf(record).toLowerCase())) return undefined;
+    const { warn } = this.#context;
+    if (!warn) return record;
+    for (const quirk of frame.head.quirks()) warn(quirk, frame.place);
+    // Whoever listens for quirks hears of HTTP's too, whether or not they call `http()`.
+    if (record instanceof HttpRecord) record.checkHttp();
+    return record;
+  }
+
+  async #open(): Promise<Scanner> {
+    const { offset: start = 0, length = Infinity, threads, onDamage, signal } = this.#options;
+    const { platform, warn } = this.#context;
+    signal?.throwIfAborted();
+    const source = (this.#source = await this.#host.open(this.#given, this.#options));
+    const archive = await Archive.open(source, {
+      start,
+      end: start + length,
+      platform,
+      readAhead: this.#host.readAhead?.(threads),
+      onPadding: (offset) =>
+        warn?.({ code: "padding", detail: "skipped padding between members" }, { file: source.name, offset }),
+    });
+    return Scanner.open(archive, start, this.#context, onDamage);
+  }
+
+  async #shut(): Promise<void> {
+    const [scanner, source] = [this.#scanner, this.#source];
+    this.#closed = true;
+    this.#scanner = this.#source = undefined;
+    try {
+      await scanner?.close();
+    } finally {
+      source?.close();
+    }
+  }
+}
