@@ -6,3 +6,8 @@ declare module "html-encoding-sniffer" {
   }
   export default function sniff(bytes: Uint8Array, options?: Options): string;
 }
+
+declare module "punycode.js" {
+  const punycode: { toASCII(domain: string): string };
+  export default punycode;
+}

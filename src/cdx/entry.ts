@@ -92,10 +92,8 @@ function mimeOf(type: MediaType | undefined): string | undefined {
 
 function timestampOf(record: TargetRecord): string | undefined {
   const text = record.headers.first("WARC-Date") ?? "";
-  const parts = /^(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)/.exec(text);
-  const digits = parts ? `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}` : undefined;
-  if (digits && text.endsWith("Z")) return digits;
-  // ClueWeb09 has impossible days of the month, and its records are still worth finding.
+  const parts = /^(\d{4})-(\d\d)-([0-2]\d|3[01])T(\d\d):(\d\d):(\d\d)(?:\.\d+)?Z$/.exec(text);
+  if (parts) return `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}`;
   const { date } = record;
-  return date ? toTimestamp(date) : digits;
+  return date && toTimestamp(date);
 }

@@ -1,4 +1,4 @@
-import { KIB, NO_BYTES, startsWith } from "../message/bytes.js";
+import { KIB, LF, NO_BYTES, startsWith, toByteString } from "../message/bytes.js";
 import type { Place } from "../message/headers.js";
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
@@ -34,8 +34,8 @@ export async function readHead(
 export interface Trailer {
   /** The position after the line ends and padding. */
   readonly end: number;
-  /** The standard trailer is there, and nothing more. */
-  readonly exact: boolean;
+  /** Whether the standard trailer is there, alone or with more padding after it. */
+  readonly form: "exact" | "padded" | "irregular";
   /** The sound member that ends with the record. */
   readonly member: Member | undefined;
   /**
@@ -57,7 +57,7 @@ export function usualTrailer(
   const member = feed?.members.endingIn(end, end);
   const sound =
     member !== undefined || (framing === warcFraming && startsWith(bytes, WARC_MAGIC, end - blockEnd));
-  return sound ? { end, exact: true, member, next: "record" } : undefined;
+  return sound ? { end, form: "exact", member, next: "record" } : undefined;
 }
 
 export async function readTrailer(content: Content, blockEnd: number, framing: Framing): Promise<Trailer> {
@@ -65,10 +65,10 @@ export async function readTrailer(content: Content, blockEnd: number, framing: F
   const size = framing.trailer.length;
   // Starting one byte early shows whether the block itself is all there.
   let bytes = await input.peek(blockEnd - 1, 1 + size);
-  if (bytes.length === 0) return { end: blockEnd, exact: false, member: undefined, next: "early" };
+  if (bytes.length === 0) return { end: blockEnd, form: "irregular", member: undefined, next: "early" };
   const standard = startsWith(bytes, framing.trailer, 1);
   let member = standard ? feed?.members.endingIn(blockEnd + size, blockEnd + size) : undefined;
-  if (member) return { end: blockEnd + size, exact: true, member, next: "record" };
+  if (member) return { end: blockEnd + size, form: "exact", member, next: "record" };
   // A crash can leave zeros in place of the end of a file, and they are no trailer.
   const zeroed = bytes[0] === 0 && bytes[1] === 0;
 
@@ -82,20 +82,25 @@ export async function readTrailer(content: Content, blockEnd: number, framing: F
   const length = Math.min(count - 1, MAX_TRAILER);
   // A member's end may have come to light meanwhile. The result must not depend on when it does.
   member = standard ? feed?.members.endingIn(blockEnd + size, blockEnd + size) : undefined;
-  if (member) return { end: blockEnd + size, exact: true, member, next: "record" };
+  if (member) return { end: blockEnd + size, form: "exact", member, next: "record" };
 
   const end = blockEnd + length;
-  const exact = standard && length === size;
+  const form = !standard ? "irregular" : length === size ? "exact" : "padded";
+  // Zeros ahead of the trailer are the end of a block whose stated length is too small.
+  const cutShort = bytes[1] === 0 && bytes.subarray(1, 1 + length).includes(LF);
+  if (cutShort) return { end, form, member: undefined, next: "other" };
   member = feed?.members.endingIn(blockEnd, end);
-  if (member) return { end, exact, member, next: "record" };
-  if (zeroed) return { end, exact, member, next: "other" };
-  if (length === MAX_TRAILER) return { end, exact, member, next: "record" };
+  if (member) return { end, form, member, next: "record" };
+  if (zeroed) return { end, form, member, next: "other" };
+  if (length === MAX_TRAILER) return { end, form, member, next: "record" };
   let after = count < bytes.length ? bytes.subarray(count) : NO_BYTES;
-  if (after.length === 0) return { end, exact, member, next: "end" };
+  if (after.length === 0) return { end, form, member, next: "end" };
   if (framing.name === "ARC") {
-    // Only a whole line tells an ARC header from text, and only at the start of a line.
-    if (length === 0 && bytes[0] !== 0x0a) return { end, exact, member, next: "other" };
+    // Only a whole line tells an ARC header from text. In mid-line, part of a URL would pass for one too.
+    const midLine = length === 0 && bytes[0] !== LF;
     after = await input.peek(end, 16 * KIB);
+    if (midLine && !/^(?:https?|dns|ftp|filedesc):/.test(toByteString(after, 10)))
+      return { end, form, member, next: "other" };
   }
-  return { end, exact, member, next: framing.startsRecord(after) ? "record" : "other" };
+  return { end, form, member, next: framing.startsRecord(after) ? "record" : "other" };
 }

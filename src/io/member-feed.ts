@@ -95,7 +95,7 @@ export class MemberFeed implements Feed {
           continue;
         }
         if (!startsMember(this.container, input)) {
-          const detail = `expected a ${this.container.member}, but found other bytes`;
+          const detail = `found other bytes in place of the next ${this.container.member}`;
           this.fault = { code: "garbage", detail, offset: this.offset, ended: false };
           break;
         }
@@ -131,7 +131,7 @@ export class MemberFeed implements Feed {
     const flaw: Flaw | undefined =
       step.flaw ??
       (starved
-        ? { code: "truncated", detail: `the file ends inside a ${this.container.member}` }
+        ? { code: "truncated", detail: `the file ends before the ${this.container.member} does` }
         : undefined);
     if (step.ended || flaw) {
       this.#current = undefined;

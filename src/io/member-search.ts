@@ -1,4 +1,4 @@
-import { indexOfBytes, KIB, startsWith } from "../message/bytes.js";
+import { indexOfBytes, KIB, MIB, startsWith } from "../message/bytes.js";
 import type { Decompressor } from "../message/platform.js";
 import { arcFraming } from "../warc/arc.js";
 import { warcFraming } from "../warc/head.js";
@@ -30,6 +30,8 @@ interface Trail {
 }
 
 const WINDOW = 256 * KIB;
+/** A member that decompresses this far without fault is taken to be sound. */
+const LONG_ENOUGH = 8 * MIB;
 
 /**
  * The offset of the first member of this file after a fault, or of the file's end.
@@ -79,15 +81,15 @@ export async function findMember(
   }
 }
 
-/** Decompresses members from an offset until they are past `mustPass`, and at least one has proved sound. */
+/** Decompresses members from an offset until a sound one ends past `mustPass`. */
 async function follow(parts: Parts, from: number, mustPass: number, scratch: Uint8Array): Promise<Trail> {
   const { stored, container, decompressor } = parts;
-  const farEnough = Math.max(mustPass, from + container.verbatim);
+
   let [position, stop, count] = [from, from, 0];
   let isArchive: boolean | undefined;
   const trail = (ending: Trail["ending"]): Trail => ({ count, stop, ending, isArchive: isArchive ?? false });
 
-  while (position <= farEnough && !(count > 0 && stop > mustPass)) {
+  while (position - stop <= LONG_ENOUGH) {
     const input = await stored.peek(position, 8 * KIB);
     if (position === stop) {
       const padding = paddingEnd(input, 0);
@@ -104,6 +106,7 @@ async function follow(parts: Parts, from: number, mustPass: number, scratch: Uin
     if (written > 0) isArchive ??= warcFraming.startsRecord(content) || arcFraming.startsRecord(content);
     position += read;
     if (flaw && (count === 0 || !ended)) return trail("broken");
+    if (ended && !flaw && position > mustPass) break;
     if (ended) [stop, count] = [position, count + 1];
     else if (input.length === 0 && written === 0) return trail("broken");
   }

@@ -65,7 +65,7 @@ export interface Host<Given> {
 }
 
 export function toReader<T>(generator: AsyncGenerator<T, void>): Reader<T> {
-  return Object.assign(generator, { close: async (): Promise<void> => void (await generator.return()) });
+  return Object.assign(generator, { close: (): Promise<void> => generator.return().then(() => undefined) });
 }
 
 export function contextOf(options: ReadOptions, platform: Platform): Context {

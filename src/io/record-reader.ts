@@ -3,7 +3,7 @@ import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord, RecordParts } from "../warc/record.js";
 import { recordMaker, typeNameOf } from "../warc/record-types.js";
 import { Archive } from "./archive.js";
-import type { Frame } from "./framer.js";
+import type { Frame } from "./frame.js";
 import { checkCount, contextOf, type Host, type Reader, type ReadOptions } from "./reader.js";
 import { Scanner } from "./scanner.js";
 import type { Source } from "./source.js";

@@ -1,6 +1,7 @@
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, toByteString } from "../message/bytes.js";
 import type { Limits } from "../message/limits.js";
+import { isVersionBlock } from "../warc/arc.js";
 import { type Framing, type Head, warcFraming } from "../warc/head.js";
 import type { Content } from "./archive.js";
 import { readHead, readTrailer } from "./boundaries.js";
@@ -43,6 +44,8 @@ const WINDOW = 256 * KIB;
 const OVERLAP = 16 * KIB;
 const ARCHIVE_LABEL =
   /^content-type: *application\/(?:x-)?(?:warc(?!-)|tar)|^warc-target-uri:.*\.(?:w?arc|tar)\b/im;
+/** With the size line of a first chunk, if there is one. */
+const HTTP_HEAD_END = /\n\r?\n(?:[\da-f]{1,16}\r\n)?/i;
 const NOWHERE = { file: "", offset: 0 };
 
 /** The position of this file's first record after the bad one at `from`, or of the content's end. */
@@ -140,7 +143,7 @@ async function examine(
     size = blank!.index + blank![0].length;
     blockSize = Number(/^content-length: *(\d{1,15})\r?$/im.exec(fields)?.[1] ?? NaN);
   }
-  const httpEnd = startsWithStatusLine(text, size) ? /\n\r?\n/.exec(text.slice(size)) : null;
+  const httpEnd = startsWithStatusLine(text, size) ? HTTP_HEAD_END.exec(text.slice(size)) : null;
   const payloadStart = size + (httpEnd ? httpEnd.index + httpEnd[0].length : 0);
   return {
     blockStart: from + size,
@@ -150,12 +153,16 @@ async function examine(
   };
 }
 
-/** Whether a record does end here, with at most one byte of its trailer changed. */
+/** Whether a record does end here, with at most one of four trailer bytes changed. */
 async function endsAt({ content, framing }: Search, blockEnd: number): Promise<boolean> {
   const { trailer } = framing;
   const bytes = await content.input.peek(blockEnd, OVERLAP);
   const wrong = trailer.filter((byte, i) => bytes[i] !== byte).length;
-  return bytes.length >= trailer.length && wrong <= 1 && framing.startsRecord(bytes.subarray(trailer.length));
+  return (
+    bytes.length >= trailer.length &&
+    wrong <= trailer.length / 4 &&
+    framing.startsRecord(bytes.subarray(trailer.length))
+  );
 }
 
 /** Hops from record to record by their stated lengths. */
@@ -170,16 +177,15 @@ async function follow({ content, framing, limits }: Search, from: number, reach:
       const short = (await content.input.peek(from + reach, 1)).length === 0;
       return { stop: position, ending: short ? "cut" : "far" };
     }
-    const { end, next, exact } = await readTrailer(content, blockEnd, framing);
+    const { end, next, form } = await readTrailer(content, blockEnd, framing);
     if (next === "early") return { stop: position, ending: "cut" };
     if (next === "other") return { stop: position, ending: "broken" };
-    const isVersionBlock = framing.name === "ARC" && head.headers.first("WARC-Type") === "warcinfo";
-    if (end - blockEnd >= 2 * framing.trailer.length && !isVersionBlock) {
+    if (end - blockEnd >= 2 * framing.trailer.length && !isVersionBlock(head)) {
       const surplus = await content.input.peek(end - 1, 1);
       if (surplus[0] !== 0) return { stop: end, ending: "closed" };
     }
     if (next === "end" || (await content.input.peek(end, 1)).length === 0) {
-      return { stop: end, ending: exact || end - blockEnd > framing.trailer.length ? "clean" : "cut" };
+      return { stop: end, ending: form === "irregular" ? "cut" : "clean" };
     }
     if (far) return { stop: end, ending: "far" };
     position = end;

@@ -3,7 +3,8 @@ import { KIB, toByteString } from "../message/bytes.js";
 import { type Damage, type Problem, WarcError } from "../message/problem.js";
 import { describeNonArchive, knownFileKind } from "../warc/file-kind.js";
 import type { Archive } from "./archive.js";
-import { type Failure, type Frame, Framer } from "./framer.js";
+import type { Failure, Frame } from "./frame.js";
+import { Framer } from "./framer.js";
 
 /** A loss whose end is not yet known. */
 interface Loss extends Problem {
@@ -111,7 +112,7 @@ export class Scanner {
       const error = errorAt(place, { code: "not-an-archive", detail: describeNonArchive(bytes) });
       // Another kind of file may well contain an archive, but those records are not its own.
       if (knownFileKind(bytes)) throw error;
-      if (!/^WARC-[\w-]+:/im.test(toByteString(bytes, 4 * KIB))) this.#doubt = error;
+      if (!/^(?:WARC-[\w-]+|filedesc):/im.test(toByteString(bytes, 4 * KIB))) this.#doubt = error;
     }
     if (!this.#loss) {
       this.#lose(
@@ -126,7 +127,7 @@ export class Scanner {
   /** Garbage at a starting offset means that the offset is wrong, not the file. */
   #atStart(problem: Problem): Problem {
     if (this.#begun || this.#start === 0 || problem.code !== "garbage") return problem;
-    return { ...problem, code: "bad-offset", detail: "no record starts at this offset" };
+    return { ...problem, offset: this.#start, code: "bad-offset", detail: "no record starts at this offset" };
   }
 
   #lose(problem: Problem, position: number | undefined): void {

@@ -1,3 +1,4 @@
+import punycode from "punycode.js";
 import { decodeByteString, encodeByteString, isAscii, percentEscape } from "../message/bytes.js";
 
 /*
@@ -88,23 +89,12 @@ function canonicalHost(raw: string): string {
   return (/^[\d.]+$/.test(host) ? toDottedQuad(host) : undefined) ?? escape(host);
 }
 
-/** IDNA 2003, as Python has it. It differs from what `URL` does in these few letters. */
+/** IDNA 2003, as Python has it. `URL` follows a later standard, which keeps ß and ς. */
 function toPunycode(host: string): string | undefined {
-  const mapped = host
-    .replace(/[ßẞ]/g, "ss")
-    .replaceAll("ς", "σ")
-    .replace(/\u200c|\u200d/g, "");
-  const labels = mapped
-    .split(/[.\u3002\uff0e\uff61]/)
-    .map((label) =>
-      isAscii(label)
-        ? label
-        : URL.canParse(`http://${label}.x`) && new URL(`http://${label}.x`).host.slice(0, -2),
-    );
-  const valid = labels.every(
-    (label, i) => label !== false && label.length < 64 && (label !== "" || i === labels.length - 1),
-  );
-  return valid ? labels.join(".") : undefined;
+  if (host.length > 1024) return undefined;
+  const folded = host.normalize("NFKC").toLowerCase().replaceAll("ß", "ss").replaceAll("ς", "σ");
+  const ascii = punycode.toASCII(folded.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
+  return /^(?:[^.]{1,63}(?:\.|$))+$/.test(ascii) ? ascii : undefined;
 }
 
 /** The forms that `inet_aton` takes: fewer than four parts, and octal ones. */

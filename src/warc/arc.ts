@@ -15,7 +15,7 @@ import type { Framing, Head } from "./head.js";
  *
  * URLs and media types with spaces are common, so the line is cut at the IP address and date.
  */
-const ANCHOR = / (\S{0,45}) (\d{8,20}) /g;
+const ANCHOR = / (\S{0,45}) (\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,20}) /g;
 const IP = /^(?:[\d.]{7,15}|[\da-f:.]*:[\da-f:.]*|-|0)$/i;
 const SCHEME = /^[a-z][a-z\d+.-]{0,30}:/i;
 const PROTOCOL_SAMPLE = 16;
@@ -105,12 +105,12 @@ function toHead(line: string, arc: ArcFields, sample: string, place: Place): Hea
   const type = (isV2 ? arc.middle.slice(0, -5) : arc.middle).join(" ");
   const hasType = /^[\w.+-]+\/[\w.+-]+/.test(type);
   const date = parseWarcDate(padDate(arc.date));
-  const isVersionBlock = arc.url.startsWith("filedesc:");
+  const startsFile = arc.url.startsWith("filedesc:");
 
-  const fields: [string, string][] = [["WARC-Type", isVersionBlock ? "warcinfo" : "response"]];
+  const fields: [string, string][] = [["WARC-Type", startsFile ? "warcinfo" : "response"]];
   fields.push(["WARC-Record-ID", `<urn:uuid:${derivedUuid(`${place.offset} ${line}`)}>`]);
   if (date) fields.push(["WARC-Date", date.toISOString().replace(".000", "")]);
-  if (isVersionBlock) {
+  if (startsFile) {
     fields.push(["WARC-Filename", arc.url.replace(/^filedesc:\/*/, "")], ["Content-Type", "text/plain"]);
   } else {
     fields.push(["WARC-Target-URI", arc.url]);
@@ -134,7 +134,7 @@ function toHead(line: string, arc: ArcFields, sample: string, place: Place): Hea
 
   const first = "WARC/1.1\r\n";
   const text = `${first}${fields.map(([name, value]) => `${name}: ${value.replaceAll("\r", "%0D")}\r\n`).join("")}\r\n`;
-  const minor = isVersionBlock && sample.startsWith("1 1") ? 1 : 0;
+  const minor = startsFile && sample.startsWith("1 1") ? 1 : 0;
   return {
     version: isV2 ? "ARC/2.0" : `ARC/1.${minor}`,
     headers: new Headers(text, scanFields(text, first.length, true)!, place),
@@ -162,11 +162,7 @@ function derivedUuid(text: string): string {
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20)}`;
 }
 
-/**
- * Writers disagree on whether the version block's length counts the blank lines after it. Given the last
- * stated bytes, this is how many of them belong to the next record.
- */
-export function versionBlockOverrun(tail: Uint8Array): number {
-  const lineFeed = tail.lastIndexOf(LF);
-  return lineFeed < 0 ? 0 : tail.length - 1 - lineFeed;
+/** Whether a header is that of the record that starts an ARC file. Any number of blank lines may follow it. */
+export function isVersionBlock(head: Head): boolean {
+  return head.version.startsWith("ARC") && head.headers.has("WARC-Filename");
 }

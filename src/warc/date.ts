@@ -1,5 +1,5 @@
 const ISO =
-  /^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?)?)?$/i;
+  /^(\d{4})(?:-(\d\d)(?:-(\d{2,3})(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?)?)?$/i;
 const COMPACT = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/;
 
 /** Dates that need no closer look: in UTC, and not on 29 February. */
@@ -17,7 +17,10 @@ export function parseWarcDate(text: string | undefined): Date | undefined {
     parts;
   const date = new Date(0);
   date.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
-  if (date.getUTCMonth() !== Number(month) - 1 || Number(hour) > 23 || Number(minute) > 59) return undefined;
+  // ClueWeb09 has the day of the year in place of the day of the month.
+  if (date.getUTCMonth() !== Number(month) - 1) date.setUTCFullYear(Number(year), 0, Number(day));
+  if (date.getUTCMonth() !== Number(month) - 1 || date.getUTCFullYear() !== Number(year)) return undefined;
+  if (Number(hour) > 23 || Number(minute) > 59) return undefined;
   if (Number(second) > 60) return undefined;
   const shift = zone ? Number(zone) * 60 + Number(zone[0] + (zoneMinute ?? "0")) : 0;
   date.setUTCHours(
@@ -30,7 +33,9 @@ export function parseWarcDate(text: string | undefined): Date | undefined {
 }
 
 export function isWarcDate(text: string): boolean {
-  return PLAINLY_VALID.test(text) || parseWarcDate(text) !== undefined;
+  return (
+    PLAINLY_VALID.test(text) || (!(Number(text.split(/[-T]/)[2]) > 31) && parseWarcDate(text) !== undefined)
+  );
 }
 
 /** The 14 digits that indexes and replay URLs use for a time. */

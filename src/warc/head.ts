@@ -1,4 +1,4 @@
-import { CR, isUtf8, LF, toByteString } from "../message/bytes.js";
+import { CR, decodeByteString, isUtf8, LF, toByteString } from "../message/bytes.js";
 import {
   fieldQuirks,
   type FieldStarts,
@@ -161,7 +161,7 @@ function quirksOf(text: string, size: number, version: string, headers: Headers,
     if (/[^!-~\x80-\xff]/.test(uri)) {
       quirks.push({
         code: "malformed-uri",
-        detail: `${name} has a space or a control character: ${quote(uri)}`,
+        detail: `${name} has a space or a control character: ${quote(decodeByteString(uri))}`,
       });
     }
   }

@@ -2,7 +2,7 @@ import { concat, NO_BYTES, plainBytes } from "../message/bytes.js";
 import type { Headers } from "../message/headers.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import { type Flaw, type Problem, WarcError } from "../message/problem.js";
-import { arcFraming } from "./arc.js";
+import { arcFraming, isVersionBlock } from "./arc.js";
 import { type Framing, isPadding, warcFraming } from "./head.js";
 
 /** What `WarcParser` found. Each record is one `start`, any number of `data`, and one `end`. */
@@ -117,7 +117,7 @@ export class WarcParser {
     events.push({ type: "start", offset: this.#recordOffset, version, headers, contentLength: blockSize });
     [this.#held, this.#heldSize, this.#retryAt] = [[], 0, 0];
     [this.#state, this.#count, this.#regularTrailer] = [blockSize > 0 ? "block" : "trailer", blockSize, true];
-    this.#anyTrailer = this.#framing === arcFraming && headers.has("WARC-Filename");
+    this.#anyTrailer = isVersionBlock(head);
     this.#position += head.size;
     return bytes.subarray(head.size);
   }

@@ -155,7 +155,7 @@ export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) =>
   };
 }
 
-/** A record's type as listings show it: an unknown one as written. */
+/** A record's type as it is written, which is what listings show. */
 export function typeNameOf(record: BaseRecord): string {
-  return record instanceof UnknownRecord ? (record.typeName ?? "-") : record.type;
+  return record.headers.first("WARC-Type") || "-";
 }

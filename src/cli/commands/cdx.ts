@@ -56,7 +56,7 @@ async function index(name: string, args: string[], flags: Flags, session: Sessio
       // The refusal that follows says it better.
       onWarning:
         reading.onWarning &&
-        ((problem): void => void (problem.code === "not-seekable" || session.warning(problem))),
+        ((problem): void => (problem.code === "not-seekable" ? undefined : session.warning(problem))),
       onError: (error) => session.error(error),
       format: flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11"),
       header: flags.header,

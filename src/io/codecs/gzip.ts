@@ -94,11 +94,12 @@ export class GzipDecompressor implements Decompressor {
 
 /** The header's size. If that is more than the bytes given, more are needed to tell. */
 function headerSize(bytes: Uint8Array): number | Flaw {
-  if (bytes.length < 12) return 12;
+  if (bytes.length < 10) return 10;
   const flags = bytes[3]!;
   if (!startsWith(bytes, GZIP_MAGIC) || flags & RESERVED) {
     return { code: "bad-compression", detail: "the gzip header is corrupt" };
   }
+  if (flags & FEXTRA && bytes.length < 12) return 12;
   let size = flags & FEXTRA ? 12 + readUint(bytes, 10, 2) : 10;
   for (const text of [FNAME, FCOMMENT]) {
     if (flags & text) size = bytes.subarray(0, MAX_HEADER).indexOf(0, size) + 1 || Infinity;

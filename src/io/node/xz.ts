@@ -1,10 +1,11 @@
+import { indexOfBytes, NO_BYTES } from "../../message/bytes.js";
 import type { Decompressor, Step } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
 import { require } from "./require.js";
 
 /**
- * XZ Embedded, as `xz-decompress` builds it. The package's stream class stops silently after the first of several
- * xz streams, and lets only one file be open at a time, so this drives its WebAssembly directly. That is why the
+ * XZ Embedded, as `xz-decompress` builds it. The package's stream class does not tell where a stream ends,
+ * and lets only one file be open at a time, so this drives its WebAssembly directly. That is why the
  * package's version is pinned.
  */
 interface Engine {
@@ -22,17 +23,18 @@ interface Loader {
 
 /** The 32-bit fields of a context. */
 const [CAPACITY, INPUT, INPUT_USED, OUTPUT, OUTPUT_USED] = [0, 1, 2, 4, 5];
-const [OK, STREAM_END] = [0, 1];
-const MEMORY_LIMIT = 4;
+const [OK, STREAM_END, MEMORY_LIMIT, NO_PROGRESS] = [0, 1, 4, 8];
+/** A stream ends in "YZ". */
+const FOOTER = [0x59, 0x5a];
 
 class XzDecompressor implements Decompressor {
   readonly #engine: Engine;
   #context: number;
   /** Output that is decoded but not yet handed on. */
-  #pending: Uint8Array = new Uint8Array(0);
+  #pending: Uint8Array = NO_BYTES;
   #status = OK;
-  /** The last call filled the engine's buffer, so there may be more output without more input. */
-  #full = false;
+  /** The engine may have more output, or its end, to show without more input. */
+  #unsettled = false;
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -49,8 +51,9 @@ class XzDecompressor implements Decompressor {
       this.#pending = this.#pending.subarray(piece.length);
       if (this.#pending.length > 0) return { read, written, ended: false };
       if (this.#status !== OK) break;
-      if (read === input.length && !this.#full) return { read, written, ended: false };
-      read += this.#run(input.subarray(read));
+      if (this.#unsettled) this.#run(NO_BYTES);
+      else if (read < input.length) read += this.#run(input.subarray(read));
+      else return { read, written, ended: false };
     }
     const status = this.#status;
     this.reset();
@@ -71,9 +74,9 @@ class XzDecompressor implements Decompressor {
   reset(): void {
     this.close();
     this.#context = this.#engine.create_context();
-    this.#pending = new Uint8Array(0);
+    this.#pending = NO_BYTES;
     this.#status = OK;
-    this.#full = false;
+    this.#unsettled = false;
   }
 
   close(): void {
@@ -84,14 +87,17 @@ class XzDecompressor implements Decompressor {
   #run(input: Uint8Array): number {
     const { memory } = this.#engine;
     let fields = new Uint32Array(memory.buffer, this.#context, 7);
-    const offered = input.subarray(0, fields[CAPACITY]);
+    // The engine runs on from one stream into the next, unless it is given no input just where one ends.
+    const most = input.subarray(0, fields[CAPACITY]);
+    const offered = most.subarray(0, most[0] === FOOTER[1] ? 1 : (indexOfBytes(most, FOOTER) >>> 0) + 2);
     new Uint8Array(memory.buffer).set(offered, fields[INPUT]);
     this.#engine.supply_input(this.#context, offered.length);
     fields[OUTPUT_USED] = 0;
-    this.#status = this.#engine.get_next_output(this.#context);
+    const status = this.#engine.get_next_output(this.#context);
+    this.#status = status === NO_PROGRESS ? OK : status;
     fields = new Uint32Array(memory.buffer, this.#context, 7); // The memory may have grown.
     this.#pending = new Uint8Array(memory.buffer, fields[OUTPUT], fields[OUTPUT_USED]).slice();
-    this.#full = fields[OUTPUT_USED] === fields[CAPACITY];
+    this.#unsettled = offered.length > 0 || fields[OUTPUT_USED] === fields[CAPACITY];
     return fields[INPUT_USED]!;
   }
 }

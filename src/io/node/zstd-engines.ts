@@ -32,7 +32,7 @@ export interface NativeStream extends Native {
 
 export interface StreamEngine {
   readonly ZstdDecompressStreamBinding: new () => NativeStream;
-  createDecompressionDict(dictionary: Uint8Array): Native;
+  readonly createDecompressionDict: (dictionary: Uint8Array) => Native;
 }
 
 /** Whether the streaming engine has the memory for a frame. */
@@ -52,8 +52,7 @@ export function takeStreamEngine(): Promise<StreamEngine> {
     const module = {
       onRuntimeInitialized(): void {
         // The module has a `then` of its own, so a promise cannot resolve to it.
-        const { ZstdDecompressStreamBinding, createDecompressionDict } = module as unknown as StreamEngine &
-          Record<"createDecompressionDict", (dictionary: Uint8Array) => Native>;
+        const { ZstdDecompressStreamBinding, createDecompressionDict } = module as unknown as StreamEngine;
         resolve({ ZstdDecompressStreamBinding, createDecompressionDict });
       },
     };

@@ -1,0 +1,89 @@
+// Makes the benchmark's input: real HTML from six Debian documentation packages, served on loopback and captured by wget.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  appendFileSync,
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { createServer } from "node:http";
+import { extname, join, relative, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+
+export const WORK = resolve(process.env.WARCSMITH_BENCH_DIR ?? join(import.meta.dirname, "../.bench"));
+
+const PACKAGES = [
+  "python3.11-doc",
+  "postgresql-doc-15",
+  "python-django-doc",
+  "apache2-doc",
+  "python-pandas-doc",
+  "debian-handbook",
+];
+const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml" };
+
+/** Makes a file once. It has its name only when it is complete. */
+async function cached(name, make) {
+  const path = join(WORK, name);
+  if (existsSync(path)) return path;
+  mkdirSync(WORK, { recursive: true });
+  console.error(`making ${name}`);
+  rmSync(`${path}.part`, { recursive: true, force: true });
+  await make(`${path}.part`);
+  renameSync(`${path}.part`, path);
+  return path;
+}
+
+const site = () =>
+  cached("site", (path) => {
+    const debs = join(WORK, "debs");
+    mkdirSync(debs, { recursive: true });
+    execFileSync("apt-get", ["download", "-qq", ...PACKAGES], { cwd: debs, stdio: ["ignore", 2, 2] });
+    for (const deb of readdirSync(debs)) execFileSync("dpkg-deb", ["-x", deb, "unpacked"], { cwd: debs });
+    renameSync(join(debs, "unpacked/usr/share/doc"), path);
+    rmSync(debs, { recursive: true });
+  });
+
+const crawl = () =>
+  cached("docs.warc.gz", async (path) => {
+    const root = await site();
+    const pages = readdirSync(root, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && extname(entry.name) in TYPES)
+      .map((entry) => relative(root, join(entry.parentPath, entry.name)))
+      .sort();
+    const server = createServer((request, reply) => {
+      const body = readFileSync(join(root, decodeURIComponent(request.url)));
+      reply
+        .writeHead(200, { "Content-Type": TYPES[extname(request.url)], "Content-Length": body.length })
+        .end(body);
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    writeFileSync(
+      join(WORK, "urls.txt"),
+      pages.map((page) => `http://127.0.0.1:${server.address().port}/${encodeURI(page)}\n`).join(""),
+    );
+    const args = ["-q", "--no-proxy", "-i", "urls.txt", "-O", "/dev/null", "--warc-file=wget"];
+    const [status] = await once(spawn("wget", args, { cwd: WORK, stdio: "inherit" }), "close");
+    server.close();
+    if (status !== 0) throw new Error(`wget exited with ${status}`);
+    renameSync(join(WORK, "wget.warc.gz"), path);
+  });
+
+export const repeated = (name, source, times) =>
+  cached(name, async (path) => {
+    for (let i = 0; i < times; i++)
+      for await (const chunk of createReadStream(source)) appendFileSync(path, chunk);
+  });
+
+export const standardInput = async () => repeated("big.warc.gz", await crawl(), 5);
+
+export const inflated = (name, source) =>
+  cached(name, (path) => pipeline(createReadStream(source), createGunzip(), createWriteStream(path)));

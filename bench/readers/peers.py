@@ -1,0 +1,19 @@
+import sys
+
+reader, path = sys.argv[1:]
+records = statuses = 0
+if reader == "fastwarc":
+    from fastwarc.warc import ArchiveIterator, WarcRecordType
+
+    for record in ArchiveIterator(path):
+        records += 1
+        if record.record_type == WarcRecordType.response and record.is_http:
+            statuses += record.http_headers.status_code
+else:
+    from warcio.archiveiterator import ArchiveIterator
+
+    for record in ArchiveIterator(open(path, "rb")):
+        records += 1
+        if record.rec_type == "response" and record.http_headers:
+            statuses += int(record.http_headers.get_statuscode())
+print(records, statuses)

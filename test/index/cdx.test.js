@@ -1,0 +1,179 @@
+import { readFileSync } from "node:fs";
+import { join as joinPath } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { cdxLines, indexWarc, readRecord } from "warcsmith";
+import { LineSorter } from "../../src/cdx/line-sorter.js";
+import {
+  chunked,
+  gzip,
+  httpBlock,
+  join,
+  offsetsOf,
+  page,
+  record,
+  request,
+  response,
+  revisit,
+} from "../support/archives.js";
+import { collect } from "../support/read.js";
+import { corpus, file, jwarc, warcsmith } from "../support/system.js";
+
+const SHA1_OF_HELLO = "VL2MMHO4YXUKFWV63YHTWSBM3GXKSQ2N";
+const digest = { "WARC-Payload-Digest": "sha1:aaf4c61ddcc5e8a2dabede0f3b482cd9aea9434d" };
+const records = [
+  record({ type: "warcinfo" }),
+  response(
+    httpBlock("hello", ["Content-Type: text/html; charset=x", "Location: /a b"], "HTTP/1.1 302 Found"),
+    { url: "http://www.example.com/z", fields: digest },
+  ),
+  request("GET / HTTP/1.1\r\n\r\n"),
+  revisit(httpBlock(), { url: "http://example.com/y", fields: digest }),
+  page("x y", "hello", { fields: digest }),
+  record({ type: "response", url: "dns:example.com", fields: { "Content-Type": "text/dns" } }),
+  response(httpBlock("hello", []), { url: "http://example.com/untyped", fields: digest }),
+  record({
+    type: "response",
+    url: "gemini://example.com/g",
+    block: "20 text/gemini\r\nhello",
+    fields: { "Content-Type": "application/gemini", ...digest },
+  }),
+];
+const parts = records.map((part) => gzip(part));
+const at = (i) => `${parts[i].length} ${offsetsOf(parts)[i]} a%20b.warc.gz`;
+const sample = () => file(join(parts), "a b.warc.gz");
+
+test("the default index is CDX11, sorted", async () => {
+  expect(await warcsmith(["cdx", "-q", sample()])).toMatchObject({
+    status: 0,
+    lines: [
+      " CDX N b a m s k r M S V g",
+      `com,example)/g 20240506070809 gemini://example.com/g text/gemini 200 ${SHA1_OF_HELLO} - - ${at(7)}`,
+      `com,example)/untyped 20240506070809 http://example.com/untyped application/octet-stream 200 ${SHA1_OF_HELLO} - - ${at(6)}`,
+      `com,example)/x%20y 20240506070809 http://example.com/x%20y text/plain 200 ${SHA1_OF_HELLO} - - ${at(4)}`,
+      `com,example)/y 20240506070809 http://example.com/y warc/revisit 200 ${SHA1_OF_HELLO} - - ${at(3)}`,
+      `com,example)/z 20240506070809 http://www.example.com/z text/html 302 ${SHA1_OF_HELLO} /a%20b - ${at(1)}`,
+    ],
+  });
+});
+
+test.for([
+  ["cdx"],
+  ["cdxj"],
+  ["cdx", "-f", "CDX9"],
+  ["cdx", "--format", "CDX10", "--no-header", "-r"],
+  ["cdx", "-f", "CDXJ", "-w"],
+  ["cdx", "-f", "a b e k V", "-d"],
+  ["cdx", "-t", "revisit,resource"],
+  ["cdx", "-s", "-p"],
+])("%s %s %s prints what jwarc does", async (args, context) => {
+  const path = sample();
+  const theirs = await jwarc(context)([...args, path]);
+  expect(theirs.lines.length).toBeGreaterThan(2);
+  expect((await warcsmith([args[0], "--no-sort", ...args.slice(1), path])).lines).toEqual(theirs.lines);
+});
+
+test("real archives are indexed and listed as by jwarc", async (context) => {
+  const [root, peer] = [corpus(context), jwarc(context)];
+  const files = [
+    "netarchivesuite+jwat/IAH-20080430204825-00000-blackbook.warc.gz",
+    "netarchivesuite+jwat/IAH-20080430204825-00000-blackbook.arc.gz",
+    "netarchivesuite+jwat/small_BNF.arc",
+    "iipc+webarchive-commons/IAH-urls-wget.warc",
+    "chatnoir-eu+chatnoir-resiliparse/warcfile.warc.gz",
+    "webrecorder+py-wacz/example-iana.warc",
+    "archivesunleashed+aut/example.pdf.warc.gz",
+  ].map((name) => joinPath(root, name));
+  expect((await warcsmith(["ls", ...files])).lines).toEqual((await peer(["ls", ...files])).lines);
+
+  const [ours, theirs] = [await warcsmith(["cdx", "--no-sort", ...files]), await peer(["cdx", ...files])].map(
+    ({ lines }) => lines.map((line) => line.split(" ")),
+  );
+  expect(ours.length).toBeGreaterThan(600);
+  // Keys are compared with Python's elsewhere, and jwarc computes no missing digest.
+  const comparable = (fields, i) =>
+    fields
+      .with(5, theirs[i]?.[5] === "-" ? "-" : fields[5])
+      .slice(1)
+      .join(" ");
+  expect(ours.map(comparable)).toEqual(theirs.map(comparable));
+});
+
+test("revisits can be left out", async () => {
+  expect((await warcsmith(["cdx", "--revisits-excluded", "--no-header", "-f", "m", sample()])).lines).toEqual(
+    ["application/octet-stream", "text/gemini", "text/html", "text/plain"],
+  );
+});
+
+test("a missing digest is computed over the de-chunked payload", async () => {
+  const bytes = join(
+    response(httpBlock(chunked("hello", 2), ["Transfer-Encoding: chunked"])),
+    page("a", "hello"),
+    revisit(httpBlock()),
+  );
+  expect((await collect(indexWarc(bytes))).map((entry) => entry.digest?.raw)).toEqual([
+    `sha1:${SHA1_OF_HELLO}`,
+    `sha1:${SHA1_OF_HELLO}`,
+    undefined,
+  ]);
+});
+
+test("every entry leads back to its record", async () => {
+  const path = sample();
+  const entries = await collect(indexWarc(path));
+  expect(
+    await Promise.all(
+      entries.map(async ({ offset, length }) => (await readRecord(path, { offset, length })).url),
+    ),
+  ).toEqual(entries.map((entry) => entry.url));
+  expect(entries).toHaveLength(5);
+});
+
+test("a file without offsets is refused with the remedy, and the other files are indexed", async () => {
+  const whole = file(gzip(join(records)));
+  const { status, lines, stderr } = await warcsmith(["cdxj", whole, sample()]);
+  expect([status, lines.length]).toEqual([1, 5]);
+  expect(stderr).toMatch(/error: .*test\.warc.*warcsmith convert.*\[not-seekable\]/);
+  await expect(collect(cdxLines([whole]))).rejects.toMatchObject({ code: "not-seekable" });
+});
+
+test("a record that cannot be indexed is reported", async () => {
+  const bytes = join(page("a", "", { fields: { "WARC-Date": "soon" } }), page("b"));
+  const { status, lines, stderr } = await warcsmith(["cdxj", "-"], { input: bytes });
+  expect([status, lines.length, stderr]).toEqual([1, 1, expect.stringContaining("[unindexable]")]);
+  await expect(collect(indexWarc(bytes))).rejects.toMatchObject({ code: "unindexable", offset: 0 });
+});
+
+test("archived text cannot add a field or a line, or drive a terminal", async () => {
+  const bytes = response(httpBlock("", ["Location: \x1b[2J x\ty", 'Content-Type: a/"b\x07']), {
+    url: 'http://example.com/\x1b\xc2\x9b "\nx',
+  });
+  const [, cdx] = await collect(cdxLines([bytes]));
+  const [cdxj] = await collect(cdxLines([bytes], { format: "CDXJ" }));
+  expect(cdx.split(" ")).toHaveLength(11);
+  expect(cdx + cdxj).toMatch(/^[ -~]+$/);
+  expect(JSON.parse(cdxj.slice(cdxj.indexOf("{"))).url).toBe('http://example.com/\x1b\x9b "\nx');
+});
+
+test("the name of the output chooses the format", async () => {
+  const path = sample();
+  await warcsmith(["cdx", path, "-o", `${path}.cdxj`]);
+  expect(readFileSync(`${path}.cdxj`, "utf8")).toBe((await warcsmith(["cdxj", path])).stdout);
+});
+
+test("lines are sorted by byte, in memory, on disk and over several passes", () => {
+  const line = fc.string({ unit: fc.constantFrom("a", "B", " ", "é", "\uff5e", "😀", "\r"), maxLength: 12 });
+  const property = fc.property(
+    fc.array(line, { maxLength: 900, size: "max" }),
+    fc.constantFrom(8, 500, 1e6),
+    (lines, runSize) => {
+      const sorter = new LineSorter(runSize);
+      for (const one of lines) sorter.add(one);
+      expect([...sorter.sorted()]).toEqual(
+        lines.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))),
+      );
+      sorter.close();
+    },
+  );
+  fc.assert(property, { numRuns: 40 });
+});

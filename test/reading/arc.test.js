@@ -1,0 +1,125 @@
+import { describe, expect, test } from "vitest";
+import { readRecord } from "warcsmith";
+import { arcHeader, arcRecord, gzip, httpBlock, join, offsetsOf, page } from "../support/archives.js";
+import { read } from "../support/read.js";
+
+const URL = "http://example.com/";
+const next = arcRecord(`${URL}next`, httpBlock("next"));
+const withHttp = async (record) => ({ http: await record.http() });
+
+describe.each([
+  ["plain", (parts) => parts],
+  ["gzip", (parts) => parts.map((part) => gzip(part))],
+])("%s", (_, pack) => {
+  const readArc = (...parts) => read(join(pack(parts)), {}, withHttp);
+
+  test("records look like WARC's, from the start or from an offset", async () => {
+    const parts = pack([arcHeader(), arcRecord(URL, httpBlock("hi")), next]);
+    const { records, warnings } = await read(join(parts), {}, withHttp);
+    expect(warnings).toEqual([]);
+    expect(records.map((r) => [r.offset, r.length])).toEqual(
+      offsetsOf(parts).map((offset, i) => [offset, parts[i].length]),
+    );
+    expect(records[0].record).toMatchObject({ type: "warcinfo", version: "ARC/1.0", filename: "test.arc" });
+    expect(records[1].record).toMatchObject({
+      type: "response",
+      url: URL,
+      ipAddress: "192.0.2.1",
+      date: new Date("2001-02-03T04:05:06Z"),
+    });
+    expect(records[1].http.status).toBe(200);
+    expect(new Set(records.map((r) => r.record.id)).size).toBe(3);
+    const sought = await readRecord(join(parts), { offset: records[1].offset });
+    expect([sought.id, await sought.payload.text()]).toEqual([records[1].record.id, "hi"]);
+  });
+
+  test("the version block's length may count its blank lines or not", async () => {
+    const legend = "1 0 Test\nURL IP-address Archive-date Content-type Archive-length";
+    for (let newlines = 0; newlines <= 3; newlines++) {
+      for (let counted = 0; counted <= newlines + (newlines > 0); counted++) {
+        const result = await readArc(
+          arcHeader(legend, { length: legend.length + counted, after: "\n".repeat(newlines) }),
+          next,
+        );
+        expect(result, `${counted} of ${newlines}`).toMatchObject({
+          names: [undefined, "next"],
+          warnings: [],
+          damage: [],
+        });
+      }
+    }
+  });
+
+  test("version 1.1 has XML, and version 2 ten fields", async () => {
+    const v11 = await readArc(
+      arcHeader("1 1 Test\nURL IP-address Archive-date Content-type Archive-length\n<arcmetadata/>\n"),
+      next,
+    );
+    expect([v11.records[0].record.version, v11.records[0].block]).toEqual([
+      "ARC/1.1",
+      expect.stringContaining("<arcmetadata/>"),
+    ]);
+    const v2 = await readArc(
+      arcRecord(
+        URL,
+        httpBlock("hi"),
+        "192.0.2.1 20010203040506 text/html 200 fac069150613fe55599cc7fa88aa089d - 209 test.arc",
+      ),
+    );
+    expect(v2).toMatchObject({
+      records: [{ url: URL, record: { version: "ARC/2.0" }, http: { status: 200 } }],
+      warnings: [],
+    });
+  });
+
+  test.each([
+    [`${URL}a b 12 c`, "192.0.2.1 20010203040506 text/html", ["malformed-uri"]],
+    [URL, "192.0.2.1 20010203040506 no-type", []],
+    [URL, "192.0.2.1 20010203040506 ", ["arc-field"]],
+    [URL, "192.0.2.1 20010203040506 text/html; charset=utf-8", ["arc-field"]],
+    [URL, "192.0.2.1 20010203040506 \xff?!", ["arc-field"]],
+    [URL, "host 20010203040506 text/html", ["arc-field"]],
+    [URL, "192.0.2.1 200102030405 text/html", ["bad-date"]],
+    [URL, "192.0.2.1 200102030405060708 text/html", ["bad-date"]],
+    [URL, "192.0.2.1 null text/html", ["bad-date"]],
+  ])("the line %j %j", async (url, middle, codes) => {
+    const result = await readArc(arcHeader(), arcRecord(url, httpBlock("hi"), middle), next);
+    expect(result).toMatchObject({ records: [{}, { url, http: { status: 200 } }, {}], codes, damage: [] });
+    if (!middle.includes("null"))
+      expect(result.records[1].record.date.toISOString()).toMatch(/^2001-02-03T04:05/);
+  });
+
+  test.each(["-1", "abc", 5, 60, 99_999])("the length %s is damage, and reading resumes", async (length) => {
+    const parts = pack([arcHeader(), arcRecord(URL, httpBlock("some text"), undefined, length), next, next]);
+    const [, offset, end] = offsetsOf(parts);
+    expect(await read(join(parts))).toMatchObject({
+      names: [undefined, "next", "next"],
+      damage: [{ offset, end }],
+    });
+  });
+
+  test("only a block that starts with a status line is HTTP", async () => {
+    const dns = arcRecord("dns:example.com", "answer", "192.0.2.1 20010203040506 text/dns");
+    const dat = arcRecord(URL, "m text/html", "192.0.2.1 20010203040506 alexa/dat");
+    const { records } = await readArc(arcHeader(), dns, dat, arcRecord(URL, "<p>"), arcRecord(URL, ""), next);
+    expect(records.slice(1).map((r) => [r.record.contentType.essence, r.http?.status])).toEqual([
+      ["text/dns", undefined],
+      ["alexa/dat", undefined],
+      ["text/html", undefined],
+      ["text/html", undefined],
+      ["application/http", 200],
+    ]);
+  });
+
+  test("records may follow each other with no line feed", async () => {
+    const result = await readArc(arcHeader(), next.subarray(0, -1), next);
+    expect(result).toMatchObject({ names: [undefined, "next", "next"], codes: ["bad-trailer"], damage: [] });
+  });
+
+  test("ARC and WARC files may be joined", async () => {
+    expect(await readArc(page("a"), arcHeader(), next, page("b"))).toMatchObject({
+      names: ["a", undefined, "next", "b"],
+      damage: [],
+    });
+  });
+});

@@ -1,0 +1,141 @@
+import { createReadStream } from "node:fs";
+import { Readable } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { readRecord, readWarc } from "warcsmith";
+import { gzip, inPieces, join, noise, offsetsOf, page } from "../support/archives.js";
+import { failure, read } from "../support/read.js";
+import { file, folder, ranges, serve } from "../support/system.js";
+
+const plain = ["a", "b", "c"].map((name) => page(name));
+const members = plain.map((part) => gzip(part));
+
+const sources = {
+  path: (bytes) => file(bytes),
+  "file URL": (bytes) => pathToFileURL(file(bytes)),
+  Buffer: (bytes) => bytes,
+  ArrayBuffer: (bytes) => Uint8Array.from(bytes).buffer,
+  Blob: (bytes) => new Blob([bytes]),
+  Response: (bytes) => new Response(bytes),
+  "Node stream": (bytes) => createReadStream(file(bytes), { highWaterMark: 100 }),
+  "web stream": (bytes) => Readable.toWeb(Readable.from(inPieces(bytes, [33]))),
+  "stream that reuses its buffer": async function* (bytes) {
+    const buffer = Buffer.alloc(10);
+    for (let at = 0; at < bytes.length; at += 10) yield buffer.subarray(0, bytes.copy(buffer, 0, at));
+  },
+  URL: async (bytes) => `${await serve(ranges(bytes))}/file`,
+  "URL without Range": (bytes) => serve((_, reply) => reply.end(bytes)),
+};
+
+test.each(Object.keys(sources))(
+  "a %s is read whole, from an offset, and a record at a time",
+  async (kind) => {
+    for (const parts of [plain, members]) {
+      const open = () => sources[kind](join(parts));
+      const [, offset, third] = offsetsOf(parts);
+      expect(await read(await open())).toMatchObject({ names: ["a", "b", "c"], warnings: [], damage: [] });
+      expect(await read(await open(), { offset })).toMatchObject({
+        names: ["b", "c"],
+        records: [{ offset }, { offset: third }],
+      });
+      expect(await read(await open(), { offset, length: parts[1].length })).toMatchObject({
+        names: ["b"],
+        warnings: [],
+        damage: [],
+      });
+      const one = await readRecord(await open(), { offset });
+      expect([one.length, await one.block.text(), await one.block.text()]).toEqual([
+        parts[1].length,
+        "the page called b",
+        "the page called b",
+      ]);
+
+      expect(await failure(await open(), { offset: offset + 5 })).toMatchObject({
+        code: "bad-offset",
+        offset: offset + 5,
+      });
+      expect(await read(await open(), { offset: offset + 5 })).toMatchObject({
+        names: ["c"],
+        losses: [["bad-offset", offset + 5, third]],
+      });
+      await expect(readRecord(await open(), { offset: 99_999 })).rejects.toMatchObject({
+        code: "bad-offset",
+      });
+      await expect(readRecord(await open(), { offset, length: 50 })).rejects.toMatchObject({
+        code: "truncated",
+      });
+    }
+  },
+);
+
+test("one record costs one request, for its bytes alone", async () => {
+  const asked = [];
+  const [offset, length] = [members[0].length, members[1].length];
+  await readRecord(await serve(ranges(join(members), asked)), { offset, length });
+  expect(asked).toEqual([`bytes=${offset}-${offset + length - 1}`]);
+});
+
+test("a server's Content-Encoding does not change offsets", async () => {
+  const url = await serve((_, reply) =>
+    reply.writeHead(200, { "Content-Encoding": "gzip" }).end(join(members)),
+  );
+  expect((await read(url)).records.map((r) => r.offset)).toEqual(offsetsOf(members));
+});
+
+test("a broken connection is resumed, unless the file has changed", async () => {
+  const bytes = join(["a", "b", "c"].map((name) => page(name, noise(50_000))));
+  const breaking = (tag) => (request, reply) => {
+    if (request.headers.range) return ranges(bytes)(request, reply);
+    return reply
+      .writeHead(200, { ETag: tag, "Content-Length": bytes.length })
+      .write(bytes.subarray(0, 70_000), () => reply.socket.end());
+  };
+  expect(await read(await serve(breaking('"1"')))).toMatchObject({ names: ["a", "b", "c"], damage: [] });
+  await expect(read(await serve(breaking('"0"')))).rejects.toThrow("changed on the server");
+});
+
+test("credentials reach neither another origin nor an error message", async () => {
+  const seen = [];
+  const other = await serve((request, reply) =>
+    reply.writeHead(seen.push(request.headers.authorization) && 404).end(),
+  );
+  const first = await serve((request, reply) =>
+    reply.writeHead(seen.push(request.headers.authorization) && 302, { Location: other }).end(),
+  );
+  const error = await failure(`${first.replace("//", "//me:secret@")}/x?token=secret`, {
+    headers: { Authorization: "secret" },
+  });
+  expect([seen, error.code, error.message]).toEqual([
+    ["secret", undefined],
+    "unreadable",
+    `${first}/x: cannot read: the server answered 404 [unreadable]`,
+  ]);
+});
+
+test("a source that cannot be read says why", async () => {
+  expect((await failure("no-such.warc")).message).toBe(
+    "no-such.warc: cannot read: no such file or directory [unreadable]",
+  );
+  expect((await failure(folder())).message).toContain("it is a folder");
+  expect(await failure(Readable.from(["text"]))).toBeInstanceOf(TypeError);
+  expect(await failure(42)).toBeInstanceOf(TypeError);
+  async function* breaking() {
+    yield join(plain);
+    throw new Error("unplugged");
+  }
+  await expect(read(breaking())).rejects.toMatchObject({
+    code: "unreadable",
+    offset: join(plain).length,
+    cause: { message: "unplugged" },
+  });
+});
+
+test("leaving the loop closes a stream, and a signal stops the loop", async () => {
+  const stream = Readable.from(inPieces(join(plain), [10]));
+  for await (const record of readWarc(stream)) if (record) break;
+  expect(stream.destroyed).toBe(true);
+  const controller = new AbortController();
+  await expect(
+    read(join(plain), { signal: controller.signal }, () => controller.abort()),
+  ).rejects.toMatchObject({ name: "AbortError" });
+});

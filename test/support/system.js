@@ -1,0 +1,103 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+import { PEERS } from "../../scripts/peers.js";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+export const BIN = join(ROOT, "dist/warcsmith.cjs");
+
+/** A folder that lasts as long as the test. */
+export function folder(files = {}) {
+  const path = mkdtempSync(join(tmpdir(), "warcsmith-test-"));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(path, name), bytes);
+  return path;
+}
+
+export const file = (bytes, name = "test.warc") => join(folder({ [name]: bytes }), name);
+
+/** Runs a program to its end, without blocking this process's servers. */
+export async function run(program, args, { input, ...options } = {}) {
+  const child = spawn(program, args, options);
+  const [out, err] = [[], []];
+  child.stdout.on("data", (chunk) => out.push(chunk));
+  child.stderr.on("data", (chunk) => err.push(chunk));
+  child.stdin.on("error", () => {}).end(input);
+  const [status] = await once(child, "close");
+  const bytes = Buffer.concat(out);
+  const stdout = bytes.toString();
+  return {
+    status,
+    bytes,
+    stdout,
+    lines: stdout.split("\n").slice(0, -1),
+    stderr: Buffer.concat(err).toString(),
+  };
+}
+
+export const warcsmith = (args, options) => run(process.execPath, [BIN, ...args.map(String)], options);
+
+/** Runs a module that may import "warcsmith", in a process of its own. */
+export const script = (code, env) =>
+  run(process.execPath, ["--input-type=module", "-e", code], { cwd: ROOT, env: { ...process.env, ...env } });
+
+/** Skips a test whose outside program is absent. In CI it fails instead. */
+export function need(context, present, what) {
+  if (present) return;
+  if (process.env.CI) throw new Error(`${what} is missing`);
+  context.skip(`${what} is missing`);
+}
+
+export const onPath = (name) =>
+  spawnSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).stdout.trim();
+
+/** A program on the PATH, as a function from its arguments and input to its output. */
+export function tool(context, name) {
+  need(context, onPath(name), name);
+  return (args, input) => execFileSync(name, args, { input, maxBuffer: 1 << 30 });
+}
+
+export function jwarc(context) {
+  need(context, existsSync(PEERS.jwarc) && onPath("java"), "jwarc (npm run peers)");
+  return (args, options) => run("java", ["-jar", PEERS.jwarc, ...args.map(String)], options);
+}
+
+/** A program of the Python peers: `python`, `warcio`, `fastwarc` or `wacz`. */
+export function pythonPeer(context, name = "python") {
+  need(context, existsSync(join(PEERS.python, name)), `the Python peer ${name} (npm run peers)`);
+  return (args, options) => run(join(PEERS.python, name), args, options);
+}
+
+export function corpus(context) {
+  need(context, process.env.WARCSMITH_CORPUS, "WARCSMITH_CORPUS");
+  return resolve(process.env.WARCSMITH_CORPUS);
+}
+
+/** A server on loopback for the length of the test. Returns its origin. */
+export async function serve(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** A handler that serves some bytes with Range support, and notes each Range asked for. */
+export const ranges =
+  (bytes, asked = []) =>
+  (request, reply) => {
+    asked.push(request.headers.range);
+    const [, from, to] = /bytes=(\d*)-(\d*)/.exec(request.headers.range ?? "") ?? [];
+    if (from === undefined) return reply.writeHead(200, { ETag: '"1"' }).end(bytes);
+    const start = from === "" ? Math.max(0, bytes.length - Number(to)) : Number(from);
+    const end = Math.min(from === "" || to === "" ? Infinity : Number(to) + 1, bytes.length);
+    if (start >= end) return reply.writeHead(416).end();
+    const headers = { ETag: '"1"', "Content-Range": `bytes ${start}-${end - 1}/${bytes.length}` };
+    return reply.writeHead(206, headers).end(bytes.subarray(start, end));
+  };

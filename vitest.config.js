@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    setupFiles: ["test/support/setup.js"],
+    testTimeout: 120_000,
+    hookTimeout: 300_000,
+    // Tests import the built package, as users do.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
