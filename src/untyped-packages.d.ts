@@ -8,6 +8,6 @@ declare module "html-encoding-sniffer" {
 }
 
 declare module "punycode.js" {
-  const punycode: { toASCII(domain: string): string };
+  const punycode: { encode(label: string): string };
   export default punycode;
 }

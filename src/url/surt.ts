@@ -93,7 +93,11 @@ function canonicalHost(raw: string): string {
 function toPunycode(host: string): string | undefined {
   if (host.length > 1024) return undefined;
   const folded = host.normalize("NFKC").toLowerCase().replaceAll("ß", "ss").replaceAll("ς", "σ");
-  const ascii = punycode.toASCII(folded.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
+  const ascii = folded
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
+    .split(/[.\u3002]/)
+    .map((label) => (isAscii(label) ? label : `xn--${punycode.encode(label)}`))
+    .join(".");
   return /^(?:[^.]{1,63}(?:\.|$))+$/.test(ascii) ? ascii : undefined;
 }
 

@@ -212,13 +212,13 @@ describe("bodies", () => {
     for (const found of await collect(readWarc(bytes))) {
       expect(found.url).toBe("http://example.com/");
       for (const attempt of [
-        found.block.bytes(),
-        found.content.text(),
-        collect(found.payload),
-        found.http(),
-        found.block.stream().getReader().read(),
+        () => found.block.bytes(),
+        () => found.content.text(),
+        () => collect(found.payload),
+        () => found.http(),
+        () => found.block.stream().getReader().read(),
       ]) {
-        await expect(attempt).rejects.toMatchObject({ code: "body-unavailable", offset: found.offset });
+        await expect(attempt()).rejects.toMatchObject({ code: "body-unavailable", offset: found.offset });
       }
     }
   });

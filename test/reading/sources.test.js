@@ -18,7 +18,7 @@ const sources = {
   Blob: (bytes) => new Blob([bytes]),
   Response: (bytes) => new Response(bytes),
   "Node stream": (bytes) => createReadStream(file(bytes), { highWaterMark: 100 }),
-  "web stream": (bytes) => Readable.toWeb(Readable.from(inPieces(bytes, [33]))),
+  "web stream": (bytes) => ReadableStream.from(inPieces(bytes, [33])),
   "stream that reuses its buffer": async function* (bytes) {
     const buffer = Buffer.alloc(10);
     for (let at = 0; at < bytes.length; at += 10) yield buffer.subarray(0, bytes.copy(buffer, 0, at));

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { defineConfig } from "rolldown";
+import { readFileSync, rmSync } from "node:fs";
+import { build } from "rolldown";
 
 // The source is bundled because loading it file by file takes longer than most commands do.
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -21,11 +21,12 @@ const program = (name, input) => ({
   },
 });
 
-export default defineConfig([
+rmSync("dist", { recursive: true, force: true });
+await build([
   {
     ...common,
     input: { index: "src/index.ts" },
-    output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js" },
+    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
   program("warcsmith", "src/cli/main.ts"),
   program("worker", "src/io/node/worker.ts"),
