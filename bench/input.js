@@ -11,10 +11,11 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { createServer } from "node:http";
-import { extname, join, relative, resolve } from "node:path";
+import { basename, extname, join, relative, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 
@@ -85,5 +86,10 @@ export const repeated = (name, source, times) =>
 
 export const standardInput = async () => repeated("big.warc.gz", await crawl(), 5);
 
-export const inflated = (name, source) =>
-  cached(name, (path) => pipeline(createReadStream(source), createGunzip(), createWriteStream(path)));
+/** Tells the files made from one input from those made from another. */
+export const tagOf = (input) => `${statSync(input).size}-${basename(input)}`;
+
+export const inflated = (source) =>
+  cached(`plain-${tagOf(source).replace(/\.gz$/, "")}`, (path) =>
+    pipeline(createReadStream(source), createGunzip(), createWriteStream(path)),
+  );

@@ -11,20 +11,21 @@ function warm(path) {
 }
 
 /** Runs one whole process under GNU time. */
-function runOnce({ name, command, env }) {
+function runOnce({ name, command, env, statuses = [0] }) {
   const [output, usage] = [join(WORK, "stdout"), join(WORK, "usage")];
   const descriptor = openSync(output, "w");
   // Loading extra certificates takes Node longer than starting does, and none of this uses TLS.
   const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
   const start = performance.now();
-  const result = spawnSync("time", ["-f", "%M", "-o", usage, ...command], {
+  const result = spawnSync("time", ["-q", "-f", "%M", "-o", usage, ...command], {
     env: { ...inherited, ...env },
     stdio: ["ignore", descriptor, "pipe"],
   });
   const seconds = (performance.now() - start) / 1000;
   closeSync(descriptor);
-  if (result.status !== 0) throw new Error(`${name} failed: ${result.error ?? result.stderr}`);
+  if (!statuses.includes(result.status)) throw new Error(`${name} failed: ${result.error ?? result.stderr}`);
   return {
+    status: result.status,
     seconds,
     megabytes: (Number(readFileSync(usage, "utf8")) * 1024) / 1e6,
     stdout: readFileSync(output, "utf8"),
@@ -45,7 +46,7 @@ export function race({ title, input, contenders, answer = (stdout) => stdout }, 
       const run = runOnce(contender);
       runs[i].push({ ...run, stdout: undefined });
       if (contender.silent || round > 0) continue;
-      const given = (contender.answer ?? answer)(run.stdout);
+      const given = (contender.answer ?? answer)(run.stdout, run.status);
       if (given !== (agreed ??= given))
         throw new Error(`${contender.name} answers ${given.slice(0, 200)}, not ${agreed.slice(0, 200)}`);
     }

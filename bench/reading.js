@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { inflated, repeated, WORK } from "./input.js";
+import { inflated, repeated, tagOf, WORK } from "./input.js";
 import { java, jwarc, names, node, py, warcsmith } from "./programs.js";
 
 /** Without the key and the digest, in which warcsmith departs from jwarc on purpose, and in one order. */
@@ -13,9 +13,9 @@ function indexAnswer(stdout) {
 
 export async function readingRaces(input) {
   const peer = names();
-  const tag = `${statSync(input).size}-${basename(input)}`;
-  const plain = await inflated(`plain-${tag.replace(/\.gz$/, "")}`, input);
-  const tenfold = await repeated(`tenfold-${tag}`, input, 10);
+
+  const plain = await inflated(input);
+  const tenfold = await repeated(`tenfold-${tagOf(input)}`, input, 10);
   const small = join(WORK, "small.warc.gz");
   const record = (i) =>
     `WARC/1.1\r\nWARC-Type: resource\r\nWARC-Record-ID: <urn:x:${i}>\r\nWARC-Date: 2024-01-01T00:00:00Z\r\nWARC-Target-URI: urn:x:${i}\r\nContent-Length: 0\r\n\r\n\r\n\r\n`;

@@ -7,6 +7,7 @@ import { installPeers } from "../scripts/peers.js";
 import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
 import { readingRaces } from "./reading.js";
+import { writingRaces } from "./writing.js";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,7 +22,7 @@ const { values: flags, positionals } = parseArgs({
 mkdirSync(WORK, { recursive: true });
 if (!flags["keep-peers"]) installPeers({ newest: true });
 const input = positionals[0] ? resolve(process.env.INIT_CWD ?? ".", positionals[0]) : await standardInput();
-const races = { ...(await readingRaces(input)) };
+const races = { ...(await readingRaces(input)), ...(await writingRaces(input)) };
 
 console.log(
   `${statSync(input).size} bytes of input; ${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}\n`,

@@ -29,5 +29,12 @@ await build([
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
   program("warcsmith", "src/cli/main.ts"),
-  program("worker", "src/io/node/worker.ts"),
+  program("worker", "src/worker.ts"),
+  program("job-worker", "src/job-worker.ts"),
+  {
+    ...common,
+    platform: "browser",
+    input: { web: "src/web.ts" },
+    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
+  },
 ]);

@@ -30,3 +30,8 @@ export {
   WarcinfoRecord,
   type WarcRecord,
 } from "./warc/record-types.js";
+export type { Filter } from "./filter/compile.js";
+export { FilterSyntaxError } from "./filter/syntax.js";
+export type { Written } from "./write/files.js";
+export type { BodyInit, FieldsInit, NewExchange, NewRecord } from "./write/new-record.js";
+export type { WarcWriter } from "./write/writer.js";

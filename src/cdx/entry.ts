@@ -1,10 +1,11 @@
 import { errorAt } from "../message/block.js";
+import { storedView } from "../message/body.js";
 import { MediaType } from "../message/media-type.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
 import { toTimestamp } from "../warc/date.js";
 import type { Digest } from "../warc/digest.js";
-import { digestOf } from "../warc/hashing.js";
+import { digestOfView, payloadView } from "../warc/hashing.js";
 import type { TargetRecord } from "../warc/record.js";
 import { geminiHead } from "./gemini.js";
 
@@ -41,7 +42,7 @@ export async function describeCapture(
   filename: string,
   onDamage: (problem: Problem) => void,
 ): Promise<CdxEntry> {
-  const { block, context, place } = record.parts;
+  const { block, place } = record.parts;
   const url = record.url;
   const timestamp = timestampOf(record);
   if (!url || !timestamp) {
@@ -57,7 +58,11 @@ export async function describeCapture(
   let digest = record.payloadDigest;
   if (!digest && record.type !== "revisit") {
     try {
-      digest = await digestOf(gemini ? block.chunks(gemini.size) : record.payload, "sha1", context.platform);
+      digest = await digestOfView(
+        record.parts,
+        gemini ? storedView(record.parts, gemini.size, type) : payloadView(record),
+        "sha1",
+      );
     } catch (error) {
       if (!(error instanceof WarcError && error.code === "bad-chunking")) throw error;
       onDamage(error);

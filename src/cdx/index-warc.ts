@@ -1,5 +1,12 @@
 import { basename, resolve } from "node:path";
-import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
+import {
+  compileFilter,
+  isHttpUrl,
+  listOf,
+  nodeHost,
+  type Sources,
+  type WarcSource,
+} from "../io/node/host.js";
 import { type Reader, type ReadOptions, toReader } from "../io/reader.js";
 import { RecordReader } from "../io/record-reader.js";
 import { type Problem, WarcError } from "../message/problem.js";
@@ -28,6 +35,21 @@ export interface CdxOptions extends IndexOptions, FormatOptions {
  * offsets of their own.
  */
 export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reader<CdxEntry> {
+  const types = [
+    ...(options.types ?? ["response", "resource", "revisit"]),
+    ...(options.postAppend ? ["request"] : []),
+  ];
+  // The filter chooses what is indexed. It must not hide the requests that keys are made from.
+  const records = new RecordReader(nodeHost, source, { ...options, types, filter: undefined });
+  return indexRecords(records, (record) => filenameOf(source, record.file, options), options);
+}
+
+/** The same for records that the caller reads. */
+export function indexRecords(
+  records: AsyncIterable<BaseRecord>,
+  filename: (record: BaseRecord) => string,
+  options: IndexOptions,
+): Reader<CdxEntry> {
   const skip = (problem: Problem, record: BaseRecord): void => {
     if (!options.onDamage) throw problem instanceof WarcError ? problem : new WarcError(problem);
     // A record whose end is still unknown is damaged there, which the reader reports itself.
@@ -35,23 +57,18 @@ export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reade
     const { code, detail, file, offset } = problem;
     options.onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
   };
-  const types = [
-    ...(options.types ?? ["response", "resource", "revisit"]),
-    ...(options.postAppend ? ["request"] : []),
-  ];
-  const records = new RecordReader(nodeHost, source, { ...options, types });
-  return toReader(entriesOf(records, (record) => filenameOf(source, record.file, options), options, skip));
+  const filter = typeof options.filter === "string" ? compileFilter(options.filter) : options.filter;
+  return toReader(entriesOf(records, filename, { ...options, filter }, skip));
 }
 
 /** The lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
-export function cdxLines(sources: Iterable<WarcSource>, options: CdxOptions = {}): Reader<string> {
-  if (typeof sources === "string") throw new TypeError("cdxLines takes a list of sources");
+export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<string> {
   const format = cdxFormat(options);
   async function* lines(): AsyncGenerator<string, void> {
     const sorter = options.sort === false ? undefined : new LineSorter();
     try {
       if (format.header && options.header !== false) yield format.header;
-      for (const source of sources) {
+      for (const source of listOf(sources)) {
         try {
           for await (const entry of indexWarc(source, options)) {
             if (sorter) sorter.add(format.line(entry));
@@ -72,6 +89,8 @@ export function cdxLines(sources: Iterable<WarcSource>, options: CdxOptions = {}
 
 function filenameOf(source: WarcSource, name: string, options: IndexOptions): string {
   const located = options.name === undefined && (typeof source === "string" || source instanceof URL);
+  const entry = /#archive\/(.*)$/s.exec(name)?.[1];
+  if (entry && !options.fullPath) return entry;
   if (!located) return name;
   if (isHttpUrl(source)) return options.fullPath ? name : name.slice(name.lastIndexOf("/") + 1);
   return options.fullPath ? resolve(name) : basename(name);

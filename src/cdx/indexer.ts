@@ -1,3 +1,4 @@
+import type { Filter } from "../filter/compile.js";
 import { concat } from "../message/bytes.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
@@ -20,12 +21,12 @@ export interface EntryOptions {
 export async function* entriesOf(
   records: AsyncIterable<BaseRecord>,
   filename: (record: BaseRecord) => string,
-  options: EntryOptions,
+  options: EntryOptions & { readonly filter?: Filter | undefined },
   skip: (problem: Problem, record: BaseRecord) => void,
 ): AsyncGenerator<CdxEntry, void> {
   const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
   const pairing = options.postAppend ? new Pairing<CdxEntry, string | undefined>() : undefined;
-  let name: string | undefined;
+  let named = { file: "\0", name: "" };
 
   for await (const record of records) {
     if (!(record instanceof TargetRecord) || (options.revisits === false && record.type === "revisit"))
@@ -34,10 +35,12 @@ export async function* entriesOf(
     try {
       if (pairing && record instanceof RequestRecord)
         pairing.addRequest(linksOf(record), await queryOf(record));
-      if (types ? types.has(typeNameOf(record).toLowerCase()) : isReplayable(record)) {
-        capture = await describeCapture(record, (name ??= filename(record)), (problem) =>
-          skip(problem, record),
-        );
+      if (
+        (types ? types.has(typeNameOf(record).toLowerCase()) : isReplayable(record)) &&
+        (!options.filter || options.filter(record))
+      ) {
+        if (record.file !== named.file) named = { file: record.file, name: filename(record) };
+        capture = await describeCapture(record, named.name, (problem) => skip(problem, record));
       }
     } catch (error) {
       if (!(error instanceof WarcError) || error.code === "not-seekable" || error.code === "unreadable")

@@ -1,5 +1,5 @@
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
-import { checkOutput, isSpecialFile } from "../io/node/output-path.js";
+import { writeSync } from "node:fs";
+import { PendingFile } from "../io/node/pending-file.js";
 import { KIB } from "../message/bytes.js";
 import { escapeProse } from "../message/escape.js";
 import { messageOf } from "../message/problem.js";
@@ -19,18 +19,22 @@ const FLUSH_MS = 100;
 /** A command's data, going to stdout or to a file. On a terminal, control characters are escaped. */
 export class Output {
   readonly isTerminal: boolean;
-  readonly #descriptor: number;
-  readonly #name: string;
-  readonly #session: Session;
-  #decoder: InstanceType<typeof TextDecoder> | undefined;
+  readonly #send: (bytes: Uint8Array) => void | Promise<void>;
   #text = "";
   #due = Date.now() + FLUSH_MS;
 
-  constructor(descriptor: number, name: string, session: Session) {
-    this.#descriptor = descriptor;
-    this.#name = name;
-    this.#session = session;
-    this.isTerminal = descriptor === 1 && isTerminal(1);
+  constructor(send: (bytes: Uint8Array) => void | Promise<void>, terminal: boolean) {
+    this.#send = send;
+    this.isTerminal = terminal;
+  }
+
+  static stdout(session: Session): Output {
+    if (!isTerminal(1)) return new Output(toPipe, false);
+    const decoder = new TextDecoder();
+    return new Output((bytes) => {
+      session.progress.clear();
+      process.stdout.write(escapeProse(decoder.decode(bytes, { stream: true })));
+    }, true);
   }
 
   /** Adds a line. A promise comes back when there is something to wait for. */
@@ -40,23 +44,7 @@ export class Output {
   }
 
   async write(bytes: Uint8Array): Promise<void> {
-    if (this.isTerminal) {
-      this.#session.progress.clear();
-      process.stdout.write(
-        escapeProse((this.#decoder ??= new TextDecoder()).decode(bytes, { stream: true })),
-      );
-      return;
-    }
-    for (let at = 0; at < bytes.length;) {
-      try {
-        at += writeSync(this.#descriptor, bytes, at);
-      } catch (cause) {
-        const { code } = cause as NodeJS.ErrnoException;
-        if (code === "EPIPE" || code === "EOF" || code === "ECONNRESET") throw new ReaderGone();
-        if (code !== "EAGAIN") throw new Error(`cannot write ${this.#name}: ${messageOf(cause)}`, { cause });
-        await new Promise((resolve) => setTimeout(resolve, 1));
-      }
-    }
+    await this.#send(bytes);
   }
 
   flush(): Promise<void> {
@@ -67,35 +55,36 @@ export class Output {
   }
 }
 
+/** `process.stdout` would load the stream classes, which takes longer than listing a small file. */
+async function toPipe(bytes: Uint8Array): Promise<void> {
+  for (let at = 0; at < bytes.length;) {
+    try {
+      at += writeSync(1, bytes, at);
+    } catch (cause) {
+      const { code } = cause as NodeJS.ErrnoException;
+      if (code === "EPIPE" || code === "EOF" || code === "ECONNRESET") throw new ReaderGone();
+      if (code !== "EAGAIN") throw new Error(`cannot write the output: ${messageOf(cause)}`, { cause });
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+  }
+}
+
 /** Runs some work with its output open. A file gets its name only once all of it is written. */
 export async function withOutput(
   { output: path, force }: OutputFlags,
-  inputs: Iterable<unknown>,
+  inputs: readonly unknown[],
   session: Session,
   work: (output: Output) => Promise<void>,
 ): Promise<void> {
-  const run = async (output: Output): Promise<void> => {
+  const file =
+    path === undefined || path === "-" ? undefined : new PendingFile(path, { overwrite: force, inputs });
+  const output = file ? new Output((bytes) => file.write(bytes), false) : Output.stdout(session);
+  try {
     await work(output);
     await output.flush();
-  };
-  if (path === undefined || path === "-") return run(new Output(1, "the output", session));
-  checkOutput(path, force, inputs);
-  if (isSpecialFile(path)) return run(new Output(openSync(path, "w"), path, session));
-
-  const partial = `${path}.${process.pid}.part`;
-  const discard = (): void => rmSync(partial, { force: true });
-  let descriptor: number;
-  try {
-    descriptor = openSync(partial, "wx");
-  } catch (cause) {
-    throw new Error(`cannot write ${path}: ${messageOf(cause).split(",")[0]}`, { cause });
+    await file?.close();
+  } catch (error) {
+    await file?.abort(undefined);
+    throw error;
   }
-  process
-    .once("exit", discard)
-    .once("SIGINT", () => process.exit(130))
-    .once("SIGTERM", () => process.exit(143));
-  await run(new Output(descriptor, path, session));
-  fsyncSync(descriptor);
-  closeSync(descriptor);
-  renameSync(partial, path);
 }

@@ -1,7 +1,8 @@
 import { writeSync } from "node:fs";
-import type { ReadOptions } from "../io/reader.js";
+
 import { escapeControls } from "../message/escape.js";
 import { type Damage, describeProblem, type Problem, WarcError } from "../message/problem.js";
+import type { SourceOptions } from "../tools/sources.js";
 import { Progress } from "./progress.js";
 
 /** The options of every command that reads archives. */
@@ -9,6 +10,8 @@ export interface ReadingFlags {
   readonly threads?: number;
   readonly strict?: boolean;
   readonly quiet?: boolean;
+  readonly filter?: string;
+  readonly maxDecodedSize?: number;
 }
 
 /** How many problems of one kind are shown in full. The rest are counted. */
@@ -27,11 +30,14 @@ export class Session {
   }
 
   /** Options that make a reader resume after damage and report to this session. */
-  get reading(): Pick<ReadOptions, "threads" | "strict" | "onWarning" | "onDamage" | "onProgress"> {
-    const { threads, strict, quiet } = this.#flags;
+  get reading(): SourceOptions {
+    const { threads, strict, quiet, filter, maxDecodedSize } = this.#flags;
     return {
       threads,
       strict,
+      filter,
+      limits: maxDecodedSize === undefined ? undefined : { decodedBytes: maxDecodedSize },
+      onError: (error) => this.error(error),
       onWarning: quiet ? undefined : (problem) => this.warning(problem),
       onDamage: (damage) => this.damage(damage),
       onProgress: this.progress.enabled ? (progress) => this.progress.reading(progress) : undefined,

@@ -1,17 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { compileFilter } from "../io/node/host.js";
 import { type ReadingFlags, Session } from "./session.js";
 
 /** The command line is wrong. The exit status is 2. */
 export class UsageError extends Error {}
-
-/** Runs a constructor whose `RangeError` or `SyntaxError` means that an argument is wrong. */
-export function asUsage<T>(make: () => T): T {
-  try {
-    return make();
-  } catch (error) {
-    throw error instanceof RangeError || error instanceof SyntaxError ? new UsageError(error.message) : error;
-  }
-}
 
 export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -38,6 +30,7 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 
 export function withReadingOptions(command: Command): Command {
   return command
+    .option("--filter <expression>", "take only the records that match, as the filter command does")
     .option(
       "-j, --threads <count>",
       "threads to use (default: one for each core, up to 8)",
@@ -45,6 +38,14 @@ export function withReadingOptions(command: Command): Command {
     )
     .option("--strict", "refuse quirks that are otherwise read with a warning")
     .option("-q, --quiet", "show no warnings and no progress");
+}
+
+export function withDecodingOption(command: Command): Command {
+  return command.option(
+    "--max-decoded-size <size>",
+    "how far a payload may expand (default: 1GiB)",
+    byteSize,
+  );
 }
 
 export function withOutputOptions(command: Command, what: string): Command {
@@ -63,6 +64,7 @@ export async function inSession(
   flags: ReadingFlags,
   work: (session: Session) => Promise<void>,
 ): Promise<void> {
+  if (flags.filter !== undefined) compileFilter(flags.filter); // A syntax error comes before any output.
   const session = new Session(flags);
   try {
     await work(session);

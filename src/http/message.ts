@@ -60,10 +60,12 @@ export abstract class HttpMessage {
   lengthQuirk(): Flaw | undefined {
     const stated = this.contentLength;
     const stored = this.storedBodySize;
-    if (stated === stored && !this.headers.isRepeated("Content-Length")) return undefined;
+    const conflicting =
+      this.headers.isRepeated("Content-Length") && new Set(this.headers.all("Content-Length")).size > 1;
+    if (stated === stored && !conflicting) return undefined;
     if (!this.headers.has("Content-Length") || this.claimsChunked()) return undefined;
-    if (stated === undefined || this.headers.isRepeated("Content-Length")) {
-      return { code: "http-length", detail: "the HTTP Content-Length is repeated or not a number" };
+    if (stated === undefined || conflicting) {
+      return { code: "http-length", detail: "the HTTP Content-Length has two values or is not a number" };
     }
     if (this.isPartial() || (stored === 0 && this.mayLackBody())) return undefined;
     if (stated === stored - 2) return undefined; // The payload view tells an extra line from a wrong length.

@@ -57,8 +57,8 @@ export class Archive {
     this.#options = options;
   }
 
-  static async open(source: Source, options: ArchiveOptions): Promise<Archive> {
-    const stored = storedInput(source, options.start, options.end);
+  static async open(source: Source, fetched: Input | undefined, options: ArchiveOptions): Promise<Archive> {
+    const stored = fetched ?? storedInput(source, options.start, options.end);
     try {
       return new Archive(source, await recognise(source, stored, options), stored, options);
     } catch (error) {

@@ -46,3 +46,13 @@ export function judge(
     return undefined;
   return { code: "bad-length", detail: `the record does not end after the ${size} bytes that it states` };
 }
+
+/** Whether a record's member could be copied to another file as it is. */
+export function isTidy({ member, position }: Start, head: Head, trailer: Trailer): boolean {
+  return (
+    trailer.form === "exact" &&
+    member?.from === position &&
+    trailer.member === member &&
+    head.version.startsWith("WARC")
+  );
+}

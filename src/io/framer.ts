@@ -6,7 +6,7 @@ import type { Archive, Content } from "./archive.js";
 import { unstatedBlockSize, versionBlockSize } from "./block-size.js";
 import { HeldBlock } from "./blocks.js";
 import { readHead, readTrailer, type Trailer, usualTrailer } from "./boundaries.js";
-import { type Failure, type Frame, judge, type Start } from "./frame.js";
+import { type Failure, type Frame, isTidy, judge, type Start } from "./frame.js";
 import { frameLarge } from "./large-record.js";
 import { skipPadding } from "./padding.js";
 import { findRecord, type Search } from "./record-search.js";
@@ -100,7 +100,13 @@ export class Framer {
     const length = this.#accept(start, head, blockStart + size, trailer);
     const block = new HeldBlock(this.content.input, blockStart, size, start.place, this.#fetch);
     const { offset, place, position } = start;
-    const extent = { offset, length, finish: finished };
+    const extent = {
+      offset,
+      length,
+      finish: finished,
+      container: this.content.feed?.container.format,
+      storedIn: isTidy(start, head, trailer) ? this.#archive : undefined,
+    };
     return { head, block, extent, settle: undefined, place, position, context: this.#context };
   }
 

@@ -1,3 +1,4 @@
+import { parseCount } from "../message/fields.js";
 import type { StreamSource } from "./source.js";
 
 export interface HttpReply {
@@ -19,6 +20,7 @@ class Refusal extends Error {}
 export function httpSource(url: URL, get: HttpGet, name: string | undefined): StreamSource {
   /** What tells this version of the file from another. */
   let validator: string | undefined;
+  let size: number | undefined;
 
   async function* request(start: number, end: number): AsyncIterable<Uint8Array> {
     const ranged = start > 0 || end < Infinity;
@@ -35,6 +37,9 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
       // A server that ignores Range sends everything. Browsers may hide Content-Range from scripts.
       let at =
         reply.status === 200 ? 0 : Number(/\d+/.exec(reply.header("content-range") ?? "")?.[0] ?? start);
+      const stated =
+        reply.status === 200 ? reply.header("content-length") : reply.header("content-range")?.split("/")[1];
+      size = parseCount(stated) ?? size;
       if (at > start) throw new Refusal("the server sent another range than was asked for");
       for await (const chunk of reply.body) {
         const wanted = chunk.subarray(Math.max(0, start - at), end - at);
@@ -43,8 +48,8 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
         if (at >= end) return;
       }
       // Some servers cap the size of a range.
-      const total = Number(/\/(\d+)$/.exec(reply.header("content-range") ?? "")?.[1] ?? at);
-      if (at < total) throw new Error("the server sent only part of the range");
+      if (reply.status === 206 && at < (size ?? at))
+        throw new Error("the server sent only part of the range");
     } finally {
       reply.cancel();
     }
@@ -54,6 +59,11 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
     kind: "remote",
     // User names, passwords and signed queries stay out of error messages.
     name: name ?? url.origin + url.pathname,
+    async size() {
+      if (size === undefined) for await (const _ of this.chunks(0, 1)) break;
+      if (size === undefined) throw new Error("the server does not tell the file's size");
+      return size;
+    },
     async *chunks(start, end) {
       for (let at = start, failures = 0; at < end;) {
         try {

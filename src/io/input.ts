@@ -1,5 +1,5 @@
 import { KIB, MIB, NO_BYTES } from "../message/bytes.js";
-import { messageOf, WarcError } from "../message/problem.js";
+import { systemReason, WarcError } from "../message/problem.js";
 import type { LocalSource, Source, StreamSource } from "./source.js";
 
 /** Bytes by position, whether they come from a file, a stream or a decompressor. */
@@ -26,8 +26,10 @@ export const REACH: number = 16 * MIB;
 export function unreadable(file: string, offset: number, cause: unknown): unknown {
   if (cause instanceof WarcError || cause instanceof TypeError) return cause;
   if (cause instanceof Error && cause.name === "AbortError") return cause;
-  const reason = messageOf(cause).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1") || (cause as { code?: string }).code;
-  return new WarcError({ code: "unreadable", file, offset, detail: `cannot read: ${reason}` }, { cause });
+  return new WarcError(
+    { code: "unreadable", file, offset, detail: `cannot read: ${systemReason(cause)}` },
+    { cause },
+  );
 }
 
 interface Window {

@@ -6,7 +6,7 @@ import type { Archive, Content } from "./archive.js";
 import { LargeBlock, passingChunks } from "./blocks.js";
 import { readTrailer, type Trailer } from "./boundaries.js";
 import { GZIP } from "./container.js";
-import { type Failure, type Frame, judge, type Start } from "./frame.js";
+import { type Failure, type Frame, isTidy, judge, type Start } from "./frame.js";
 
 /** What framing a large record needs from the framer. */
 export interface Surroundings {
@@ -60,6 +60,7 @@ export async function frameLarge(
     const flaw = judge(content, start, size, trailer);
     if (flaw) return { ...start, head, flaw: (trailer.next === "early" && feed?.fault) || flaw };
     extent.length = around.accept(trailer);
+    extent.storedIn = isTidy(start, head, trailer) ? archive : undefined;
     return undefined;
   };
   const settle = (): Promise<Failure | undefined> => (settled ??= readToEnd());
@@ -67,7 +68,13 @@ export async function frameLarge(
     const failure = await settle();
     if (failure) throw errorAt(place, failure.flaw);
   };
-  const extent = { offset, length: undefined as number | undefined, finish };
+  const extent = {
+    offset,
+    length: undefined as number | undefined,
+    finish,
+    container: feed?.container.format,
+    storedIn: undefined as Archive | undefined,
+  };
 
   async function* readAgain(from: number): AsyncIterable<Uint8Array> {
     const again = await archive.content(offset!, member!.from, false);

@@ -45,6 +45,8 @@ export interface MemberFeedParts {
 /** How much of a stream is kept behind a member that is being read, to search it if the member is bad. */
 const LOOK_BACK = 4 * MIB;
 const MAX_OUTPUT = 8 * MIB;
+/** No further member is begun after this much, so that the output is still in the processor's cache when it is used. */
+const ENOUGH = MIB;
 
 /** Decompresses member after member as one stream. It stops at a fault, until `resume` finds the next member. */
 export class MemberFeed implements Feed {
@@ -76,7 +78,7 @@ export class MemberFeed implements Feed {
     const output = this.#output;
     let filled = 0;
 
-    while (!this.fault && filled < (this.#current ? output.length : output.length / 2)) {
+    while (!this.fault && filled < (this.#current ? output.length : Math.min(output.length / 2, ENOUGH))) {
       if (!this.#current && ahead?.offers(this.offset)) {
         if (filled > 0) break;
         const batch = await ahead.take(this.offset);

@@ -1,9 +1,11 @@
+import type { Filter } from "../filter/compile.js";
 import { type Context, errorAt } from "../message/block.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import type { Platform } from "../message/platform.js";
 import type { Damage, Problem } from "../message/problem.js";
 import type { RecordClasses, WarcRecord } from "../warc/record-types.js";
 import type { ArchiveOptions } from "./archive.js";
+import type { Unzip } from "./parts.js";
 import type { Source } from "./source.js";
 
 export interface ReadProgress {
@@ -17,6 +19,10 @@ export interface ReadProgress {
 export interface ReadOptions<Types extends string = string, Classes extends RecordClasses = RecordClasses> {
   /** Gives only records of these types. */
   readonly types?: readonly Types[] | undefined;
+  /** Gives only the records that pass: an expression in jwarc's filter language, or a function. */
+  readonly filter?: string | Filter | undefined;
+  /** Reads only this WARC file of a WACZ. `NAME.wacz#ENTRY` as the source does the same. */
+  readonly entry?: string | undefined;
   /** Your own record classes, by the `WARC-Type` that each reads. */
   readonly recordTypes?: Classes | undefined;
   /** Where to start in the stored file: a record's `offset`. */
@@ -61,6 +67,8 @@ export interface Reader<T> extends AsyncIterableIterator<T> {
 export interface Host<Given> {
   readonly platform: Platform;
   open(given: Given, options: ReadOptions): Source | Promise<Source>;
+  compileFilter(expression: string): Filter;
+  readonly unzip?: Unzip;
   readAhead?(threads: number | undefined): ArchiveOptions["readAhead"];
 }
 

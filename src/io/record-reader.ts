@@ -1,9 +1,11 @@
+import type { Filter } from "../filter/compile.js";
 import type { Context } from "../message/block.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord, RecordParts } from "../warc/record.js";
 import { recordMaker, typeNameOf } from "../warc/record-types.js";
 import { Archive } from "./archive.js";
 import type { Frame } from "./frame.js";
+import { type Part, partsOf } from "./parts.js";
 import { checkCount, contextOf, type Host, type Reader, type ReadOptions } from "./reader.js";
 import { Scanner } from "./scanner.js";
 import type { Source } from "./source.js";
@@ -24,6 +26,10 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
   readonly #context: Context;
   readonly #make: (parts: RecordParts) => BaseRecord;
   readonly #types: ReadonlySet<string> | undefined;
+  readonly #filter: Filter | undefined;
+  /** What was opened, its archives, and the one of them that is being read. */
+  #opened: Source | undefined;
+  #parts: AsyncGenerator<Part, void> | undefined;
   #source: Source | undefined;
   #scanner: Scanner | undefined;
   /** Settles when the calls so far are over. Calls take turns. */
@@ -39,6 +45,7 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
     this.#given = given;
     this.#options = options;
     this.#context = contextOf(options, host.platform);
+    this.#filter = typeof options.filter === "string" ? host.compileFilter(options.filter) : options.filter;
     this.#make = recordMaker(options.recordTypes);
     this.#types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
   }
@@ -99,11 +106,15 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
   }
 
   async #nextAfterWaiting(): Promise<Result> {
-    if (!this.#closed) this.#scanner ??= await this.#open();
-    while (this.#scanner) {
+    while (!this.#closed && (this.#scanner ??= await this.#nextScanner())) {
       if (this.#source!.kind === "local") await this.#source!.pause();
-      const frame = await this.#scanner.next();
-      if (!frame) break;
+      const scanner = this.#scanner;
+      const frame = await scanner.next();
+      if (!frame) {
+        this.#scanner = undefined;
+        await scanner.close();
+        continue;
+      }
       const value = this.#toRecord(frame) ?? this.#nextInView();
       if (value) return { done: false, value };
     }
@@ -119,20 +130,31 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
     onProgress?.({ ...frame.place, size: this.#source!.kind === "local" ? this.#source!.size : undefined });
     const record = this.#make(frame);
     if (types && !types.has(record.type) && !types.has(typeNameOf(record).toLowerCase())) return undefined;
+    if (this.#filter && !this.#filter(record)) return undefined;
     const { warn } = this.#context;
     if (!warn) return record;
     for (const quirk of frame.head.quirks()) warn(quirk, frame.place);
     // Whoever listens for quirks hears of HTTP's too, whether or not they call `http()`.
-    if (record instanceof HttpRecord) record.checkHttp();
+    if (record instanceof HttpRecord) record.tryHttp();
     return record;
   }
 
-  async #open(): Promise<Scanner> {
+  async #nextScanner(): Promise<Scanner | undefined> {
     const { offset: start = 0, length = Infinity, threads, onDamage, signal } = this.#options;
     const { platform, warn } = this.#context;
     signal?.throwIfAborted();
-    const source = (this.#source = await this.#host.open(this.#given, this.#options));
-    const archive = await Archive.open(source, {
+    if (!this.#parts) {
+      const opened = (this.#opened = await this.#host.open(this.#given, this.#options));
+      this.#parts = partsOf(
+        opened,
+        { ...this.#options, entry: this.#options.entry ?? opened.entry },
+        this.#host.unzip,
+      );
+    }
+    const part = (await this.#parts.next()).value;
+    if (!part) return undefined;
+    const source = (this.#source = part.source);
+    const archive = await Archive.open(source, part.stored, {
       start,
       end: start + length,
       platform,
@@ -144,13 +166,14 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
   }
 
   async #shut(): Promise<void> {
-    const [scanner, source] = [this.#scanner, this.#source];
+    const [scanner, opened] = [this.#scanner, this.#opened];
     this.#closed = true;
-    this.#scanner = this.#source = undefined;
+    this.#scanner = this.#opened = undefined;
     try {
       await scanner?.close();
+      await this.#parts?.return();
     } finally {
-      source?.close();
+      opened?.close();
     }
   }
 }

@@ -51,7 +51,11 @@ export async function* responsesOf(
 async function detach(record: BaseRecord, options: ReadOptions): Promise<BaseRecord> {
   const kept = memoryBlock(await record.block.bytes());
   await record.finish();
-  return recordMaker(options.recordTypes)({ ...record.parts, block: kept });
+  return recordMaker(options.recordTypes)({
+    ...record.parts,
+    block: kept,
+    extent: { ...record.parts.extent, storedIn: undefined },
+  });
 }
 
 export async function firstWarcinfo(records: AsyncIterable<BaseRecord>): Promise<WarcinfoRecord | undefined> {
@@ -67,7 +71,7 @@ export async function recordAt<Given>(
   given: Given,
   options: ReadOptions,
 ): Promise<BaseRecord> {
-  const exact = { ...options, types: undefined, onDamage: undefined, threads: 1 };
+  const exact = { ...options, types: undefined, filter: undefined, onDamage: undefined, threads: 1 };
   const source: Source = await host.open(given, exact);
   for await (const record of new RecordReader({ ...host, open: () => source }, given, exact)) {
     const { block, place } = record.parts;
@@ -92,6 +96,7 @@ export async function recordAt<Given>(
     // Finishing would download the whole record, so a remote one keeps the length that the caller gave.
     const extent = {
       ...record.parts.extent,
+      storedIn: undefined,
       length: record.length ?? options.length,
       finish: (): Promise<void> => Promise.resolve(),
     };

@@ -20,12 +20,17 @@ export interface LocalSource {
 export interface StreamSource {
   readonly kind: "remote" | "stream";
   readonly name: string;
+  /** Of a remote source. It may take a request. */
+  size?(): Promise<number>;
   /** The bytes from `start` up to `end`. A stream is asked once, from 0. */
   chunks(start: number, end: number): AsyncIterable<Uint8Array>;
   close(): void;
 }
 
-export type Source = LocalSource | StreamSource;
+export type Source = (LocalSource | StreamSource) & {
+  /** The file inside a WACZ that the name pointed to. */
+  readonly entry?: string | undefined;
+};
 
 export function bytesSource(bytes: Uint8Array, name = "<bytes>"): LocalSource {
   return {
@@ -47,6 +52,7 @@ function blobSource(blob: Blob, name: string): StreamSource {
   return {
     kind: "remote",
     name,
+    size: () => Promise.resolve(blob.size),
     chunks: (start, end) => webChunks(blob.slice(start, Math.min(end, blob.size)).stream()),
     close: () => undefined,
   };

@@ -1,3 +1,4 @@
+import { MIB } from "./bytes.js";
 import type { Place } from "./headers.js";
 import type { Limits } from "./limits.js";
 import type { Platform } from "./platform.js";
@@ -7,7 +8,8 @@ import { type Flaw, WarcError } from "./problem.js";
 export interface Block {
   readonly size: number;
   /**
-   * The block's first `length` bytes or more, without using them up. The view is on loan: it holds only until
+   * The block's first `length` bytes or more, without using them up. A large block may give only enough for an
+   * HTTP header and a sample of its body. The view is on loan: it holds only until
    * the next call or `await`.
    */
   peek(length: number): Uint8Array;
@@ -45,7 +47,7 @@ export function memoryBlock(bytes: Uint8Array): Block {
     size: bytes.length,
     peek: () => bytes,
     async *chunks(from) {
-      if (from < bytes.length) yield bytes.slice(from);
+      for (let at = from; at < bytes.length; at += 4 * MIB) yield bytes.slice(at, at + 4 * MIB);
     },
     hold: (work) => work,
   };

@@ -110,10 +110,17 @@ export class Headers implements Iterable<[name: string, value: string]> {
   }
 
   *[Symbol.iterator](): Iterator<[name: string, value: string]> {
-    for (let at = 0; at < this.size; at++) {
-      const name = trimmed(this.#text, this.#starts[at]!, this.#colon(at));
-      yield [decodeByteString(name), decodeByteString(this.#value(at, 0))];
-    }
+    for (let at = 0; at < this.size; at++) yield [this.nameAt(at), this.valueAt(at)];
+  }
+
+  /** @internal */
+  nameAt(index: number): string {
+    return decodeByteString(trimmed(this.#text, this.#starts[index]!, this.#colon(index)));
+  }
+
+  /** @internal */
+  valueAt(index: number): string {
+    return decodeByteString(this.#value(index, 0));
   }
 
   toJSON(): [name: string, value: string][] {

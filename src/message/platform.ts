@@ -42,4 +42,6 @@ export interface Platform {
   decompressor(format: CompressionFormat, options?: DecompressorOptions): Promise<Decompressor | undefined>;
   /** `undefined` for an algorithm that this platform lacks. */
   hasher(algorithm: string): Hasher | undefined;
+  /** The same in one step. */
+  hash(algorithm: string, bytes: Uint8Array): Uint8Array | undefined;
 }

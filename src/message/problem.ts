@@ -51,9 +51,24 @@ export type ErrorCode =
   | "bad-chunking"
   | "bad-coding"
   | "body-unavailable"
-  | "unindexable";
+  | "unindexable"
+  | "unwritable"
+  | "bad-index"
+  | "bad-wacz";
 
-export type ProblemCode = QuirkCode | DamageCode | ErrorCode;
+/** What validation finds, beyond quirks and damage. The writer refuses a record with the first two too. */
+export type FindingCode =
+  | "invalid-field"
+  | "forbidden-field"
+  | "extension"
+  | "date-precision"
+  | "block-digest"
+  | "payload-digest"
+  | "chunked-payload-digest"
+  | "unchecked-digest"
+  | "incomplete-segments";
+
+export type ProblemCode = QuirkCode | DamageCode | ErrorCode | FindingCode;
 
 /** What is wrong, before it is known where. */
 export interface Flaw {
@@ -75,7 +90,10 @@ export interface Damage extends Problem {
 
 /** One line for people: file, place, cause and code. */
 export function describeProblem(problem: Problem): string {
-  const place = problem.code === "unreadable" && problem.offset === 0 ? "" : ` offset ${problem.offset}:`;
+  const place =
+    ["unreadable", "unwritable", "bad-wacz", "bad-index"].includes(problem.code) && problem.offset === 0
+      ? ""
+      : ` offset ${problem.offset}:`;
   return `${problem.file}:${place} ${problem.detail} [${problem.code}]`;
 }
 
@@ -104,4 +122,9 @@ export function quote(text: string, limit = 60): string {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** A system error's message without its code and path: "no such file or directory". */
+export function systemReason(error: unknown): string {
+  return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1") || String((error as { code?: string }).code);
 }

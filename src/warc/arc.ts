@@ -1,5 +1,5 @@
 import { startsWithStatusLine } from "../http/head.js";
-import { KIB, LF, toByteString } from "../message/bytes.js";
+import { KIB, LF, percentEscape, toByteString } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
 import { Headers, type Place } from "../message/headers.js";
 import { overLimit } from "../message/limits.js";
@@ -119,7 +119,11 @@ function toHead(line: string, arc: ArcFields, sample: string, place: Place): Hea
     const isHttp = type !== "alexa/dat" && startsWithStatusLine(sample);
     fields.push(["Content-Type", isHttp ? "application/http; msgtype=response" : stated]);
   }
-  fields.push(["Content-Length", String(Number(arc.length))]);
+  // The line has things that WARC has no field for, such as the media type that the crawler noted.
+  fields.push(
+    ["ARC-Header-Line", line.replace(/[^ -~]/g, percentEscape)],
+    ["Content-Length", String(Number(arc.length))],
+  );
 
   if (line.endsWith("\r")) quirks.push({ code: "line-ends", detail: "the header line ends in CR LF" });
   if (arc.url.includes(" "))

@@ -54,6 +54,11 @@ export class Digest {
     return undefined;
   }
 
+  /** @internal Whether the value can be decoded, or is of an algorithm about which nothing is known. */
+  get isWellFormed(): boolean {
+    return !SIZES.has(this.algorithm) || this.bytes !== undefined;
+  }
+
   get hex(): string | undefined {
     const { bytes } = this;
     return bytes && toHex(bytes);

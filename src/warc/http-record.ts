@@ -26,13 +26,14 @@ export abstract class HttpRecord<Message extends HttpMessage> extends CaptureRec
     return (this.message ?? undefined) as Message | undefined;
   }
 
-  /** @internal Looks for HTTP's quirks now. A header over the limits spoils only `http()`, not the record. */
-  checkHttp(): void {
+  /** @internal The message at once. One whose header is over the limits counts as none. */
+  tryHttp(): HttpMessage | undefined {
     try {
-      this.message = parseMessage(this) ?? null;
+      if (this.message === undefined) this.message = parseMessage(this) ?? null;
     } catch (error) {
       if (!(error instanceof WarcError && error.code === "limit-exceeded")) throw error;
     }
+    return this.message ?? undefined;
   }
 }
 

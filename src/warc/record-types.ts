@@ -1,7 +1,9 @@
 import type { HttpRequest, HttpResponse } from "../http/message.js";
+import type { Block, Context } from "../message/block.js";
 import { toByteString } from "../message/bytes.js";
-import { Headers } from "../message/headers.js";
+import { Headers, type Place } from "../message/headers.js";
 import { parseWarcDate } from "./date.js";
+import type { Head } from "./head.js";
 import { HttpRecord } from "./http-record.js";
 import { BaseRecord, CaptureRecord, type RecordParts, TargetRecord } from "./record.js";
 
@@ -153,6 +155,14 @@ export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) =>
     const name = parts.head.headers.byteString("WARC-Type") ?? "";
     return new (classes.get(name) ?? classes.get(name.toLowerCase()) ?? UnknownRecord)(parts);
   };
+}
+
+const makeStandard = recordMaker();
+
+/** A record that is in no file. */
+export function looseRecord(head: Head, block: Block, context: Context, place: Place): BaseRecord {
+  const extent = { offset: undefined, length: undefined, finish: (): Promise<void> => Promise.resolve() };
+  return makeStandard({ head, block, context, extent, place });
 }
 
 /** A record's type as it is written, which is what listings show. */

@@ -5,6 +5,7 @@ import { decodeByteString, isAscii, isUtf8, percentEscape } from "../message/byt
 import { parseCount } from "../message/fields.js";
 import type { Headers } from "../message/headers.js";
 import { MediaType } from "../message/media-type.js";
+import type { CompressionFormat } from "../message/platform.js";
 import { parseWarcDate } from "./date.js";
 import { Digest } from "./digest.js";
 import type { Head } from "./head.js";
@@ -14,6 +15,10 @@ export interface Extent {
   readonly offset: number | undefined;
   readonly length: number | undefined;
   finish(): Promise<void>;
+  /** @internal How the record is compressed, if it is. */
+  readonly container?: CompressionFormat | undefined;
+  /** @internal The open archive, if the record fills one member of it and is framed just as a writer would frame it. */
+  readonly storedIn?: object | undefined;
 }
 
 /** What a reader makes a record from. A custom record type passes it on to its base class unopened. */

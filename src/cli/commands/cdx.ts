@@ -3,14 +3,7 @@ import { cdxLines } from "../../cdx/index-warc.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
-import {
-  asUsage,
-  commaList,
-  inSession,
-  withExample,
-  withOutputOptions,
-  withReadingOptions,
-} from "../usage.js";
+import { commaList, inSession, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
 
 interface Flags extends ReadingFlags, OutputFlags {
   readonly format?: string;
@@ -50,24 +43,22 @@ export function addCdx(program: Command): void {
 async function index(name: string, args: string[], flags: Flags, session: Session): Promise<void> {
   const sources = await resolveInputs(args, session);
   const { reading } = session;
-  const lines = asUsage(() =>
-    cdxLines(sources, {
-      ...reading,
-      // The refusal that follows says it better.
-      onWarning:
-        reading.onWarning &&
-        ((problem): void => (problem.code === "not-seekable" ? undefined : session.warning(problem))),
-      onError: (error) => session.error(error),
-      format: flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11"),
-      header: flags.header,
-      sort: flags.sort,
-      postAppend: flags.postAppend,
-      digestUnchanged: flags.digestUnchanged,
-      revisits: !flags.revisitsExcluded,
-      fullPath: flags.warcFullPath,
-      types: flags.recordType,
-    }),
-  );
+  const lines = cdxLines(sources, {
+    ...reading,
+    // The refusal that follows says it better.
+    onWarning:
+      reading.onWarning &&
+      ((problem): void => (problem.code === "not-seekable" ? undefined : session.warning(problem))),
+
+    format: flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11"),
+    header: flags.header,
+    sort: flags.sort,
+    postAppend: flags.postAppend,
+    digestUnchanged: flags.digestUnchanged,
+    revisits: !flags.revisitsExcluded,
+    fullPath: flags.warcFullPath,
+    types: flags.recordType,
+  });
   await withOutput(flags, sources, session, async (output) => {
     for await (const line of lines) await output.line(line);
   });

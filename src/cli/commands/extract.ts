@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { compileFilter } from "../../io/node/host.js";
 import { readWarc } from "../../io/node/read.js";
 import { warcFraming } from "../../warc/head.js";
 import { CaptureRecord, TargetRecord } from "../../warc/record.js";
@@ -7,10 +8,10 @@ import { resolveInputs } from "../inputs.js";
 import { type Output, type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
 import {
-  byteSize,
   inSession,
   UsageError,
   wholeNumber,
+  withDecodingOption,
   withExample,
   withOutputOptions,
   withReadingOptions,
@@ -20,7 +21,6 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly headers?: boolean;
   readonly payload?: boolean;
   readonly concurrent?: boolean;
-  readonly maxDecodedSize?: number;
 }
 
 export function addExtract(program: Command): void {
@@ -35,12 +35,15 @@ export function addExtract(program: Command): void {
       new Option("--payload", "print only the payload, de-chunked and decompressed").conflicts("headers"),
     )
     .option("--concurrent", "also print the records of the same exchange that follow")
-    .option("--max-decoded-size <size>", "how far a payload may expand (default: 1GiB)", byteSize)
+
     .action((file: string, at: number[], flags: Flags) =>
       inSession(flags, (session) => extract(file, at, flags, session)),
     );
   withOutputOptions(command, "write to a file");
-  withExample(withReadingOptions(command), "extract --payload crawl.warc.gz 784 -o page.html");
+  withExample(
+    withReadingOptions(withDecodingOption(command)),
+    "extract --payload crawl.warc.gz 784 -o page.html",
+  );
 }
 
 async function extract(file: string, offsets: number[], flags: Flags, session: Session): Promise<void> {
@@ -49,14 +52,15 @@ async function extract(file: string, offsets: number[], flags: Flags, session: S
     throw new UsageError("offsets belong to one file, so name a file and not a folder");
   if (file === "-" && offsets.length > 1)
     throw new UsageError("standard input can be read from one offset only");
+  const filter = flags.filter === undefined ? undefined : compileFilter(flags.filter);
   await withOutput(flags, [source], session, async (output) => {
     for (const offset of offsets) {
       // A wrong offset must fail, not print the next record.
       const options = {
         ...session.reading,
         onDamage: undefined,
+        filter: undefined,
         offset,
-        limits: { decodedBytes: flags.maxDecodedSize! },
       };
       await session.attempt(async () => {
         let exchange: Set<string | undefined> | undefined;
@@ -64,7 +68,7 @@ async function extract(file: string, offsets: number[], flags: Flags, session: S
           const ids = [record.id ?? [], record instanceof CaptureRecord ? record.concurrentTo : []].flat();
           if (exchange && !ids.some((id) => exchange!.has(id))) return;
           exchange = new Set([...(exchange ?? []), ...ids]);
-          await print(record, flags, output, session);
+          if (!filter || filter(record)) await print(record, flags, output, session);
           if (!flags.concurrent) return;
         }
         if (!exchange)

@@ -14,6 +14,7 @@ export class Libdeflate {
   readonly #library: Library;
   readonly #decompress: (...args: unknown[]) => number;
   readonly #decompressor: unknown;
+  readonly #compressors = new Map<number, unknown>();
   /** Two `size_t` results. Both are under 2^32, so the halves that are not used stay zero. */
   readonly #read = new Uint32Array(2);
   readonly #written = new Uint32Array(2);
@@ -39,6 +40,27 @@ export class Libdeflate {
     }
     return { read: read[0]! + read[1]!, written: written[0]! + written[1]!, ended: true };
   };
+
+  /** Makes whole gzip members at one level. */
+  gzipper(level: number): (input: Uint8Array) => Uint8Array {
+    const compress = this.#library.func(
+      "size_t libdeflate_gzip_compress(void *, const void *, size_t, void *, size_t)",
+    );
+    let compressor = this.#compressors.get(level);
+    compressor ??= this.#allocate(
+      "compressor",
+      this.#library.func("void *libdeflate_alloc_compressor(int)")(level),
+    );
+    this.#compressors.set(level, compressor);
+    let output = new Uint8Array(0);
+    return (input) => {
+      const bound = input.length + (input.length >> 8) + 1024;
+      if (output.length < bound) output = new Uint8Array(2 * bound);
+      const size = Number(compress(compressor, input, input.length, output, output.length));
+      if (size === 0) throw new Error("libdeflate ran out of room");
+      return output.slice(0, size);
+    };
+  }
 
   /** A thread's native memory outlives the thread unless it is freed. */
   #allocate(kind: string, pointer: unknown): unknown {

@@ -9,21 +9,19 @@ function stat(path: unknown): Stats | undefined {
   return (typeof path === "string" || path instanceof URL) && existsSync(path) ? statSync(path) : undefined;
 }
 
+export function isSameFile(input: unknown, path: string): boolean {
+  const [a, b] = [stat(input), stat(path)];
+  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
 /** Refuses an output that exists, unless it may be replaced, and one that is an input under any name. */
-export function checkOutput(
-  path: string,
-  overwrite: boolean | undefined,
-  inputs: Iterable<unknown> = [],
-): void {
+export function checkOutput(path: string, overwrite: boolean | undefined, inputs: readonly unknown[]): void {
   const output = stat(path);
   if (!output) return;
   if (output.isDirectory()) throw new OutputRefused(`${path} is a folder`);
   if (!output.isFile()) return;
-  for (const input of inputs) {
-    const other = stat(input);
-    if (other?.ino === output.ino && other.dev === output.dev) {
-      throw new OutputRefused(`${path} is also an input; choose another name for the output`);
-    }
+  if (inputs.some((input) => isSameFile(input, path))) {
+    throw new OutputRefused(`${path} is also an input; choose another name for the output`);
   }
   if (!overwrite) throw new OutputRefused(`${path} already exists`, { cause: "exists" });
 }

@@ -7,6 +7,12 @@ import { loadZlib, ZlibDecompressor } from "./zlib.js";
 let crypto: typeof Crypto | undefined;
 let algorithms: Set<string> | undefined;
 
+function cryptoFor(algorithm: string): typeof Crypto | undefined {
+  crypto ??= require("node:crypto") as typeof Crypto;
+  algorithms ??= new Set(crypto.getHashes());
+  return algorithms.has(algorithm) ? crypto : undefined;
+}
+
 export const nodePlatform: Platform = {
   async decompressor(format, options = {}) {
     switch (format) {
@@ -29,9 +35,6 @@ export const nodePlatform: Platform = {
     }
   },
 
-  hasher(algorithm) {
-    crypto ??= require("node:crypto") as typeof Crypto;
-    algorithms ??= new Set(crypto.getHashes());
-    return algorithms.has(algorithm) ? crypto.createHash(algorithm) : undefined;
-  },
+  hasher: (algorithm) => cryptoFor(algorithm)?.createHash(algorithm),
+  hash: (algorithm, bytes) => cryptoFor(algorithm)?.hash(algorithm, bytes, "buffer"),
 };

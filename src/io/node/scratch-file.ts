@@ -2,11 +2,14 @@ import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import type * as Os from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../message/problem.js";
+import type { LocalSource } from "../source.js";
+import { descriptorSource } from "./file-source.js";
 import { require } from "./require.js";
 
 /** Temporary space on disk. The file has no name once it is open, so even a killed process leaves nothing behind. */
 export class ScratchFile {
   size = 0;
+  #open = true;
   readonly #folder = (require("node:os") as typeof Os).tmpdir();
   readonly #descriptor: number;
 
@@ -28,8 +31,14 @@ export class ScratchFile {
     return readSync(this.#descriptor, into, 0, into.length, position);
   }
 
+  /** What is written so far. Closing the source closes the file. */
+  asSource(name: string): LocalSource {
+    return descriptorSource(this.#descriptor, 0, this.size, name, () => this.close());
+  }
+
   close(): void {
-    closeSync(this.#descriptor);
+    if (this.#open) closeSync(this.#descriptor);
+    this.#open = false;
   }
 
   #attempt(action: () => number): number {

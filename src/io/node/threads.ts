@@ -19,13 +19,15 @@ export class Helper<Request, Reply> {
   readonly #worker: Threads.Worker | undefined;
   readonly #waiting: ((reply: Reply | undefined) => void)[] = [];
   readonly #exited: Promise<void> | undefined;
+  #alive = false;
+  #waits = 0;
 
-  /** `setup` says which of the jobs in `worker.ts` to do. */
-  constructor(setup: object) {
+  /** `program` is one of package.json's `imports`, and it calls `serve`, which is given `setup`. */
+  constructor(program: "#worker" | "#job-worker", setup: object) {
     const { Worker } = require("node:worker_threads") as typeof Threads;
     try {
-      const options = { workerData: setup, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 4 } };
-      this.#worker = new Worker(require.resolve("#worker"), options);
+      const options = { workerData: setup, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 12 } };
+      this.#worker = new Worker(require.resolve(program), options);
     } catch {
       return;
     }
@@ -33,10 +35,11 @@ export class Helper<Request, Reply> {
       if (this.ready) this.#waiting.shift()!(reply);
       this.ready = true;
     });
+    this.#alive = true;
     this.#worker.on("error", () => undefined);
     this.#exited = new Promise((resolve) => {
       this.#worker!.once("exit", () => {
-        this.ready = false;
+        this.ready = this.#alive = false;
         for (const answer of this.#waiting.splice(0)) answer(undefined);
         resolve();
       });
@@ -51,17 +54,18 @@ export class Helper<Request, Reply> {
 
   /** The reply is `undefined` if the thread died. */
   ask(request: Request, transfer: ArrayBuffer[]): Promise<Reply | undefined> {
+    if (!this.#alive) return Promise.resolve(undefined);
     this.#worker!.postMessage(request, transfer);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
   /** Awaits something that depends on this thread. */
   async wait<T>(outcome: Promise<T>): Promise<T> {
-    this.#worker?.ref();
+    if (this.#waits++ === 0) this.#worker?.ref();
     try {
       return await outcome;
     } finally {
-      this.#worker?.unref();
+      if (--this.#waits === 0) this.#worker?.unref();
     }
   }
 
@@ -70,4 +74,21 @@ export class Helper<Request, Reply> {
     this.#worker?.postMessage(null);
     if (this.#exited) await this.wait(this.#exited);
   }
+}
+
+/** The other side of `Helper`. A reply's `buffer` is moved to the asking thread, not copied. */
+export async function serve<Setup>(
+  start: (setup: Setup) => Promise<(request: never) => object | Promise<object>>,
+): Promise<void> {
+  const { parentPort, workerData } = require("node:worker_threads") as typeof Threads;
+  const answer = await start(workerData as Setup);
+  let previous = Promise.resolve();
+  parentPort!.on("message", (request: unknown) => {
+    previous = previous.then(async () => {
+      if (request === null) return parentPort!.close();
+      const reply = (await answer(request as never)) as { buffer?: ArrayBuffer };
+      return parentPort!.postMessage(reply, reply.buffer ? [reply.buffer] : []);
+    });
+  });
+  parentPort!.postMessage("ready");
 }

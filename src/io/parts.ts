@@ -1,0 +1,101 @@
+import { startsWith } from "../message/bytes.js";
+import { quote, WarcError } from "../message/problem.js";
+import { type Input, storedInput } from "./input.js";
+import type { Source } from "./source.js";
+
+/** The files in a ZIP file. */
+export interface Package {
+  readonly entries: readonly { readonly path: string; open(): Promise<Source> }[];
+  close(): void;
+}
+
+export type Unzip = (source: Source, head: Input) => Promise<Package>;
+
+/** An archive to read, and its stored bytes if some are already fetched. */
+export interface Part {
+  readonly source: Source;
+  readonly stored?: Input;
+}
+
+export function isZip(bytes: Uint8Array): boolean {
+  return startsWith(bytes, [0x50, 0x4b, 3, 4]);
+}
+
+export function isArchivePath(path: string): boolean {
+  return /^archive\/(?:.*\/)?[^./][^/]*$/.test(path);
+}
+
+interface Wanted {
+  readonly offset?: number | undefined;
+  readonly length?: number | undefined;
+  readonly entry?: string | undefined;
+}
+
+/** The archives in a source: itself, or the WARC files of a WACZ. */
+export async function* partsOf(
+  source: Source,
+  wanted: Wanted,
+  unzip: Unzip | undefined,
+): AsyncGenerator<Part, void> {
+  const { offset = 0, length, entry } = wanted;
+  // Looking at the start of a remote file would double the requests for one record, so there its name has to tell.
+  const costly =
+    source.kind === "remote" &&
+    (offset > 0 || length !== undefined) &&
+    !entry &&
+    !/\.wacz$/i.test(source.name);
+  if (!unzip || costly) return yield { source };
+  const head = storedInput(source, 0, Infinity);
+  let zip: Package | undefined;
+  try {
+    if (!isZip(await head.peek(0, 4))) {
+      const reusable =
+        length === undefined ? offset === 0 || source.kind !== "remote" : source.kind === "stream";
+      return yield reusable
+        ? { source, stored: length === undefined ? head : truncated(head, offset + length) }
+        : { source };
+    }
+    zip = await unzip(source, head);
+    await head.close();
+    const archives = zip.entries.filter(({ path }) => isArchivePath(path));
+    const chosen = entry
+      ? archives.filter(({ path }) => path === entry || path === `archive/${entry}`)
+      : archives;
+    const fail = (code: "not-an-archive" | "bad-offset", detail: string): never => {
+      throw new WarcError({ code, detail, file: source.name, offset });
+    };
+    if (archives.length === 0)
+      fail("not-an-archive", "not a WARC, ARC or WACZ file: it is a ZIP file with nothing under archive/");
+    if (chosen.length === 0) fail("bad-offset", `the WACZ has no entry ${quote(entry!)}`);
+    if (chosen.length > 1 && wanted.offset !== undefined) {
+      fail(
+        "bad-offset",
+        `the WACZ holds several WARC files, so say which the offset is in: ${source.name}#${chosen[0]!.path}`,
+      );
+    }
+    for (const archive of chosen) yield { source: await archive.open() };
+  } finally {
+    await head.close();
+    zip?.close();
+  }
+}
+
+/** An input that seems to end early. */
+function truncated(input: Input, end: number): Input {
+  const cut = (position: number, bytes: Uint8Array): Uint8Array =>
+    bytes.subarray(0, Math.max(0, end - position));
+  const within = (position: number, length: number): number => Math.max(0, Math.min(length, end - position));
+  return {
+    reach: input.reach,
+    get released(): number {
+      return input.released;
+    },
+    peek: async (position, length) => cut(position, await input.peek(position, within(position, length))),
+    view(position, length) {
+      const bytes = input.view(position, within(position, length));
+      return bytes && cut(position, bytes);
+    },
+    release: (position) => input.release(position),
+    close: () => input.close(),
+  };
+}

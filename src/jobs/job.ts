@@ -1,0 +1,69 @@
+import type { WarcSource } from "../io/node/host.js";
+import { readWarc } from "../io/node/read.js";
+import type { ReadOptions } from "../io/reader.js";
+import type { WarcRecord } from "../warc/record-types.js";
+
+/** What a job makes. Its offset is that of the record or the damage that it is about. */
+export interface Row {
+  readonly offset: number;
+}
+
+/** Work on records that needs nothing but the record, so that it can be done on any part of a file, anywhere. */
+export interface Job<Settings, R extends Row> {
+  /** Its name in `job-worker.ts`. */
+  readonly name: string;
+  /** `settings` and the rows have to survive `structuredClone`. */
+  start(settings: Settings, emit: (row: R) => void): Visitor;
+}
+
+export interface Visitor extends Pick<ReadOptions, "onWarning" | "onDamage"> {
+  visit(record: WarcRecord): Promise<void>;
+  /** Called after the last record, with the offset from which records are for another range. */
+  end?(next: number): void;
+}
+
+/** The records that start from `start` up to `end`. */
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/**
+ * Runs a job on a range that starts at a record. It returns the offset of the first record after the range, or
+ * `Infinity` if there is none.
+ */
+export async function* runRange<Settings, R extends Row>(
+  job: Job<Settings, R>,
+  settings: Settings,
+  source: WarcSource,
+  range: Range | undefined,
+  reading: ReadOptions,
+): AsyncGenerator<R, number> {
+  let rows: R[] = [];
+  let next = Infinity;
+  const visitor = job.start(settings, (row) => rows.push(row));
+  const { onWarning, onDamage } = visitor;
+  try {
+    for await (const record of readWarc(source, {
+      ...reading,
+      onWarning,
+      onDamage,
+      ...(range && { offset: range.start }),
+    })) {
+      if (range && record.offset! >= range.end) {
+        next = record.offset!;
+        // What was said about this record on the way to it will be said again in its own range.
+        rows = rows.filter((row) => row.offset < next);
+        break;
+      }
+      await visitor.visit(record);
+      if (rows.length > 0) yield* rows.splice(0);
+    }
+  } catch (error) {
+    yield* rows;
+    throw error;
+  }
+  visitor.end?.(next);
+  yield* rows;
+  return next;
+}

@@ -1,0 +1,143 @@
+import { basename } from "node:path";
+import { cdxFormat } from "../cdx/format.js";
+import { indexRecords } from "../cdx/index-warc.js";
+import { LineSorter } from "../cdx/line-sorter.js";
+import { listOf, nodeHost, type Sources, type WarcSource } from "../io/node/host.js";
+import { PendingFile } from "../io/node/pending-file.js";
+import { RecordReader } from "../io/record-reader.js";
+import { ScratchFile } from "../io/node/scratch-file.js";
+import { bytesSource, type LocalSource } from "../io/source.js";
+import { utf8 } from "../message/bytes.js";
+import { WarcError } from "../message/problem.js";
+import { type WaczMetadata, writePackage } from "../wacz/package.js";
+import { pageLine, PAGES_HEADER } from "../wacz/pages.js";
+import { zipNum } from "../wacz/zipnum.js";
+import type { BaseRecord } from "../warc/record.js";
+import { convertWarc } from "./convert.js";
+import type { SourceOptions } from "./sources.js";
+
+export interface WaczOptions extends Omit<SourceOptions, "onError" | "types">, WaczMetadata {
+  readonly overwrite?: boolean | undefined;
+}
+
+export interface WaczSummary {
+  readonly archives: number;
+  readonly captures: number;
+  readonly pages: number;
+}
+
+/** Reads a source that is already open, and leaves it so. */
+function recordsIn(source: LocalSource, options: SourceOptions): AsyncIterable<BaseRecord> {
+  return new RecordReader({ ...nodeHost, open: () => ({ ...source, close: () => undefined }) }, "", options);
+}
+
+export async function buildWacz(sources: Sources, path: string, options: WaczOptions): Promise<WaczSummary> {
+  const inputs = listOf(sources);
+  const output = new PendingFile(path, { overwrite: options.overwrite, inputs });
+  const files = new Map<string, LocalSource>();
+  const [sorter, pages, index] = [new LineSorter(), new ScratchFile(), new ScratchFile()];
+  const summary = { archives: inputs.length, captures: 0, pages: 0 };
+  const format = cdxFormat({ format: "CDXJ" });
+
+  async function* notingPages(records: AsyncIterable<BaseRecord>): AsyncIterable<BaseRecord> {
+    for await (const record of records) {
+      const line = await pageLine(record);
+      if (line) {
+        pages.append(utf8(`${line}\n`));
+        summary.pages++;
+      }
+      yield record;
+    }
+  }
+
+  try {
+    pages.append(utf8(`${PAGES_HEADER}\n`));
+    for (const input of inputs) {
+      const { source, extension, converted } = await replayable(input, options);
+      const name = unusedName(source.name, extension, files);
+      files.set(`archive/${name}`, source);
+      // A converted file's problems were reported while it was converted.
+      const reading = {
+        ...options,
+        filter: undefined,
+        ...(converted && { onWarning: undefined, strict: false }),
+      };
+      for await (const entry of indexRecords(notingPages(recordsIn(source, reading)), () => name, {
+        ...reading,
+        postAppend: true,
+      })) {
+        sorter.add(format.line(entry));
+        summary.captures++;
+      }
+    }
+    const blocks = zipNum(sorter.sorted(), "index.cdx.gz", (block) => index.append(block));
+    files.set("indexes/index.cdx.gz", index.asSource("index"));
+    files.set("indexes/index.idx", bytesSource(utf8(`${blocks.join("\n")}\n`)));
+    files.set("pages/pages.jsonl", pages.asSource("pages"));
+    await writePackage(files, options, output);
+    await output.close();
+    return summary;
+  } catch (error) {
+    await output.abort(undefined);
+    throw error;
+  } finally {
+    for (const part of [...files.values(), sorter, pages, index]) part.close();
+  }
+}
+
+/** A local WARC that replay tools can seek in goes in as it is. Anything else is first made into one. */
+async function replayable(
+  input: WarcSource,
+  options: WaczOptions,
+): Promise<{ source: LocalSource; extension: string; converted: boolean }> {
+  const source = await nodeHost.open(input, options);
+  const extension =
+    source.kind === "local" && !options.filter && !source.entry ? await usableAs(source, options) : undefined;
+  if (extension) return { source: source as LocalSource, extension, converted: false };
+  source.close();
+
+  const file = new ScratchFile();
+  try {
+    await convertWarc(input, new WritableStream({ write: (bytes): void => file.append(bytes) }), {
+      ...options,
+      compression: "gzip",
+    });
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+  return { source: file.asSource(source.name), extension: ".warc.gz", converted: true };
+}
+
+/** The extension of a plain or gzip WARC in which every record has a member of its own, and nothing is damaged. */
+async function usableAs(source: LocalSource, { threads, limits }: WaczOptions): Promise<string | undefined> {
+  let extension = ".warc";
+  try {
+    for await (const record of recordsIn(source, { threads, limits })) {
+      const { container, storedIn } = record.parts.extent;
+      if (record.file !== source.name || !record.version.startsWith("WARC")) return undefined;
+      if (container && (container !== "gzip" || !storedIn)) return undefined;
+      if (container) extension = ".warc.gz";
+    }
+  } catch (error) {
+    if (!(error instanceof WarcError)) throw error;
+    return undefined;
+  }
+  return extension;
+}
+
+/** Data packages allow only these characters in a resource's name. */
+function unusedName(file: string, extension: string, taken: ReadonlyMap<string, unknown>): string {
+  const plain = basename(file)
+    .toLowerCase()
+    .replace(/(?:\.(?:w?arc|wacz|gz|zst|lz4|xz|open))+$/, "");
+  const stem =
+    plain
+      .replace(/[^a-z\d._-]+/g, "-")
+      .replace(/^[.-]+|-+$/g, "")
+      .slice(0, 200) || "data";
+  for (let n = 1; ; n++) {
+    const name = `${stem}${n > 1 ? `-${n}` : ""}${extension}`;
+    if (!taken.has(`archive/${name}`)) return name;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Block } from "../message/block.js";
+import { concat, MIB } from "../message/bytes.js";
+
+async function* chunksFrom(parts: readonly Block[], from: number): AsyncIterable<Uint8Array> {
+  let start = 0;
+  for (const part of parts) {
+    if (from < start + part.size) yield* part.chunks(Math.max(0, from - start));
+    start += part.size;
+  }
+}
+
+/** Several blocks as one. */
+export async function joinedBlock(parts: readonly Block[]): Promise<Block> {
+  const first: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunksFrom(parts, 0)) {
+    first.push(chunk);
+    if ((size += chunk.length) >= 2 * MIB) break;
+  }
+  const prefix = concat(first);
+  return {
+    size: parts.reduce((sum, part) => sum + part.size, 0),
+    peek: () => prefix,
+    chunks: (from) => chunksFrom(parts, from),
+    hold: (work) => work,
+  };
+}

@@ -1,0 +1,116 @@
+import type { Sources } from "../io/node/host.js";
+import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { HttpResponse } from "../http/message.js";
+import { OutputRefused } from "../io/node/output-path.js";
+import { toJson } from "../message/escape.js";
+import { WarcError } from "../message/problem.js";
+import { HttpRecord } from "../warc/http-record.js";
+import type { TargetRecord } from "../warc/record.js";
+import { keyOf } from "./dedupe/identity.js";
+import { pathFor } from "./file-names.js";
+import { FileTree } from "./file-tree.js";
+import { withRereadable } from "./rereadable.js";
+import { eachRecord, passOn, type SourceOptions } from "./sources.js";
+
+export interface UnpackOptions extends SourceOptions {
+  /** Allows a folder that is not empty. Nothing in it is replaced even so. */
+  readonly merge?: boolean | undefined;
+}
+
+export interface Unpacked {
+  readonly files: number;
+  readonly bytes: number;
+  /** The path of the manifest, which has one JSON line for each capture. */
+  readonly manifest: string;
+}
+
+/** Saves the decoded payload of each response, resource and conversion as a file, under the host and path of its URL. */
+export async function unpackWarc(
+  sources: Sources,
+  folder: string,
+  options: UnpackOptions = {},
+): Promise<Unpacked> {
+  if (!options.merge && existsSync(folder) && readdirSync(folder).length > 0) {
+    throw new OutputRefused(`${folder} is not empty`, { cause: "not-empty" });
+  }
+  mkdirSync(folder, { recursive: true });
+  const tree = new FileTree(folder);
+  const manifest = tree.create(["manifest.jsonl"]);
+  const byDigest = new Map<string, string>();
+  const totals = { files: 0, bytes: 0 };
+
+  async function save(
+    parts: readonly string[],
+    body: AsyncIterable<Uint8Array>,
+  ): Promise<{ path: string; size: number }> {
+    const { path, descriptor } = tree.create(parts);
+    let size = 0;
+    try {
+      for await (const chunk of body) {
+        writeFileSync(descriptor, chunk);
+        size += chunk.length;
+      }
+    } catch (error) {
+      rmSync(join(folder, path));
+      throw error;
+    } finally {
+      closeSync(descriptor);
+    }
+    totals.files++;
+    totals.bytes += size;
+    return { path, size };
+  }
+
+  async function unpack(record: TargetRecord, offset: number | undefined): Promise<void> {
+    const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
+    const mime = (http ?? record).contentType?.essence;
+    const parts = pathFor(record.url ?? "", mime);
+    const digest = record.payloadDigest && keyOf(record.payloadDigest);
+    let saved: object;
+    if (record.type === "revisit") saved = { path: byDigest.get(digest ?? "") ?? null };
+    else {
+      // What cannot be decoded is still worth having as it was stored.
+      const file = await save(parts, record.content).catch(async (error: unknown) => {
+        if (!(error instanceof WarcError)) throw error;
+        passOn(
+          new WarcError({
+            ...record.parts.place,
+            code: error.code,
+            detail: `${error.detail}; saved the record's block as it is stored`,
+          }),
+          options,
+        );
+        return {
+          ...(await save([...parts.slice(0, -1), `${parts.at(-1)}.block`], record.block)),
+          error: error.code,
+        };
+      });
+      if (digest && !byDigest.has(digest)) byDigest.set(digest, file.path);
+      saved = file;
+    }
+    const status = http instanceof HttpResponse ? http.status : null;
+    const about = {
+      url: record.url ?? null,
+      date: record.headers.first("WARC-Date") ?? null,
+      type: record.type,
+      status,
+      mime: mime ?? null,
+    };
+    writeFileSync(
+      manifest.descriptor,
+      `${toJson({ ...saved, ...about, id: record.id ?? null, file: record.file, offset: offset ?? null })}\n`,
+    );
+  }
+
+  try {
+    const types = options.types ?? ["response", "resource", "conversion", "revisit"];
+    await eachRecord(sources, { ...options, types }, (record) => {
+      if (record.type === "warcinfo") return undefined;
+      return withRereadable(record, (one) => unpack(one as TargetRecord, record.offset));
+    });
+  } finally {
+    closeSync(manifest.descriptor);
+  }
+  return { ...totals, manifest: join(folder, manifest.path) };
+}

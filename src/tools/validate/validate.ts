@@ -1,0 +1,111 @@
+import { listOf, type Sources, type WarcSource } from "../../io/node/host.js";
+import { readRecord } from "../../io/node/read.js";
+import { type Reader, toReader } from "../../io/reader.js";
+import { runJob } from "../../jobs/threads.js";
+import type { Block } from "../../message/block.js";
+import { WarcError } from "../../message/problem.js";
+import { checkWacz } from "../../wacz/check.js";
+import { Digest } from "../../warc/digest.js";
+import { looseRecord, type WarcRecord } from "../../warc/record-types.js";
+import { joinedBlock } from "../joined.js";
+import { type Segment, SegmentSets } from "../segments.js";
+import type { SourceOptions } from "../sources.js";
+import { type Checked, type CheckSettings, type Finding, recordChecks, toFinding } from "./checks.js";
+import { checkPayloadDigest } from "./digests.js";
+
+export interface ValidateOptions extends Omit<
+  SourceOptions,
+  "onWarning" | "onDamage" | "onError" | "strict" | "types"
+> {
+  /** `false` skips the standard's rules for header fields. */
+  readonly headerValidation?: boolean | undefined;
+  /** `false` says nothing of how records are laid out in members. Checksums are always checked. */
+  readonly gzipValidation?: boolean | undefined;
+  /** Makes fields, types and values that the standard does not define errors. */
+  readonly forbidExtensions?: boolean | undefined;
+  /** Told how many records a source had, after its last finding. */
+  readonly onCount?: ((records: number) => void) | undefined;
+}
+
+/** `source` is set if the segment can be read again. */
+type Located = Segment & { readonly source: WarcSource | undefined };
+
+/** Checks archives, on all cores. They are valid if no finding has the severity `error`. */
+export function validateWarc(sources: Sources, options: ValidateOptions = {}): Reader<Finding> {
+  return toReader(checkAll(sources, { ...options, listRecords: false }) as AsyncGenerator<Finding, void>);
+}
+
+/** The findings, and on request each record ahead of its own. */
+export async function* checkAll(
+  sources: Sources,
+  options: ValidateOptions & { readonly listRecords: boolean | undefined },
+): AsyncGenerator<Finding | Checked, void> {
+  const { filter } = options;
+  const settings: CheckSettings = {
+    headers: options.headerValidation ?? true,
+    gzip: options.gzipValidation ?? true,
+    forbidExtensions: options.forbidExtensions ?? false,
+    listRecords: options.listRecords ?? false,
+    filter,
+  };
+  // A function cannot be sent to another thread.
+  const reading = { ...options, filter: undefined, ...(typeof filter === "function" && { threads: 1 }) };
+  const sets = new SegmentSets<Located>();
+
+  for (const source of listOf(sources)) {
+    const rereadable =
+      typeof source === "string" ||
+      source instanceof URL ||
+      source instanceof Uint8Array ||
+      source instanceof Blob;
+    let records = 0;
+    try {
+      for await (const row of runJob(recordChecks, settings, source, reading)) {
+        if (row.kind === "count") records += row.records;
+        else if (row.kind === "segment") {
+          const complete = sets.add({ ...row, source: rereadable && row.seekable ? source : undefined });
+          if (complete) yield* checkJoined(complete, options);
+        } else {
+          const { kind: _, ...finding } = row;
+          yield finding;
+        }
+      }
+      if (rereadable)
+        for await (const problem of checkWacz(source, options)) yield toFinding(problem, problem);
+    } catch (error) {
+      if (!(error instanceof WarcError)) throw error;
+      yield toFinding(error, error);
+    }
+    options.onCount?.(records);
+  }
+  if (!filter) for (const { problem } of sets.incomplete()) yield toFinding(problem, problem);
+}
+
+/** The first segment's payload digest covers the whole record. */
+async function* checkJoined(
+  segments: readonly Located[],
+  { headers }: ValidateOptions,
+): AsyncIterable<Finding> {
+  if (segments.some(({ source }) => source === undefined)) {
+    yield toFinding(
+      { code: "unchecked-digest", detail: "the payload digest of segments without offsets is not checked" },
+      segments[0]!,
+    );
+    return;
+  }
+  const open = ({ source, offset, file }: Located): Promise<WarcRecord> =>
+    readRecord(source!, { offset, headers, entry: /#(archive\/.*)$/s.exec(file)?.[1] });
+  const blocks = segments.map((segment): Block => ({
+    size: segment.size,
+    peek: () => new Uint8Array(0),
+    hold: (work) => work,
+    async *chunks(from) {
+      yield* (await open(segment)).parts.block.chunks(from);
+    },
+  }));
+  const first = await open(segments[0]!);
+  const { head, context, place } = first.parts;
+  const whole = looseRecord(head, await joinedBlock(blocks), context, place);
+  const flaw = await checkPayloadDigest(whole, Digest.parse(first.headers.first("WARC-Payload-Digest")));
+  if (flaw) yield toFinding(flaw, segments[0]!);
+}
