@@ -16,16 +16,28 @@ const program = (name, input) => ({
   output: {
     dir: "dist",
     format: "cjs",
+    comments: false,
     entryFileNames: "[name].cjs",
     chunkFileNames: "chunks/[name]-[hash].cjs",
   },
 });
+
+/** Importing node:fs as an ES module loads all that it can lazily offer, streams included. */
+const lightFs = {
+  name: "light-fs",
+  renderChunk: (code) =>
+    code.replace(
+      /^import (\{.*\}) from "node:fs";/m,
+      (_, names) => `const ${names.replaceAll(" as ", ": ")} = process.getBuiltinModule("node:fs");`,
+    ),
+};
 
 rmSync("dist", { recursive: true, force: true });
 await build([
   {
     ...common,
     input: { index: "src/index.ts" },
+    plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
   program("warcsmith", "src/cli/main.ts"),

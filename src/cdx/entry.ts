@@ -6,6 +6,7 @@ import { surt } from "../url/surt.js";
 import { toTimestamp } from "../warc/date.js";
 import type { Digest } from "../warc/digest.js";
 import { digestOfView, payloadView } from "../warc/hashing.js";
+import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 import { geminiHead } from "./gemini.js";
 
@@ -31,6 +32,7 @@ export interface CdxEntry {
 /** Whether a record is something that replay could serve. As in jwarc, DNS look-ups and the like are not. */
 export function isReplayable(record: TargetRecord): boolean {
   if (record.type !== "response") return record.type === "resource" || record.type === "revisit";
+  if (record instanceof HttpRecord && record.tryHttp()) return true;
   const essence = record.contentType?.essence;
   if (essence === "application/http" || essence === "application/gemini") return true;
   return essence !== "alexa/dat" && record.contentLength > 0 && /^(?:https?|ftp):/i.test(record.url ?? "");
@@ -49,7 +51,7 @@ export async function describeCapture(
     const detail = `the record has no ${url ? "usable WARC-Date" : "WARC-Target-URI"}, so it cannot be indexed`;
     throw errorAt(place, { code: "unindexable", detail });
   }
-  const http = await record.http();
+  const http = (record instanceof HttpRecord && record.tryHttp()) || (await record.http());
   const isGemini =
     !http && record.type === "response" && record.contentType?.essence === "application/gemini";
   const gemini = isGemini ? geminiHead(block.peek(1100)) : undefined;

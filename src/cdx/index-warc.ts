@@ -12,7 +12,7 @@ import { RecordReader } from "../io/record-reader.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
 import type { CdxEntry } from "./entry.js";
-import { cdxFormat, type FormatOptions } from "./format.js";
+import { type CdxFormat, cdxFormat, type FormatOptions } from "./format.js";
 import { entriesOf, type EntryOptions } from "./indexer.js";
 import { LineSorter } from "./line-sorter.js";
 
@@ -63,28 +63,39 @@ export function indexRecords(
 
 /** The lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
 export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<string> {
-  const format = cdxFormat(options);
+  const batches = cdxBatches(sources, cdxFormat(options), options);
   async function* lines(): AsyncGenerator<string, void> {
-    const sorter = options.sort === false ? undefined : new LineSorter();
-    try {
-      if (format.header && options.header !== false) yield format.header;
-      for (const source of listOf(sources)) {
-        try {
-          for await (const entry of indexWarc(source, options)) {
-            if (sorter) sorter.add(format.line(entry));
-            else yield format.line(entry);
-          }
-        } catch (error) {
-          if (!options.onError || !(error instanceof WarcError)) throw error;
-          options.onError(error);
-        }
-      }
-      if (sorter) for (const line of sorter.sorted()) yield line;
-    } finally {
-      sorter?.close();
-    }
+    for await (const batch of batches) yield* batch;
   }
   return toReader(lines());
+}
+
+/** The same lines, many at a time once they are sorted. */
+export async function* cdxBatches(
+  sources: Sources,
+  format: CdxFormat,
+  options: CdxOptions,
+): AsyncGenerator<string[], void> {
+  const sorter = options.sort === false ? undefined : new LineSorter();
+  try {
+    if (format.header && options.header !== false) yield [format.header];
+    for (const source of listOf(sources)) {
+      try {
+        for await (const entry of indexWarc(source, options)) {
+          if (sorter) sorter.add(format.line(entry));
+          else yield [format.line(entry)];
+        }
+      } catch (error) {
+        if (!options.onError || !(error instanceof WarcError)) throw error;
+        options.onError(error);
+      }
+    }
+    const batch: string[] = [];
+    for (const line of sorter?.sorted() ?? []) if (batch.push(line) === 500) yield batch.splice(0);
+    if (batch.length > 0) yield batch;
+  } finally {
+    sorter?.close();
+  }
 }
 
 function filenameOf(source: WarcSource, name: string, options: IndexOptions): string {

@@ -14,6 +14,7 @@ const READ_SIZE = 16 * KIB;
 export class LineSorter {
   #buffer: Buffer;
   #used = 0;
+  #ascii = true;
   #file: ScratchFile | undefined;
   readonly #runs: Run[] = [];
 
@@ -28,7 +29,9 @@ export class LineSorter {
       if (this.#used > 0) this.#spill(this.#takeSorted());
       if (most > this.#buffer.length) this.#buffer = Buffer.allocUnsafeSlow(most);
     }
-    this.#used += this.#buffer.write(line, this.#used);
+    const size = this.#buffer.write(line, this.#used);
+    this.#ascii &&= size === line.length;
+    this.#used += size;
     this.#buffer[this.#used++] = 0x0a;
   }
 
@@ -37,7 +40,7 @@ export class LineSorter {
     while (this.#runs.length > FAN_IN)
       this.#spill(merge(this.#runs.splice(0, FAN_IN).map((run) => this.#read(run))));
     for (const line of merge([last.values(), ...this.#runs.map((run) => this.#read(run))]))
-      yield decodeByteString(line);
+      yield this.#ascii ? line : decodeByteString(line);
   }
 
   close(): void {

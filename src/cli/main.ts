@@ -7,39 +7,29 @@ import { unfinished } from "../io/node/pending-file.js";
 import { escapeProse } from "../message/escape.js";
 import { messageOf } from "../message/problem.js";
 import { VERSION } from "../version.js";
-import { addCdx } from "./commands/cdx.js";
-import { addConvert } from "./commands/convert.js";
-import { addDedupe } from "./commands/dedupe.js";
-import { addExtract } from "./commands/extract.js";
-import { addFilter } from "./commands/filter.js";
-import { addLs } from "./commands/ls.js";
-import { addRepair } from "./commands/repair.js";
-import { addStats } from "./commands/stats.js";
-import { addUnpack } from "./commands/unpack.js";
-import { addValidate } from "./commands/validate.js";
-import { addWacz } from "./commands/wacz.js";
 import { ReaderGone } from "./output.js";
 import { UsageError, withExample } from "./usage.js";
+
+/** In the order of the help. Only the one that is asked for is loaded, since start-up time counts. */
+const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  ls: () => import("./commands/ls.js"),
+  cdx: () => import("./commands/cdx.js"),
+  extract: () => import("./commands/extract.js"),
+  stats: () => import("./commands/stats.js"),
+  filter: () => import("./commands/filter.js"),
+  validate: () => import("./commands/validate.js"),
+  repair: () => import("./commands/repair.js"),
+  convert: () => import("./commands/convert.js"),
+  dedupe: () => import("./commands/dedupe.js"),
+  unpack: () => import("./commands/unpack.js"),
+  wacz: () => import("./commands/wacz.js"),
+};
 
 const program = new Command("warcsmith")
   .description("Read, index, check, mend and pack web archives.")
   .version(VERSION)
   .exitOverride()
   .showHelpAfterError("Add --help for the usage and an example.");
-const commands = [
-  addLs,
-  addCdx,
-  addExtract,
-  addStats,
-  addFilter,
-  addValidate,
-  addRepair,
-  addConvert,
-  addDedupe,
-  addUnpack,
-  addWacz,
-];
-for (const add of commands) add(program);
 program.command("version", { hidden: true }).action(() => console.log(VERSION));
 withExample(program, "cdx crawl.warc.gz -o index.cdx");
 
@@ -74,6 +64,12 @@ program.hook("preAction", (_, command) => {
   }
 });
 
-program.parseAsync().catch((error: unknown) => {
+async function run(name = ""): Promise<void> {
+  for (const load of Object.hasOwn(COMMANDS, name) ? [COMMANDS[name]!] : Object.values(COMMANDS))
+    (await load()).register(program);
+  await program.parseAsync();
+}
+
+run(process.argv[2]).catch((error: unknown) => {
   process.exitCode = exitStatus(error) ?? process.exitCode;
 });

@@ -30,6 +30,7 @@ export interface RequestLine {
 export type HttpHeadResult = HttpHead | Flaw | "more" | "none";
 
 const PROPER_STATUS = /^HTTP\/1\.[01] [1-9]\d\d /;
+const USUAL_STATUS = /^HTTP\/1\.[01] [2-5]\d\d [ -~]*\r\n/;
 const ANY_STATUS = /^(HTTP|ICY)(?:[ \t]*\/([\d.]*))?[ \t]*(\d{0,9})[ \t]*(.*)$/is;
 const STATUS_START = /[\r\n \t]{0,4}(?=HTTP[ \t]*[/\d]|ICY \d)/iy;
 const REQUEST_START = /[\r\n]{0,4}(?=[\w!#$%&'*+.^`|~-]{1,32}[ \t])/y;
@@ -74,6 +75,19 @@ function parseText(
   kind: "request" | "response",
   complete: boolean,
 ): HttpHead | "more" | "none" {
+  if (kind === "response" && USUAL_STATUS.test(text)) {
+    const fieldsStart = text.indexOf("\n") + 1;
+    const fields = scanFields(text, fieldsStart, complete);
+    if (!fields) return "more";
+    const size = fields[fields.length - 1]!;
+    const status = text.charCodeAt(9) * 100 + text.charCodeAt(10) * 10 + text.charCodeAt(11) - 111 * 0x30;
+    const start = {
+      version: text.charCodeAt(7) === 0x30 ? "HTTP/1.0" : "HTTP/1.1",
+      status,
+      reason: text.slice(13, fieldsStart - 2),
+    };
+    return { text, size, fields, start, quirks: () => quirksOf(text, fieldsStart, size, undefined) };
+  }
   const opening = kind === "response" ? STATUS_START : REQUEST_START;
   for (let from = 0; ;) {
     opening.lastIndex = from;
@@ -88,7 +102,7 @@ function parseText(
     while (text.charCodeAt(lineEnd - 1) === CR || text.charCodeAt(lineEnd - 1) === LF) lineEnd--;
     const line = text.slice(lineStart, lineEnd);
     const proper = (kind === "response" ? PROPER_STATUS : PROPER_REQUEST).test(line);
-    const start = kind === "response" ? statusLine(line, proper) : requestLine(line, proper);
+    const start = kind === "response" ? statusLine(line) : requestLine(line, proper);
     if ("status" in start && start.status >= 100 && start.status < 200 && start.status !== 101) {
       if (startsWithStatusLine(text, size)) {
         from = size;
@@ -115,11 +129,7 @@ function quirksOf(text: string, fieldsStart: number, size: number, oddLine: stri
   return quirks;
 }
 
-function statusLine(line: string, proper: boolean): StatusLine {
-  if (proper) {
-    const status = line.charCodeAt(9) * 100 + line.charCodeAt(10) * 10 + line.charCodeAt(11) - 111 * 0x30;
-    return { version: line.slice(0, 8), status, reason: decodeByteString(line.slice(13)) };
-  }
+function statusLine(line: string): StatusLine {
   const [, , version, status, reason] = ANY_STATUS.exec(line)!;
   return { version: `HTTP/${version || "1.0"}`, status: Number(status), reason: decodeByteString(reason!) };
 }

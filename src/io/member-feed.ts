@@ -44,7 +44,7 @@ export interface MemberFeedParts {
 
 /** How much of a stream is kept behind a member that is being read, to search it if the member is bad. */
 const LOOK_BACK = 4 * MIB;
-const MAX_OUTPUT = 8 * MIB;
+const MAX_OUTPUT = 4 * MIB;
 /** No further member is begun after this much, so that the output is still in the processor's cache when it is used. */
 const ENOUGH = MIB;
 

@@ -110,17 +110,18 @@ export class Headers implements Iterable<[name: string, value: string]> {
   }
 
   *[Symbol.iterator](): Iterator<[name: string, value: string]> {
-    for (let at = 0; at < this.size; at++) yield [this.nameAt(at), this.valueAt(at)];
+    for (let at = 0; at < this.size; at++)
+      yield [decodeByteString(this.nameAt(at)), decodeByteString(this.valueAt(at, 0))];
   }
 
-  /** @internal */
+  /** @internal As a byte string. */
   nameAt(index: number): string {
-    return decodeByteString(trimmed(this.#text, this.#starts[index]!, this.#colon(index)));
+    return trimmed(this.#text, this.#starts[index]!, this.#colon(index, 0));
   }
 
-  /** @internal */
-  valueAt(index: number): string {
-    return decodeByteString(this.#value(index, 0));
+  /** @internal As a byte string. A name's length, if it is known, saves looking for the colon. */
+  valueAt(index: number, nameLength: number): string {
+    return this.#value(index, nameLength);
   }
 
   toJSON(): [name: string, value: string][] {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { nodePlatform } from "../io/node/platform.js";
 import { decodeByteString, encodeByteString, isUtf8 } from "../message/bytes.js";
 
 /** Well under every file system's limits, with room for a suffix. */
@@ -39,7 +39,7 @@ function safeName(text: string, extension = ""): string {
   const start = Buffer.from(name)
     .toString("utf8", 0, MAX_NAME - 24)
     .replaceAll("\ufffd", "");
-  return `${start}-${createHash("sha256").update(text).digest("hex").slice(0, 12)}${extension}`;
+  return `${start}-${Buffer.from(nodePlatform.hash("sha256", Buffer.from(text))!).toString("hex", 0, 6)}${extension}`;
 }
 
 /** Where a URL's payload would ideally go: the folders and then the file's name. No part can lead out of its folder. */

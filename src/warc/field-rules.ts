@@ -1,3 +1,4 @@
+import { decodeByteString } from "../message/bytes.js";
 import type { Headers } from "../message/headers.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { isWarcDate } from "./date.js";
@@ -23,7 +24,8 @@ interface Syntax {
 
 const matching = (name: string, pattern: RegExp): Syntax => ({ name, test: (value) => pattern.test(value) });
 
-const ID = matching("a URI in angle brackets", /^<[a-z][a-z\d+.-]*:[^\s<>]+>$/i);
+// oxlint-disable-next-line no-control-regex
+const ID = matching("a URI in angle brackets", /^<[a-z][a-z\d+.-]*:[^\0- <>]+>$/i);
 /** WARC 1.0's grammar has angle brackets here, and its examples do not. A CONNECT's target is `host:port`. */
 const URI = matching("a URI", /^<?(?:[a-z][a-z\d+.-]*:|\S+:\d+>?$)/i);
 const COUNT = matching("a whole number", /^\d+$/);
@@ -90,25 +92,35 @@ const RULES: Readonly<Record<string, Rule>> = {
   "WARC-Segment-Total-Length": { syntax: COUNT, allowed: ["continuation"] },
 };
 
+const shown = (byteString: string): string => quote(decodeByteString(byteString));
+
 const INDEXED = Object.entries(RULES).map(([name, rule], i) => ({ name, rule, bit: 1 << i }));
 const BY_NAME = new Map(
   INDEXED.flatMap((entry) => [entry.name, entry.name.toLowerCase()].map((name) => [name, entry])),
 );
 
+/** The bits of the fields that each type must have. */
+const REQUIRED = new Map(
+  ["", ...TYPES].map((type) => {
+    const required = INDEXED.filter(({ rule }) => rule.required === true || rule.required?.includes(type));
+    return [type, required.reduce((bits, { bit }) => bits | bit, 0)];
+  }),
+);
+
 /** How a record's fields break the rules for its type and version. `extension` marks what is legal but not standard. */
 export function checkFields(headers: Headers, version: string): Flaw[] {
   const flaws: Flaw[] = [];
-  const type = headers.first("WARC-Type")?.toLowerCase() ?? "";
+  const type = headers.byteString("WARC-Type")?.toLowerCase() ?? "";
   let seen = 0;
   for (let at = 0; at < headers.size; at++) {
     const written = headers.nameAt(at);
     const known = BY_NAME.get(written) ?? BY_NAME.get(written.toLowerCase());
     if (!known || (known.rule.since && version < known.rule.since)) {
-      flaws.push({ code: "extension", detail: `${quote(written)} is not a field of ${version}` });
+      flaws.push({ code: "extension", detail: `${shown(written)} is not a field of ${version}` });
     }
     if (!known) continue;
     const { name, rule, bit } = known;
-    const value = headers.valueAt(at);
+    const value = headers.valueAt(at, name.length);
     if (seen & bit && !rule.repeatable)
       flaws.push({ code: "repeated-field", detail: `${name} may occur only once` });
     seen |= bit;
@@ -118,10 +130,10 @@ export function checkFields(headers: Headers, version: string): Flaw[] {
     if (rule.syntax && !rule.syntax.test(value)) {
       flaws.push({
         code: "invalid-field",
-        detail: `${name} must be ${rule.syntax.name}, not ${quote(value)}`,
+        detail: `${name} must be ${rule.syntax.name}, not ${shown(value)}`,
       });
     } else if (rule.values && !rule.values.test(value)) {
-      flaws.push({ code: "extension", detail: `${quote(value)} is not a standard ${name}` });
+      flaws.push({ code: "extension", detail: `${shown(value)} is not a standard ${name}` });
     } else if (
       rule.syntax === DATE &&
       version < "WARC/1.1" &&
@@ -129,17 +141,16 @@ export function checkFields(headers: Headers, version: string): Flaw[] {
     ) {
       flaws.push({
         code: "date-precision",
-        detail: `in ${version}, ${name} should be whole seconds in UTC, not ${quote(value)}`,
+        detail: `in ${version}, ${name} should be whole seconds in UTC, not ${shown(value)}`,
       });
     }
   }
-  for (const { name, rule, bit } of INDEXED) {
-    if (!(seen & bit) && (rule.required === true || rule.required?.includes(type))) {
-      flaws.push({
-        code: "missing-field",
-        detail: `a ${TYPES.includes(type) ? `${type} ` : ""}record must have ${name}`,
-      });
-    }
+  const missing = (REQUIRED.get(type) ?? REQUIRED.get("")!) & ~seen;
+  for (const { name } of missing ? INDEXED.filter(({ bit }) => missing & bit) : []) {
+    flaws.push({
+      code: "missing-field",
+      detail: `a ${TYPES.includes(type) ? `${type} ` : ""}record must have ${name}`,
+    });
   }
   if (
     type === "revisit" &&
@@ -151,7 +162,7 @@ export function checkFields(headers: Headers, version: string): Flaw[] {
       detail: "a revisit of an identical payload must have WARC-Payload-Digest",
     });
   }
-  const segment = headers.first("WARC-Segment-Number");
+  const segment = headers.byteString("WARC-Segment-Number");
   if (segment !== undefined && (type === "continuation" ? Number(segment) < 2 : Number(segment) !== 1)) {
     flaws.push({
       code: "invalid-field",

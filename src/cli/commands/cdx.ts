@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { cdxLines } from "../../cdx/index-warc.js";
+import { cdxFormat } from "../../cdx/format.js";
+import { cdxBatches } from "../../cdx/index-warc.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
@@ -16,7 +17,7 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly recordType?: string[];
 }
 
-export function addCdx(program: Command): void {
+export function register(program: Command): void {
   for (const name of ["cdx", "cdxj"]) {
     const command = program
       .command(name)
@@ -43,23 +44,22 @@ export function addCdx(program: Command): void {
 async function index(name: string, args: string[], flags: Flags, session: Session): Promise<void> {
   const sources = await resolveInputs(args, session);
   const { reading } = session;
-  const lines = cdxLines(sources, {
+  const named = flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11");
+  const batches = cdxBatches(sources, cdxFormat({ format: named, digestUnchanged: flags.digestUnchanged }), {
     ...reading,
     // The refusal that follows says it better.
     onWarning:
       reading.onWarning &&
       ((problem): void => (problem.code === "not-seekable" ? undefined : session.warning(problem))),
 
-    format: flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11"),
     header: flags.header,
     sort: flags.sort,
     postAppend: flags.postAppend,
-    digestUnchanged: flags.digestUnchanged,
     revisits: !flags.revisitsExcluded,
     fullPath: flags.warcFullPath,
     types: flags.recordType,
   });
   await withOutput(flags, sources, session, async (output) => {
-    for await (const line of lines) await output.line(line);
+    for await (const batch of batches) await output.line(batch.join("\n"));
   });
 }

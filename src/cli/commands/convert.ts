@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { convertWarc } from "../../tools/convert.js";
 import {
   type ArchiveFlags,
   archiveTarget,
@@ -17,7 +18,7 @@ interface Flags extends ReadingFlags, ArchiveFlags {
   readonly joinSegments?: boolean;
 }
 
-export function addConvert(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("convert")
     .description("recompress, merge or split archives, or turn ARC into WARC")
@@ -36,7 +37,6 @@ export function addConvert(program: Command): void {
 
 async function convert(args: string[], flags: Flags, session: Session): Promise<void> {
   const output = requireOutput(flags);
-  const { convertWarc } = await import("../../tools/convert.js");
   const { maxSize: maxFileSize, segmentSize, joinSegments } = flags;
   const options = { ...session.reading, ...writeOptions(flags), maxFileSize, segmentSize, joinSegments };
   const { records, files } = await convertWarc(

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { isHttpUrl } from "../../io/node/host.js";
+import { dedupeWarc } from "../../tools/dedupe/dedupe.js";
 import {
   type ArchiveFlags,
   archiveTarget,
@@ -21,7 +22,7 @@ interface Flags extends ReadingFlags, ArchiveFlags {
   readonly verbose?: boolean;
 }
 
-export function addDedupe(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("dedupe")
     .description("turn repeated payloads into revisit records")
@@ -51,7 +52,6 @@ async function dedupe(args: string[], flags: Flags, session: Session): Promise<v
   const { cdx, cdxServer, cacheSize, minimumSize, dryRun } = flags;
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
-  const { dedupeWarc } = await import("../../tools/dedupe/dedupe.js");
   const results = await dedupeWarc(await resolveInputs(args, session), {
     ...session.reading,
     ...writeOptions(flags),

@@ -23,7 +23,7 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly concurrent?: boolean;
 }
 
-export function addExtract(program: Command): void {
+export function register(program: Command): void {
   const offsets = (text: string, earlier: number[] = []): number[] => [...earlier, wholeNumber(0)(text)];
   const command = program
     .command("extract")

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
+import { convertWarc } from "../../tools/convert.js";
 import { type ArchiveFlags, archiveTarget, withArchiveOptions, writeOptions } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { ReadingFlags } from "../session.js";
 import { inSession, withExample, withReadingOptions } from "../usage.js";
 
-export function addFilter(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("filter")
     .description("copy the records that match an expression")
@@ -13,7 +14,6 @@ export function addFilter(program: Command): void {
     .action((expression: string, args: string[], flags: ReadingFlags & ArchiveFlags) => {
       const filter = flags.filter === undefined ? expression : `(${expression}) && (${flags.filter})`;
       return inSession({ ...flags, filter }, async (session) => {
-        const { convertWarc } = await import("../../tools/convert.js");
         const sources = await resolveInputs(args, session);
         await convertWarc(sources, archiveTarget(flags, session), {
           ...session.reading,

@@ -13,7 +13,7 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly json?: boolean;
 }
 
-export function addLs(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("ls")
     .description("list records: offset, type, method or status, and URL")

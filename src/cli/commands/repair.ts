@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
+import { repairWarc } from "../../tools/repair.js";
 import {
   type ArchiveFlags,
   plural,
@@ -17,7 +18,7 @@ interface Flags extends ReadingFlags, ArchiveFlags {
   readonly keepMismatched?: boolean;
 }
 
-export function addRepair(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("repair")
     .description("salvage the sound records of a damaged or unfinished archive, and list what is lost")
@@ -35,7 +36,6 @@ async function repair(file: string, flags: Flags, session: Session): Promise<voi
     throw new UsageError("standard output is for the list of lost ranges, so -o has to name a file");
   const [source, ...others] = await resolveInputs([file], session);
   if (!source || others.length > 0) throw new UsageError("repair takes one file, not a folder");
-  const { repairWarc } = await import("../../tools/repair.js");
   const options = {
     ...session.reading,
     ...writeOptions(flags),

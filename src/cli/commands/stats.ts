@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
-import type { Tally } from "../../tools/stats.js";
+import { type Tally, warcStats } from "../../tools/stats.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
@@ -15,7 +15,7 @@ interface Flags extends ReadingFlags, OutputFlags {
 
 const [TERMINAL_ROWS, KEY_WIDTH, BAR_WIDTH] = [15, 36, 24];
 
-export function addStats(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("stats")
     .description("count records and bytes by type, status, media type and host")
@@ -33,7 +33,6 @@ export function addStats(program: Command): void {
 }
 
 async function stats(args: string[], flags: Flags, session: Session): Promise<void> {
-  const { warcStats } = await import("../../tools/stats.js");
   const sources = await resolveInputs(args, session);
   await withOutput(flags, sources, session, async (output) => {
     const all = await warcStats(sources, session.reading);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { unpackWarc } from "../../tools/unpack.js";
 import { plural, requireOutput } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { OutputFlags } from "../output.js";
@@ -6,7 +7,7 @@ import type { ReadingFlags, Session } from "../session.js";
 import { formatSize } from "../terminal.js";
 import { inSession, withDecodingOption, withExample, withReadingOptions } from "../usage.js";
 
-export function addUnpack(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("unpack")
     .description("save the decoded payloads as files, with a manifest")
@@ -21,7 +22,6 @@ export function addUnpack(program: Command): void {
 
 async function unpack(args: string[], flags: OutputFlags, session: Session): Promise<void> {
   const folder = requireOutput(flags);
-  const { unpackWarc } = await import("../../tools/unpack.js");
   const { files, bytes, manifest } = await unpackWarc(await resolveInputs(args, session), folder, {
     ...session.reading,
     merge: flags.force,

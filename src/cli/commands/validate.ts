@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
 import { describeProblem } from "../../message/problem.js";
+import { checkAll } from "../../tools/validate/validate.js";
 import { plural } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
@@ -18,7 +19,7 @@ interface Flags extends ReadingFlags, OutputFlags {
 /** How many warnings of one kind the text report shows. Errors are always shown. */
 const WARNINGS_SHOWN = 10;
 
-export function addValidate(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("validate")
     .description("check framing, checksums, header rules, digests and HTTP lengths")
@@ -34,7 +35,6 @@ export function addValidate(program: Command): void {
 }
 
 async function validate(args: string[], flags: Flags, session: Session): Promise<void> {
-  const { checkAll } = await import("../../tools/validate/validate.js");
   const sources = await resolveInputs(args, session);
   const totals = { records: 0, error: 0, warning: 0 };
   const warnings = new Map<string, number>();

@@ -12,7 +12,7 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly mainPage?: string;
 }
 
-export function addWacz(program: Command): void {
+export function register(program: Command): void {
   const command = program
     .command("wacz")
     .description("pack archives into a WACZ, with an index and a list of pages")

@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import { dataSource, type LocalSource, type Source } from "../source.js";
+import { turn } from "./threads.js";
 
 /** How long reading may keep the event loop waiting, in seconds. */
 const TURN = 0.01;
@@ -47,7 +48,7 @@ export function descriptorSource(
     pause() {
       if (!this.isDue()) return undefined;
       due = process.uptime() + TURN;
-      return new Promise((resolve) => setImmediate(resolve));
+      return turn();
     },
     close() {
       if (open) close();

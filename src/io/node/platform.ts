@@ -1,6 +1,8 @@
 import type * as Crypto from "node:crypto";
+import { fromByteString } from "../../message/bytes.js";
 import type { Platform } from "../../message/platform.js";
 import { GzipDecompressor } from "../codecs/gzip.js";
+import { loadLibdeflate } from "./libdeflate.js";
 import { require } from "./require.js";
 import { loadZlib, ZlibDecompressor } from "./zlib.js";
 
@@ -17,7 +19,7 @@ export const nodePlatform: Platform = {
   async decompressor(format, options = {}) {
     switch (format) {
       case "gzip": {
-        const whole = options.bulk ? (await import("./libdeflate.js")).loadLibdeflate()?.gunzip : undefined;
+        const whole = options.bulk ? loadLibdeflate()?.gunzip : undefined;
         return new GzipDecompressor({
           inflater: new ZlibDecompressor("deflate-raw"),
           crc32: loadZlib().crc32,
@@ -36,5 +38,9 @@ export const nodePlatform: Platform = {
   },
 
   hasher: (algorithm) => cryptoFor(algorithm)?.createHash(algorithm),
-  hash: (algorithm, bytes) => cryptoFor(algorithm)?.hash(algorithm, bytes, "buffer"),
+  hash(algorithm, bytes) {
+    // Node makes a short string faster than it makes a Buffer.
+    const digest = cryptoFor(algorithm)?.hash(algorithm, bytes, "binary");
+    return digest === undefined ? undefined : fromByteString(digest);
+  },
 };

@@ -5,7 +5,7 @@ import type { Batch, ReadAhead } from "../member-feed.js";
 import { RangeDecoder } from "../range.js";
 import type { LocalSource } from "../source.js";
 import { nodePlatform } from "./platform.js";
-import { defaultThreads, Helper } from "./threads.js";
+import { defaultThreads, Helper, turn } from "./threads.js";
 
 export interface InflateSetup extends Compression {
   readonly job: "inflate";
@@ -36,7 +36,7 @@ interface Task {
 /** Threads take some 40 ms to start, so they do only once this much is read and this much is left. */
 const [WARM_UP, WORTH_THREADS] = [256 * KIB, 4 * MIB];
 /** A range is sized to decompress to about `BATCH`. Only the pages of a buffer that get used take memory. */
-const [BATCH, BUFFER] = [3 * MIB, 12 * MIB];
+const [BATCH, BUFFER] = [2 * MIB, 8 * MIB];
 const QUEUE = 3;
 
 /** Has other threads decompress the ranges that come next. The calling thread joins in rather than wait. */
@@ -78,7 +78,7 @@ export class ThreadedReadAhead implements ReadAhead {
     this.#lent = undefined;
     this.#planned = Math.max(this.#planned, offset);
     for (;;) {
-      await new Promise((resolve) => setImmediate(resolve)); // Lets replies in.
+      await turn(); // Lets replies in.
       if (this.#tasks.length === 0) this.#decodeHere();
       this.#delegate(helpers);
       const task = this.#tasks[0]!;

@@ -9,6 +9,11 @@ export function defaultThreads(): number {
   return Math.min((require("node:os") as typeof Os).availableParallelism(), MAX_DEFAULT_THREADS);
 }
 
+/** Gives the event loop a turn. */
+export function turn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
 /**
  * A worker thread that answers requests in order. It keeps the process alive only while an answer is awaited.
  * If it cannot start, as when a bundler left its file behind, it never becomes `ready`, and the caller's thread
@@ -26,7 +31,11 @@ export class Helper<Request, Reply> {
   constructor(program: "#worker" | "#job-worker", setup: object) {
     const { Worker } = require("node:worker_threads") as typeof Threads;
     try {
-      const options = { workerData: setup, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 12 } };
+      const options = {
+        workerData: setup,
+        execArgv: [],
+        resourceLimits: { maxYoungGenerationSizeMb: program === "#worker" ? 3 : 12 },
+      };
       this.#worker = new Worker(require.resolve(program), options);
     } catch {
       return;

@@ -8,7 +8,7 @@ import { type PackOptions, uint32 } from "../packer.js";
 /** Does what `Packer.pack` promises, in the calling thread. */
 export type Compressor = (bytes: Uint8Array, piece: boolean) => Uint8Array;
 
-const DEFAULT_LEVEL = { gzip: 7, zstd: 6 };
+const DEFAULT_LEVEL = { gzip: 6, zstd: 6 };
 
 export async function createCompressor({ compression, level, dictionary }: PackOptions): Promise<Compressor> {
   if (compression === "zstd") return zstdCompressor(level ?? DEFAULT_LEVEL.zstd, dictionary ?? NO_BYTES);

@@ -6,6 +6,7 @@ import { PendingFile } from "../../io/node/pending-file.js";
 import { nodePlatform } from "../../io/node/platform.js";
 import { require } from "../../io/node/require.js";
 import { ScratchFile } from "../../io/node/scratch-file.js";
+import { turn } from "../../io/node/threads.js";
 import { toTimestamp } from "../../warc/date.js";
 import type { Destination, WriteHost, WriteOptions } from "../options.js";
 import type { Compression } from "../packer.js";
@@ -20,7 +21,7 @@ const host: WriteHost = {
   platform: nodePlatform,
   scratch: () => new ScratchFile(),
   packer: (options) => new ThreadedPacker(options),
-  turn: () => new Promise((resolve) => setImmediate(resolve)),
+  turn,
 };
 
 /**

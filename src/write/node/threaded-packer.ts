@@ -1,9 +1,8 @@
-import { setImmediate as turn } from "node:timers/promises";
-import { defaultThreads, Helper } from "../../io/node/threads.js";
+import { defaultThreads, Helper, turn } from "../../io/node/threads.js";
 import { loadZlib } from "../../io/node/zlib.js";
 import { concat, KIB, MIB } from "../../message/bytes.js";
 import type { Packer, PackOptions } from "../packer.js";
-import type { Compressor } from "./compressor.js";
+import { type Compressor, createCompressor } from "./compressor.js";
 
 export interface DeflateSetup extends PackOptions {
   readonly job: "deflate";
@@ -115,9 +114,7 @@ export class ThreadedPacker implements Packer {
 
   async #compressHere(jobs: readonly Job[]): Promise<void> {
     try {
-      const compress = await (this.#own ??= import("./compressor.js").then((module) =>
-        module.createCompressor(this.#options),
-      ));
+      const compress = await (this.#own ??= createCompressor(this.#options));
       for (const job of jobs) job.resolve(compress(job.bytes, job.piece));
     } catch (error) {
       for (const job of jobs) job.reject(error);
