@@ -32,6 +32,20 @@ const lightFs = {
     ),
 };
 
+/** Loading commander as a package, with the child_process that it needs only for sub-programs, takes 10 ms. */
+const builtInCommander = {
+  name: "built-in-commander",
+  resolveId(id, importer) {
+    if (id !== "node:child_process") return null;
+    return importer.includes("commander") ? "\0unused" : { id, external: true };
+  },
+  load: (id) => (id === "\0unused" ? "module.exports = {};" : null),
+  generateBundle() {
+    const source = `The warcsmith command includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}`;
+    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source });
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 await build([
   {
@@ -40,7 +54,11 @@ await build([
     plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
-  program("warcsmith", "src/cli/main.ts"),
+  {
+    ...program("warcsmith", "src/cli/main.ts"),
+    external: (id) => id !== "commander" && id !== "node:child_process" && common.external(id),
+    plugins: [builtInCommander],
+  },
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
   {
