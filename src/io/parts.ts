@@ -39,21 +39,19 @@ export async function* partsOf(
 ): AsyncGenerator<Part, void> {
   const { offset = 0, length, entry } = wanted;
   // Looking at the start of a remote file would double the requests for one record, so there its name has to tell.
-  const costly =
-    source.kind === "remote" &&
-    (offset > 0 || length !== undefined) &&
-    !entry &&
-    !/\.wacz$/i.test(source.name);
-  if (!unzip || costly) return yield { source };
-  const head = storedInput(source, 0, Infinity);
+  const remote = source.kind === "remote";
+  const named = entry !== undefined || /\.wacz$/i.test(source.name);
+  if (!unzip || (remote && !named && (offset > 0 || length !== undefined))) return yield { source };
+  const head = storedInput(
+    source,
+    0,
+    source.kind === "stream" && length !== undefined ? offset + length : remote && named ? 4 : Infinity,
+  );
   let zip: Package | undefined;
   try {
     if (!isZip(await head.peek(0, 4))) {
-      const reusable =
-        length === undefined ? offset === 0 || source.kind !== "remote" : source.kind === "stream";
-      return yield reusable
-        ? { source, stored: length === undefined ? head : truncated(head, offset + length) }
-        : { source };
+      const reusable = source.kind === "stream" || (remote && !named);
+      return yield reusable ? { source, stored: head } : { source };
     }
     zip = await unzip(source, head);
     await head.close();
@@ -78,24 +76,4 @@ export async function* partsOf(
     await head.close();
     zip?.close();
   }
-}
-
-/** An input that seems to end early. */
-function truncated(input: Input, end: number): Input {
-  const cut = (position: number, bytes: Uint8Array): Uint8Array =>
-    bytes.subarray(0, Math.max(0, end - position));
-  const within = (position: number, length: number): number => Math.max(0, Math.min(length, end - position));
-  return {
-    reach: input.reach,
-    get released(): number {
-      return input.released;
-    },
-    peek: async (position, length) => cut(position, await input.peek(position, within(position, length))),
-    view(position, length) {
-      const bytes = input.view(position, within(position, length));
-      return bytes && cut(position, bytes);
-    },
-    release: (position) => input.release(position),
-    close: () => input.close(),
-  };
 }

@@ -140,6 +140,8 @@ async function examine(
     const blank = /\n\r?\n/.exec(text);
     const fields = text.slice(0, blank?.index ?? 0);
     if (!/^WARC-[\w-]+:/im.test(fields) || /[^]WARC\/\d\.\d+\r?\n/.test(fields)) return undefined;
+    // If the header's own blank line is ruined, this one is the trailer, and what precedes it is no field.
+    if (!/^[\w-]+:[ -~]*\r?$/.test(fields.slice(fields.lastIndexOf("\n") + 1))) return undefined;
     size = blank!.index + blank![0].length;
     blockSize = Number(/^content-length: *(\d{1,15})\r?$/im.exec(fields)?.[1] ?? NaN);
   }

@@ -24,6 +24,10 @@ interface Syntax {
 
 const matching = (name: string, pattern: RegExp): Syntax => ({ name, test: (value) => pattern.test(value) });
 
+export const TOKEN: RegExp = /^[\w!#$%&'*+.^`|~-]+$/;
+// oxlint-disable-next-line no-control-regex
+export const CONTROL: RegExp = /[\0-\x08\n-\x1f\x7f]/;
+
 // oxlint-disable-next-line no-control-regex
 const ID = matching("a URI in angle brackets", /^<[a-z][a-z\d+.-]*:[^\0- <>]+>$/i);
 /** WARC 1.0's grammar has angle brackets here, and its examples do not. A CONNECT's target is `host:port`. */
@@ -64,7 +68,7 @@ const RULES: Readonly<Record<string, Rule>> = {
   "Content-Length": { syntax: COUNT, required: true },
   "WARC-Date": { syntax: DATE, required: true },
   "WARC-Type": {
-    syntax: matching("a token", /^[\w!#$%&'*+.^`|~-]+$/),
+    syntax: matching("a token", TOKEN),
     required: true,
     values: new RegExp(`^(?:${TYPES.join("|")})$`, "i"),
   },
@@ -118,9 +122,15 @@ export function checkFields(headers: Headers, version: string): Flaw[] {
     if (!known || (known.rule.since && version < known.rule.since)) {
       flaws.push({ code: "extension", detail: `${shown(written)} is not a field of ${version}` });
     }
+    const value = headers.valueAt(at, written.length);
+    if (CONTROL.test(value) || (!known && !TOKEN.test(written))) {
+      flaws.push({
+        code: "invalid-field",
+        detail: `the field ${shown(written)} has a character that is not allowed`,
+      });
+    }
     if (!known) continue;
     const { name, rule, bit } = known;
-    const value = headers.valueAt(at, name.length);
     if (seen & bit && !rule.repeatable)
       flaws.push({ code: "repeated-field", detail: `${name} may occur only once` });
     seen |= bit;

@@ -1,6 +1,7 @@
 import { escapeField } from "../message/escape.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { parseWarcDate } from "../warc/date.js";
+import { CONTROL, TOKEN } from "../warc/field-rules.js";
 import type { FieldsInit, NewRecord, RequestInit, ResponseInit } from "./new-record.js";
 
 export type Version = "WARC/1.1" | "WARC/1.0";
@@ -29,9 +30,7 @@ export function toFields(init: FieldsInit | undefined): Field[] {
 }
 
 function checkText(what: string, text: string): string {
-  // oxlint-disable-next-line no-control-regex
-  if (/[\0-\x08\n-\x1f\x7f]/.test(text))
-    throw invalid(`${what} has a line break or control character: ${quote(text)}`);
+  if (CONTROL.test(text)) throw invalid(`${what} has a line break or control character: ${quote(text)}`);
   return text;
 }
 
@@ -39,7 +38,7 @@ function checkText(what: string, text: string): string {
 export function fieldLines(fields: readonly Field[]): string {
   let text = "";
   for (const [name, value] of fields) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw invalid(`${quote(name)} is not a field name`);
+    if (!TOKEN.test(name)) throw invalid(`${quote(name)} is not a field name`);
     text += `${name}: ${checkText(name, value)}\r\n`;
   }
   return text;

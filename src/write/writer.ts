@@ -6,7 +6,7 @@ import { VERSION } from "../version.js";
 import { BaseRecord } from "../warc/record.js";
 import { type Field, newId, Refusal, toFields } from "./fields.js";
 import { Files, type Written } from "./files.js";
-import type { FieldsInit, NewExchange, NewRecord } from "./new-record.js";
+import type { ExchangePart, FieldsInit, NewExchange, NewRecord } from "./new-record.js";
 import { checkWriteOptions, type Destination, type WriteHost, type WriteOptions } from "./options.js";
 import { type Compression, uint32 } from "./packer.js";
 import { checkNew, type Style } from "./prepare.js";
@@ -90,23 +90,23 @@ export class WarcWriter {
   async writeExchange(exchange: NewExchange): Promise<{ request: Written; response: Written }> {
     this.#checkOpen();
     const { request = { http: {} }, response, ...shared } = exchange;
-    const common = { ...shared, date: shared.date ?? new Date() };
+    const date = shared.date ?? new Date();
     const [requestId, responseId] = [request.id ?? newId(), response.id ?? newId()];
-    const records: NewRecord[] = [
-      {
-        ...common,
-        type: "response",
-        ...response,
-        id: responseId,
-        concurrentTo: [response.concurrentTo ?? [], requestId].flat(),
-      },
-      {
-        ...common,
-        type: "request",
-        ...request,
-        id: requestId,
-        concurrentTo: [request.concurrentTo ?? [], responseId].flat(),
-      },
+    const side = (type: string, own: ExchangePart, id: string, other: string): NewRecord => {
+      const headers = [...toFields(shared.headers), ...toFields(own.headers)];
+      return {
+        ...shared,
+        type,
+        date,
+        ...own,
+        id,
+        headers,
+        concurrentTo: [own.concurrentTo ?? [], other].flat(),
+      };
+    };
+    const records = [
+      side("response", response, responseId, requestId),
+      side("request", request, requestId, responseId),
     ];
     const sides = this.#checked(this.#files.name, () => records.map((record) => this.#units(record))).map(
       (units) => units(),

@@ -1,11 +1,12 @@
 import { writeFileSync } from "node:fs";
-import { join as joinPath } from "node:path";
+
 import { crc32, deflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readRecord } from "warcsmith";
 import { flipped, gzip, inPieces, join, noise, offsetsOf, page } from "../support/archives.js";
 import { failure, read } from "../support/read.js";
-import { file, folder, tool } from "../support/system.js";
+import { file, tool } from "../support/system.js";
+import { dictionary } from "../support/write.js";
 
 const records = ["a", "b", "c"].map((name) => page(name, `${name} `.repeat(200)));
 const names = ["a", "b", "c"];
@@ -139,28 +140,14 @@ test("gzip's extra field, name, comment and header CRC count towards offsets", a
 });
 
 describe("warc-zstd", () => {
-  function trained(context) {
-    const zstd = tool(context, "zstd");
-    const samples = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`s${i}`, page(`sample/${i}`)]));
-    const where = folder(samples);
-    const path = joinPath(where, "dictionary");
-    zstd([
-      "-q",
-      "--train",
-      "--maxdict=2000",
-      "-o",
-      path,
-      ...Object.keys(samples).map((name) => joinPath(where, name)),
-    ]);
-    return { zstd, path, dictionary: tool(context, "cat")([path]) };
-  }
   const dictionaryFrame = (bytes) => join("\x5d\x2a\x4d\x18", u32(bytes.length), bytes);
 
   test.for(["raw", "compressed"])("a %s dictionary is loaded, also before seeking", async (form, context) => {
-    const { zstd, path, dictionary } = trained(context);
+    const [zstd, trained] = [tool(context, "zstd"), dictionary(context)];
+    const path = file(trained);
     const large = page("d", "large ".repeat(4_000_000));
     const frames = [...records, large].map((part) => zstd(["-c", "-D", path], part));
-    const parts = [dictionaryFrame(form === "raw" ? dictionary : zstd(["-c"], dictionary)), ...frames];
+    const parts = [dictionaryFrame(form === "raw" ? trained : zstd(["-c"], trained)), ...frames];
     for (const source of [join(parts), inPieces(join(parts), [5])]) {
       expect(await read(source)).toMatchObject({
         records: extents(parts).slice(1),

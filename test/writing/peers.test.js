@@ -1,0 +1,93 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { chunked, gzip, httpBlock, noise } from "../support/archives.js";
+import { read } from "../support/read.js";
+import { file, jwarc, pythonPeer, tool } from "../support/system.js";
+import { dictionary, EVERY_TYPE, written } from "../support/write.js";
+
+const url = "http://example.com/";
+// jwarc's validator wants a segment's origin id to be a number, and so refuses every continuation.
+const records = [
+  ...EVERY_TYPE.filter((record) => !record.segmentNumber),
+  {
+    type: "response",
+    url,
+    http: { status: 200, headers: { "Content-Encoding": "gzip" } },
+    body: gzip("hello"),
+  },
+  { type: "response", url, http: { status: 200 }, body: noise(3_000_000).toString("hex") },
+];
+const withChunking = [
+  ...records,
+  { type: "response", url, body: httpBlock(chunked("hello"), ["Transfer-Encoding: chunked"]) },
+];
+
+const FASTWARC = `
+import sys
+from fastwarc.warc import ArchiveIterator
+print(sum(record.verify_block_digest() for record in ArchiveIterator(sys.argv[1], parse_http=False)))`;
+
+describe.each([
+  ["a.warc", {}],
+  ["a.warc.gz", {}],
+  ["a.warc.gz", { version: "1.0", digest: "sha256" }],
+])("%s with %j", (name, options) => {
+  test("passes jwarc validate", async (context) => {
+    expect(await jwarc(context)(["validate", await written(withChunking, name, options)])).toMatchObject({
+      status: 0,
+      stderr: "",
+    });
+  });
+
+  test("passes warcio check", async (context) => {
+    const { status, stdout } = await pythonPeer(
+      context,
+      "warcio",
+    )(["check", "-v", await written(records, name, options)]);
+    expect([status, /failed/.test(stdout), stdout.match(/digest pass/g).length]).toEqual([
+      0,
+      false,
+      records.length - 1,
+    ]);
+  });
+
+  test("is read and verified by FastWARC", async (context) => {
+    const { stdout, stderr } = await pythonPeer(context)([
+      "-c",
+      FASTWARC,
+      await written(withChunking, name, options),
+    ]);
+    expect(stdout + stderr).toBe(`${withChunking.length}\n`);
+  });
+});
+
+test("the peers notice a changed byte, so their approval means something", async (context) => {
+  const bytes = readFileSync(await written(records, "a.warc"));
+  const path = file(bytes.fill("j", bytes.indexOf("hello"), bytes.indexOf("hello") + 1));
+  expect((await jwarc(context)(["validate", path])).status).toBe(1);
+  expect((await pythonPeer(context, "warcio")(["check", path])).status).toBe(1);
+  expect((await pythonPeer(context)(["-c", FASTWARC, path])).stdout).toBe(`${records.length - 1}\n`);
+});
+
+test("zstd frames have the content size, checksum and dictionary id that warc-zstd requires", async (context) => {
+  const [zstd, trained] = [tool(context, "zstd"), dictionary(context)];
+  const path = await written(records, "a.warc.zst", { dictionary: trained });
+  const bytes = readFileSync(path);
+  const found = (await read(path)).records;
+  expect(bytes.subarray(0, found[0].offset)).toEqual(
+    Buffer.concat([
+      Buffer.from("5d2a4d18", "hex"),
+      Buffer.from(Uint32Array.of(trained.length).buffer),
+      trained,
+    ]),
+  );
+  for (const { offset } of found) {
+    const descriptor = bytes[offset + 4];
+    expect([descriptor & 0xe0, descriptor & 4, descriptor & 3].map(Boolean)).toEqual([true, true, true]);
+  }
+  expect((await read(zstd(["-dc", "-D", file(trained), path]))).records.map((r) => r.block)).toEqual(
+    found.map((r) => r.block),
+  );
+  const plain = await written(records, "a.warc.zst");
+  expect((await pythonPeer(context)(["-c", FASTWARC, plain])).stdout).toBe(`${records.length}\n`);
+});
