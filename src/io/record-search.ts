@@ -1,5 +1,6 @@
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, toByteString } from "../message/bytes.js";
+import { parseCount } from "../message/fields.js";
 import type { Limits } from "../message/limits.js";
 import { isVersionBlock } from "../warc/arc.js";
 import { type Framing, type Head, warcFraming } from "../warc/head.js";
@@ -64,7 +65,7 @@ export async function findRecord(search: Search, from: number, head: Head | unde
   let textStart = from;
   let atEnd = false;
 
-  for (let position = Math.max(from + 1, head ? from + head.size : 0); ;) {
+  for (let position = Math.max(from + 1, head && (remains || search.keep) ? from + head.size : 0); ;) {
     if (search.keep && position - from > REACH) return Infinity;
     if (!atEnd && position + OVERLAP >= textStart + text.length) {
       textStart = Math.max(from, position - 4);
@@ -129,27 +130,28 @@ function isInner(
 
 /** Reads what it can from a header that may itself be damaged. */
 async function examine(
-  { content }: Search,
+  { content, framing }: Search,
   from: number,
   head: Head | undefined,
 ): Promise<Remains | undefined> {
   const text = toByteString(await content.input.peek(from, WINDOW), WINDOW);
-  let size = head?.size;
-  let blockSize = head?.blockSize;
-  if (size === undefined) {
-    const blank = /\n\r?\n/.exec(text);
-    const fields = text.slice(0, blank?.index ?? 0);
-    if (!/^WARC-[\w-]+:/im.test(fields) || /[^]WARC\/\d\.\d+\r?\n/.test(fields)) return undefined;
-    // If the header's own blank line is ruined, this one is the trailer, and what precedes it is no field.
-    if (!/^[\w-]+:[ -~]*\r?$/.test(fields.slice(fields.lastIndexOf("\n") + 1))) return undefined;
-    size = blank!.index + blank![0].length;
-    blockSize = Number(/^content-length: *(\d{1,15})\r?$/im.exec(fields)?.[1] ?? NaN);
-  }
+  const blank = head ? undefined : /\n\r?\n/.exec(text);
+  const size = head?.size ?? (blank ? blank.index + blank[0].length : 0);
+  const fields = text.slice(0, size).trimEnd();
+  // If the header's own blank line is ruined, the one that was found is the trailer, and what precedes it is no field.
+  if (
+    framing === warcFraming &&
+    size < WINDOW &&
+    !/^[\w-]+:[ -~\x80-\xff]*$/.test(fields.slice(fields.lastIndexOf("\n") + 1))
+  )
+    return undefined;
+  if (!head && (!/^WARC-[\w-]+:/im.test(fields) || /[^]WARC\/\d\.\d+\r?\n/.test(fields))) return undefined;
+  const blockSize = head ? head.blockSize : parseCount(/^content-length: *(\d+)$/im.exec(fields)?.[1]);
   const httpEnd = startsWithStatusLine(text, size) ? HTTP_HEAD_END.exec(text.slice(size)) : null;
   const payloadStart = size + (httpEnd ? httpEnd.index + httpEnd[0].length : 0);
   return {
     blockStart: from + size,
-    blockEnd: Number.isInteger(blockSize) ? from + size + blockSize! : undefined,
+    blockEnd: blockSize === undefined ? undefined : from + size + blockSize,
     payloadStart: from + payloadStart,
     labelled: ARCHIVE_LABEL.test(text.slice(0, payloadStart)),
   };

@@ -52,7 +52,7 @@ export async function* runJob<Settings, R extends Row>(
   };
   const helpers = Array.from(
     { length: threads },
-    () => new Helper<Range, RangeResult<R>>("#job-worker", setup),
+    () => new Helper<Range, RangeResult<R>>("job-worker", setup),
   );
   const tasks: {
     end: number;

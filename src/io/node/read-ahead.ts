@@ -114,7 +114,7 @@ export class ThreadedReadAhead implements ReadAhead {
     };
     const helpers = Array.from(
       { length: (this.#threads ?? defaultThreads()) - 1 },
-      () => new Helper<RangeRequest, RangeReply>("#worker", setup),
+      () => new Helper<RangeRequest, RangeReply>("worker", setup),
     );
     const decompressor = (await nodePlatform.decompressor(container.format, { dictionary, bulk: true }))!;
     const read = (position: number, into: Uint8Array): number =>

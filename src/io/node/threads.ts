@@ -1,4 +1,5 @@
 import type * as Os from "node:os";
+import { dirname, join } from "node:path";
 import type * as Threads from "node:worker_threads";
 import { require } from "./require.js";
 
@@ -7,6 +8,12 @@ const MAX_DEFAULT_THREADS = 8;
 
 export function defaultThreads(): number {
   return Math.min((require("node:os") as typeof Os).availableParallelism(), MAX_DEFAULT_THREADS);
+}
+
+type Program = "worker" | "job-worker";
+
+function pathOf(program: Program): string {
+  return join(dirname(require.resolve("warcsmith/package.json")), "dist", `${program}.cjs`);
 }
 
 /** Gives the event loop a turn. */
@@ -27,16 +34,16 @@ export class Helper<Request, Reply> {
   #alive = false;
   #waits = 0;
 
-  /** `program` is one of package.json's `imports`, and it calls `serve`, which is given `setup`. */
-  constructor(program: "#worker" | "#job-worker", setup: object) {
+  /** The program calls `serve`, which is given `setup`. */
+  constructor(program: Program, setup: object) {
     const { Worker } = require("node:worker_threads") as typeof Threads;
     try {
       const options = {
         workerData: setup,
         execArgv: [],
-        resourceLimits: { maxYoungGenerationSizeMb: program === "#worker" ? 3 : 12 },
+        resourceLimits: { maxYoungGenerationSizeMb: program === "worker" ? 3 : 12 },
       };
-      this.#worker = new Worker(require.resolve(program), options);
+      this.#worker = new Worker(pathOf(program), options);
     } catch {
       return;
     }

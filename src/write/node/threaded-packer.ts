@@ -81,7 +81,7 @@ export class ThreadedPacker implements Packer {
       await turn(); // Lets more jobs, and the helpers' replies, in.
       if (this.#waiting >= WORTH_THREADS) {
         const setup: DeflateSetup = { ...this.#options, job: "deflate" };
-        this.#helpers ??= Array.from({ length: this.#threads - 1 }, () => new Helper("#worker", setup));
+        this.#helpers ??= Array.from({ length: this.#threads - 1 }, () => new Helper("worker", setup));
       }
       for (let depth = 1; depth <= QUEUE; depth++) {
         for (const helper of this.#helpers ?? []) {
