@@ -3,7 +3,7 @@ import { storedView } from "../message/body.js";
 import { MediaType } from "../message/media-type.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
-import { toTimestamp } from "../warc/date.js";
+import { isWarcDate, toTimestamp } from "../warc/date.js";
 import type { Digest } from "../warc/digest.js";
 import { digestOfView, payloadView } from "../warc/hashing.js";
 import { HttpRecord } from "../warc/http-record.js";
@@ -100,7 +100,7 @@ function mimeOf(type: MediaType | undefined): string | undefined {
 function timestampOf(record: TargetRecord): string | undefined {
   const text = record.headers.first("WARC-Date") ?? "";
   const parts = /^(\d{4})-(\d\d)-([0-2]\d|3[01])T(\d\d):(\d\d):(\d\d)(?:\.\d+)?Z$/.exec(text);
-  if (parts) return `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}`;
+  if (parts && isWarcDate(text)) return `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}`;
   const { date } = record;
   return date && toTimestamp(date);
 }

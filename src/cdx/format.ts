@@ -1,4 +1,5 @@
 import { escapeField, toJson } from "../message/escape.js";
+import { OptionError } from "../message/problem.js";
 import type { CdxEntry } from "./entry.js";
 
 export interface FormatOptions {
@@ -48,7 +49,7 @@ export function cdxFormat({ format = "CDX11", digestUnchanged }: FormatOptions =
       .split(/[\s,]+/)
       .join(" ");
   if (!/^[a-z](?: [a-z])*$/i.test(legend)) {
-    throw new RangeError(
+    throw new OptionError(
       `the format must be CDX9, CDX10, CDX11, CDXJ or field letters such as "N b a", not "${format}"`,
     );
   }

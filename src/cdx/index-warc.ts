@@ -1,4 +1,5 @@
 import { basename, resolve } from "node:path";
+import { unescape } from "node:querystring";
 import {
   compileFilter,
   isHttpUrl,
@@ -103,6 +104,6 @@ function filenameOf(source: WarcSource, name: string, options: IndexOptions): st
   const entry = /#archive\/(.*)$/s.exec(name)?.[1];
   if (entry && !options.fullPath) return entry;
   if (!located) return name;
-  if (isHttpUrl(source)) return options.fullPath ? name : name.slice(name.lastIndexOf("/") + 1);
+  if (isHttpUrl(source)) return options.fullPath ? name : unescape(name.slice(name.lastIndexOf("/") + 1));
   return options.fullPath ? resolve(name) : basename(name);
 }

@@ -52,6 +52,8 @@ function belongTogether(earlier: Waiting<unknown>, later: Waiting<unknown>): boo
     return later.serial === earlier.serial + 1 && earlier.url === later.url;
   }
   return (
-    earlier.concurrentTo.some((id) => id === later.id) || later.concurrentTo.some((id) => id === earlier.id)
+    earlier.concurrentTo.some(
+      (id) => id === later.id || (later.concurrentTo.includes(id) && earlier.url === later.url),
+    ) || later.concurrentTo.some((id) => id === earlier.id)
   );
 }

@@ -26,10 +26,10 @@ export class IndexParser {
       this.#legend = line.slice(3).replace(/\s/g, "");
       return undefined;
     }
-    const [, timestamp, json] = /^(?:\S+\s+(\d+)\s+)?(\{.*\})$/s.exec(line) ?? [];
+    const [, timestamp, json] = /^(?:[^ \t]+[ \t]+(\d+)[ \t]+)?(\{.*\})$/s.exec(line) ?? [];
     if (json) return toLine({ timestamp, ...(JSON.parse(json) as object) });
 
-    const fields = line.split(/\s+/);
+    const fields = line.split(/[ \t]+/);
     const legend = this.#legend ?? LEGENDS[fields.length];
     if (legend?.length !== fields.length) {
       throw new SyntaxError(

@@ -35,7 +35,8 @@ export function requestQuery(
 }
 
 export function withQuery(url: string, query: string | undefined): string {
-  return query === undefined ? url : `${url}${url.includes("?") ? "&" : "?"}${query}`;
+  const sent = url.split("#")[0]!;
+  return query === undefined ? url : `${sent}${sent.includes("?") ? "&" : "?"}${query}`;
 }
 
 function encodeBody(type: MediaType | undefined, body: string): string {
@@ -88,8 +89,9 @@ function flattenJson(body: string): string | undefined {
   const outer: string[] = [];
   let name = "";
   let query = "";
-  for (const [token, string, colon] of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|[\w.+-]+/g)) {
-    if (colon) name = JSON.parse(string!) as string;
+  for (const [token, isKey] of tokensOf(text)) {
+    const string = token.startsWith('"') ? token : undefined;
+    if (isKey) name = JSON.parse(token) as string;
     else if (token === "{") outer.push(name);
     else if (token === "}") name = outer.pop()!;
     else if (name !== "") {
@@ -101,6 +103,20 @@ function flattenJson(body: string): string | undefined {
     }
   }
   return query.slice(1);
+}
+
+/** The strings, braces and literals of valid JSON, each with whether it is a key. */
+function* tokensOf(text: string): Iterable<[string, boolean]> {
+  const [start, colon] = [/["{}]|[\w.+-]+/g, /\s*:/y];
+  for (let match; (match = start.exec(text));) {
+    let end = start.lastIndex;
+    if (match[0] === '"') {
+      while (text[end] !== '"') end += text[end] === "\\" ? 2 : 1;
+      end++;
+    }
+    start.lastIndex = colon.lastIndex = end;
+    yield [text.slice(match.index, end), colon.test(text)];
+  }
 }
 
 function pythonLiteral(token: string): string {

@@ -34,6 +34,7 @@ export async function resolveInputs(args: readonly string[], session: Session): 
 function standardInput(): WarcSource {
   return {
     name: "<stdin>",
+    destroy: () => process.stdin.destroy(),
     [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator](),
   } as WarcSource;
 }

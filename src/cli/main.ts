@@ -5,7 +5,7 @@ import { FilterSyntaxError } from "../filter/syntax.js";
 import { OutputRefused } from "../io/node/output-path.js";
 import { unfinished } from "../io/node/pending-file.js";
 import { escapeProse } from "../message/escape.js";
-import { messageOf } from "../message/problem.js";
+import { messageOf, OptionError } from "../message/problem.js";
 import { VERSION } from "../version.js";
 import { ReaderGone } from "./output.js";
 import { UsageError, withExample } from "./usage.js";
@@ -44,8 +44,8 @@ function exitStatus(error: unknown): number | undefined {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const remedy = (error instanceof OutputRefused && REMEDIES[String(error.cause)]) || "";
   console.error("%s", `error: ${escapeProse(messageOf(error))}${remedy}`);
-  // The library refuses options that make no sense with a RangeError.
-  return [UsageError, OutputRefused, RangeError, FilterSyntaxError].some((kind) => error instanceof kind)
+
+  return [UsageError, OutputRefused, OptionError, FilterSyntaxError].some((kind) => error instanceof kind)
     ? 2
     : 1;
 }

@@ -82,7 +82,11 @@ export async function withOutput(
   try {
     await work(output);
     await output.flush();
-    await file?.close();
+    // With every input unreadable there is no result, and an incomplete one does not replace an earlier file.
+    await (session.failedInputs >= (file?.replaces ? 1 : Math.max(1, inputs.length)) ||
+    (session.failed && inputs.length === 0)
+      ? file?.abort(undefined)
+      : file?.close());
   } catch (error) {
     await file?.abort(undefined);
     throw error;

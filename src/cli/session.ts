@@ -20,6 +20,8 @@ const SHOWN = { warning: 1, error: 10 };
 /** One run of a command: what it tells the user on stderr, and how it exits. */
 export class Session {
   failed = false;
+  /** How many inputs could not be read at all, or not to their end. */
+  failedInputs = 0;
   readonly progress: Progress;
   readonly #flags: ReadingFlags;
   readonly #counts = new Map<string, { count: number; severity: keyof typeof SHOWN; code: string }>();
@@ -37,7 +39,7 @@ export class Session {
       strict,
       filter,
       limits: maxDecodedSize === undefined ? undefined : { decodedBytes: maxDecodedSize },
-      onError: (error) => this.error(error),
+      onError: (error) => this.inputFailed(error),
       onWarning: quiet ? undefined : (problem) => this.warning(problem),
       onDamage: (damage) => this.damage(damage),
       onProgress: this.progress.enabled ? (progress) => this.progress.reading(progress) : undefined,
@@ -59,13 +61,18 @@ export class Session {
     if (this.#isNew("error", problem.code)) this.say(`error: ${describeProblem(problem)}`);
   }
 
+  inputFailed(problem: Problem): void {
+    this.failedInputs++;
+    this.error(problem);
+  }
+
   /** Does the work on one input. If that input fails, the others still get their turn. */
   async attempt(work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
       if (!(error instanceof WarcError)) throw error;
-      this.error(error);
+      this.inputFailed(error);
     }
   }
 

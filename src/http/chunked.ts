@@ -20,6 +20,8 @@ export function looksChunked(prefix: Uint8Array): boolean {
   const after = prefix[lineFeed + 1 + size];
   if (after === undefined) return prefix[lineFeed - 1] === CR;
   if (after === CR || after === LF) return true;
+  // A wrong size is damage, if the body ends as a chunked one does.
+  if (toByteString(prefix.subarray(-7)) === "\r\n0\r\n\r\n") return true;
   return size === 0 && /^[\w-]+:/.test(toByteString(prefix.subarray(lineFeed + 1), 100));
 }
 

@@ -1,5 +1,13 @@
 import { errorAt, type Origin } from "../message/block.js";
-import { concat, KIB, looksLikeText, NO_BYTES, readUint, startsWith } from "../message/bytes.js";
+import {
+  concat,
+  KIB,
+  looksLikeText,
+  NO_BYTES,
+  readUint,
+  startsWith,
+  toByteString,
+} from "../message/bytes.js";
 import { overLimit } from "../message/limits.js";
 import type { CompressionFormat, Decompressor } from "../message/platform.js";
 import { type Flaw, quote } from "../message/problem.js";
@@ -15,6 +23,8 @@ const FORMATS = new Map<string, CompressionFormat>([
 
 /** Registered codings that we cannot undo. Any other word is a server's mistake, which browsers ignore. */
 const UNSUPPORTED = new Set(["compress", "x-compress", "dcb", "dcz", "sdch", "aes128gcm", "exi", "bzip2"]);
+const SIGNATURE =
+  /^(?:\x89PNG|\xff\xd8\xff|GIF8|RIFF|%PDF|wOF[F2]|OTTO|OggS|ID3|PK\x03\x04|\x1f\x8b|\xff\xfe|\0asm|\0\0\x01\0|\0\x01\0\0|....ftyp)/s;
 const MAX_CODINGS = 5;
 const SAMPLE = 4 * KIB;
 
@@ -131,11 +141,11 @@ function isEncoded(sample: Uint8Array, format: CompressionFormat, decompressor: 
   scratch ??= new Uint8Array(256 * KIB);
   const input = sample.subarray(0, SAMPLE);
   const { read, written, ended, flaw } = decompressor.step(input, scratch);
-  const exact = !flaw && !ended && read === input.length && hasEnded(decompressor);
+  const decodes =
+    !flaw && !ended && (written === scratch.length || (read === input.length && hasEnded(decompressor)));
   decompressor.reset();
-  if (exact) return true;
-  if (flaw || ended) return !looksLikeText(sample) && (format === "deflate" || (written > 0 && !flaw));
-  return written === scratch.length || !looksLikeText(sample);
+  // Other bytes are corrupt rather than stored decoded, unless they are recognisably something.
+  return decodes || !(looksLikeText(sample) || SIGNATURE.test(toByteString(sample, 12)));
 }
 
 function hasEnded(decompressor: Decompressor): boolean {

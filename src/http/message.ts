@@ -32,7 +32,11 @@ export abstract class HttpMessage {
   }
 
   get contentType(): MediaType | undefined {
-    return MediaType.parse(this.headers.first("Content-Type"));
+    const first = MediaType.parse(this.headers.first("Content-Type"));
+    if (!first || first.charset || !this.headers.isRepeated("Content-Type")) return first;
+    // A script and its server may each send one, and only one of them name the charset.
+    const all = this.headers.all("Content-Type").map((value) => MediaType.parse(value));
+    return all.find((type) => type?.essence === first.essence && type.charset) ?? first;
   }
 
   /** The first `Content-Length`, if it is a number. */

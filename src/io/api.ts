@@ -32,8 +32,8 @@ export function readingApi<Given>(host: Host<Given>): ReadingApi<Given> {
     readWarc: (source, options = {}) =>
       new RecordReader(host, source, options) as Reader<unknown> as Reader<never>,
     readRecord: (source, options) => recordAt(host, source, options) as Promise<never>,
-    readResponses: (source, options) =>
-      toReader(responsesOf(new RecordReader(host, source, { ...options, types: ["response"] }))),
+    readResponses: (source, options = {}) =>
+      toReader(responsesOf(new RecordReader(host, source, { ...options, types: ["response"] }), options)),
     readWarcinfo: (source, options = {}) => firstWarcinfo(new RecordReader(host, source, options)),
   };
 }

@@ -1,5 +1,5 @@
 import type { Context } from "../message/block.js";
-import { startsWith } from "../message/bytes.js";
+import { MIB, startsWith, toByteString } from "../message/bytes.js";
 import { arcFraming, isVersionBlock } from "../warc/arc.js";
 import { type Framing, type Head, isPadding, WARC_MAGIC, warcFraming } from "../warc/head.js";
 import type { Archive, Content } from "./archive.js";
@@ -7,9 +7,10 @@ import { unstatedBlockSize, versionBlockSize } from "./block-size.js";
 import { HeldBlock } from "./blocks.js";
 import { readHead, readTrailer, type Trailer, usualTrailer } from "./boundaries.js";
 import { type Failure, type Frame, isTidy, judge, type Start } from "./frame.js";
+import { REACH } from "./input.js";
 import { frameLarge } from "./large-record.js";
 import { skipPadding } from "./padding.js";
-import { findRecord, type Search } from "./record-search.js";
+import { findRecord, follow, type Search } from "./record-search.js";
 import { sourceChunks } from "./source.js";
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
@@ -29,6 +30,8 @@ export class Framer {
   /** Whether every record so far had a member to itself. */
   #aligned: boolean | undefined;
   #looseTrailers = false;
+  /** The records up to here are known to be the file's own. */
+  #followedTo = 0;
 
   constructor(archive: Archive, content: Content, context: Context) {
     const { source } = archive;
@@ -91,7 +94,8 @@ export class Framer {
     }
 
     const trailer = await readTrailer(this.content, blockStart + size, framing);
-    const flaw = judge(this.content, start, size, trailer);
+    const runsOn = await this.#leadsIntoPayload(blockStart + size, trailer);
+    const flaw = judge(this.content, start, size, runsOn ? { next: "other", form: "irregular" } : trailer);
     return flaw ? { ...start, head, flaw } : this.#held(start, head, size, trailer);
   }
 
@@ -122,6 +126,12 @@ export class Framer {
         this.content = await this.#archive.content(failure.offset, failure.member?.from ?? from, true);
         await this.content.input.peek(from, 1);
       }
+    }
+    if (!this.#framing) {
+      // The file's start is ruined. Its own kind of header comes before any in a payload.
+      const text = toByteString(await this.content.input.peek(from, MIB), MIB);
+      if (arcFraming.findHead(text, 1) >>> 0 < warcFraming.findHead(text, 1) >>> 0)
+        this.#framing = arcFraming;
     }
     this.moveTo(await findRecord(this.#search(), from, from === failure.position ? failure.head : undefined));
   }
@@ -178,6 +188,15 @@ export class Framer {
     return bytes[0] === 0x66 ? (this.#framing = arcFraming) : arcFraming;
   }
 
+  /** A length that stops where a payload starts looks like a missing trailer, if that payload is an archive. */
+  async #leadsIntoPayload(blockEnd: number, { end, next, member }: Trailer): Promise<boolean> {
+    if (end > blockEnd || next !== "record" || member || end < this.#followedTo || this.#looseTrailers)
+      return false;
+    const { ending, stop } = await follow(this.#search(), end, REACH);
+    this.#followedTo = stop;
+    return ending === "closed";
+  }
+
   /** WARC and ARC files may have been joined into one. */
   async #otherFraming(framing: Framing, failure: Failure): Promise<Frame | Failure | undefined> {
     if (failure.flaw.code !== "garbage" || !this.#framing) return failure;
@@ -208,8 +227,9 @@ export class Framer {
     if (trailer.form !== "exact" && !isVersionBlock(head)) {
       const count = trailer.end - blockEnd;
       this.#looseTrailers ||= count >= 8;
+      const doubt = count > 128 ? "; if they are zeros, records may have stood there" : "";
       warn?.(
-        { code: "bad-trailer", detail: `an irregular trailer of ${count} bytes follows the record` },
+        { code: "bad-trailer", detail: `an irregular trailer of ${count} bytes follows the record${doubt}` },
         place,
       );
     }

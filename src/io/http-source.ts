@@ -39,7 +39,11 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
         reply.status === 200 ? 0 : Number(/\d+/.exec(reply.header("content-range") ?? "")?.[0] ?? start);
       const stated =
         reply.status === 200 ? reply.header("content-length") : reply.header("content-range")?.split("/")[1];
-      size = parseCount(stated) ?? size;
+      const known = size;
+      size =
+        reply.header("content-encoding") && reply.status === 200 ? undefined : (parseCount(stated) ?? size);
+      if (known !== undefined && size !== known)
+        throw new Refusal("the file changed on the server while it was read");
       if (at > start) throw new Refusal("the server sent another range than was asked for");
       for await (const chunk of reply.body) {
         const wanted = chunk.subarray(Math.max(0, start - at), end - at);
@@ -47,9 +51,6 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
         if (wanted.length > 0) yield wanted;
         if (at >= end) return;
       }
-      // Some servers cap the size of a range.
-      if (reply.status === 206 && at < (size ?? at))
-        throw new Error("the server sent only part of the range");
     } finally {
       reply.cancel();
     }
@@ -67,12 +68,15 @@ export function httpSource(url: URL, get: HttpGet, name: string | undefined): St
     async *chunks(start, end) {
       for (let at = start, failures = 0; at < end;) {
         try {
+          const from = at;
           for await (const chunk of request(at, end)) {
             at += chunk.length;
             failures = 0;
             yield chunk;
           }
-          return;
+          // Some servers cap the size of a range.
+          if (at >= (size ?? at)) return;
+          if (at === from) throw new Refusal("the server sent none of the range");
         } catch (error) {
           const resumable = at === start || validator !== undefined;
           const aborted = error instanceof Error && error.name === "AbortError";

@@ -65,16 +65,20 @@ export async function findMember(
     const candidate = back + index;
     // A payload follows a blank line, whereas one of the file's members follows a checksum.
     const startsPayload = startsWith(bytes, warcFraming.trailer, index - 4);
-    const blockEnd = container === GZIP ? storedBlockEnd(bytes, index) : -1;
     const suspect = inArchive || startsPayload || (container !== GZIP && fault.code !== "garbage");
-    const mustPass = Math.max(
-      blockEnd < 0 ? 0 : back + blockEnd,
-      suspect ? candidate + container.verbatim : 0,
-    );
-
-    const trail = await follow(parts, candidate, mustPass, scratch);
-    decompressor.reset();
-    const cutInsideArchive = startsPayload || (inArchive && back + blockEnd > trail.stop);
+    let trail = await follow(parts, candidate, 0, scratch);
+    let blockEnd = 0;
+    if (trail.ending === "passed") {
+      const cover = container === GZIP ? storedBlockEnd(await stored.peek(back, index), index) : -1;
+      blockEnd = cover < 0 ? 0 : back + cover;
+      trail = await follow(
+        parts,
+        candidate,
+        Math.max(blockEnd, suspect ? candidate + container.verbatim : 0),
+        scratch,
+      );
+    }
+    const cutInsideArchive = startsPayload || (inArchive && blockEnd > trail.stop);
     if (trail.ending === "passed" || (trail.ending === "file-end" && !cutInsideArchive)) return candidate;
     inArchive ||= trail.isArchive && (trail.count > 0 || startsPayload);
     position = trail.count > 0 ? trail.stop : candidate + 1;
@@ -87,7 +91,10 @@ async function follow(parts: Parts, from: number, mustPass: number, scratch: Uin
 
   let [position, stop, count] = [from, from, 0];
   let isArchive: boolean | undefined;
-  const trail = (ending: Trail["ending"]): Trail => ({ count, stop, ending, isArchive: isArchive ?? false });
+  const trail = (ending: Trail["ending"]): Trail => {
+    decompressor.reset();
+    return { count, stop, ending, isArchive: isArchive ?? false };
+  };
 
   while (position - stop <= LONG_ENOUGH) {
     const input = await stored.peek(position, 8 * KIB);

@@ -2,7 +2,7 @@ import type { Filter } from "../filter/compile.js";
 import { type Context, errorAt } from "../message/block.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import type { Platform } from "../message/platform.js";
-import type { Damage, Problem } from "../message/problem.js";
+import { type Damage, OptionError, type Problem } from "../message/problem.js";
 import type { RecordClasses, WarcRecord } from "../warc/record-types.js";
 import type { ArchiveOptions } from "./archive.js";
 import type { Unzip } from "./parts.js";
@@ -89,6 +89,8 @@ export function contextOf(options: ReadOptions, platform: Platform): Context {
 
 export function checkCount(name: string, value: number | undefined, least: number): void {
   if (value !== undefined && !(Number.isSafeInteger(value) && value >= least)) {
-    throw new RangeError(`${name} must be a whole number of at least ${least}, not ${value}`);
+    throw new OptionError(
+      `${name} must be a whole number of at least ${least}, not ${JSON.stringify(value)}`,
+    );
   }
 }

@@ -14,6 +14,7 @@ type Result = IteratorResult<BaseRecord, undefined>;
 
 /** How many records go by between looks at the clock, to see if the event loop is due a turn. */
 const BURST = 64;
+const DONE: Result = Object.freeze({ done: true, value: undefined });
 
 /**
  * The iterator behind `readWarc`. It is written by hand because most records are already in memory, and an async
@@ -36,6 +37,7 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
   #busy: Promise<unknown> | undefined;
   #burst = 0;
   #closed = false;
+  #closing: AbortController | undefined;
 
   constructor(host: Host<Given>, given: Given, options: ReadOptions) {
     checkCount("offset", options.offset, 0);
@@ -63,16 +65,28 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
         return this.#inTurn(() => Promise.reject(error as Error));
       }
     }
-    return this.#inTurn(() => this.#nextAfterWaiting());
+    return this.#inTurn(() =>
+      this.#nextAfterWaiting().catch((error: unknown) => {
+        if (this.#closing?.signal.aborted) return DONE;
+        throw error;
+      }),
+    );
   }
 
   async return(): Promise<Result> {
     await this.close();
-    return { done: true, value: undefined };
+    return DONE;
   }
 
   close(): Promise<void> {
-    return this.#inTurn(() => this.#shut());
+    if (this.#busy) this.#closing?.abort(); // A call may be waiting on a stream that has stalled.
+    return this.#inTurn(async () => {
+      // A stream that was handed over is closed even if it was never read.
+      const unread =
+        !this.#closed && !this.#opened && typeof this.#given === "object" && !(this.#given instanceof URL);
+      if (unread) this.#opened = await this.#host.open(this.#given, {});
+      await this.#shut();
+    });
   }
 
   /** Runs some work after the calls before it. If it fails, the reader closes. */
@@ -84,6 +98,7 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
         return await work();
       } catch (error) {
         await this.#shut();
+        this.#options.signal?.throwIfAborted();
         throw error;
       } finally {
         if (this.#busy === over) this.#busy = undefined;
@@ -119,7 +134,7 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
       if (value) return { done: false, value };
     }
     await this.#shut();
-    return { done: true, value: undefined };
+    return DONE;
   }
 
   /** `undefined` for a record that the options leave out. */
@@ -144,7 +159,12 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
     const { platform, warn } = this.#context;
     signal?.throwIfAborted();
     if (!this.#parts) {
-      const opened = (this.#opened = await this.#host.open(this.#given, this.#options));
+      // Only a stream or a server can stall, and an AbortController takes time to load.
+      if (typeof this.#given !== "string" || this.#given.includes("://"))
+        this.#closing = new AbortController();
+      const stop =
+        signal && this.#closing ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing?.signal;
+      const opened = (this.#opened = await this.#host.open(this.#given, { ...this.#options, signal: stop }));
       this.#parts = partsOf(
         opened,
         { ...this.#options, entry: this.#options.entry ?? opened.entry },

@@ -41,8 +41,8 @@ interface Trail {
   readonly ending: "closed" | "clean" | "cut" | "broken" | "far";
 }
 
-const WINDOW = 256 * KIB;
-const OVERLAP = 16 * KIB;
+/** The search looks at little first, since the next record is usually near. */
+const [FIRST_WINDOW, MAX_WINDOW, OVERLAP] = [8 * KIB, 256 * KIB, 4 * KIB];
 const ARCHIVE_LABEL =
   /^content-type: *application\/(?:x-)?(?:warc(?!-)|tar)|^warc-target-uri:.*\.(?:w?arc|tar)\b/im;
 /** With the size line of a first chunk, if there is one. */
@@ -70,8 +70,9 @@ export async function findRecord(search: Search, from: number, head: Head | unde
     if (!atEnd && position + OVERLAP >= textStart + text.length) {
       textStart = Math.max(from, position - 4);
       if (!search.keep) input.release(textStart);
-      text = toByteString(await input.peek(textStart, WINDOW), WINDOW);
-      atEnd = text.length < WINDOW;
+      const size = Math.min(Math.max(FIRST_WINDOW, 2 * text.length), MAX_WINDOW);
+      text = toByteString(await input.peek(textStart, size), size);
+      atEnd = text.length < size;
     }
     const index = framing.findHead(text, position - textStart);
     if (index < 0) {
@@ -96,6 +97,8 @@ export async function findRecord(search: Search, from: number, head: Head | unde
     );
     nested ??=
       startsPayload || (inside && remains.labelled) ? "yes" : inside && !followsTrailer ? "perhaps" : "no";
+
+    if (nested === "no" && isVersionBlock(found)) nested = "perhaps";
 
     const trail = await follow(search, candidate, nested === "yes" ? input.reach : REACH);
     if (!isInner(search, trail, nested, inside, blockEnd, startsPayload)) return candidate;
@@ -134,16 +137,13 @@ async function examine(
   from: number,
   head: Head | undefined,
 ): Promise<Remains | undefined> {
-  const text = toByteString(await content.input.peek(from, WINDOW), WINDOW);
+  const window = (head?.size ?? 0) + 2 * FIRST_WINDOW;
+  const text = toByteString(await content.input.peek(from, window), window);
   const blank = head ? undefined : /\n\r?\n/.exec(text);
   const size = head?.size ?? (blank ? blank.index + blank[0].length : 0);
   const fields = text.slice(0, size).trimEnd();
   // If the header's own blank line is ruined, the one that was found is the trailer, and what precedes it is no field.
-  if (
-    framing === warcFraming &&
-    size < WINDOW &&
-    !/^[\w-]+:[ -~\x80-\xff]*$/.test(fields.slice(fields.lastIndexOf("\n") + 1))
-  )
+  if (framing === warcFraming && !/^[\w-]+:[ -~\x80-\xff]*$/.test(fields.slice(fields.lastIndexOf("\n") + 1)))
     return undefined;
   if (!head && (!/^WARC-[\w-]+:/im.test(fields) || /[^]WARC\/\d\.\d+\r?\n/.test(fields))) return undefined;
   const blockSize = head ? head.blockSize : parseCount(/^content-length: *(\d+)$/im.exec(fields)?.[1]);
@@ -170,7 +170,11 @@ async function endsAt({ content, framing }: Search, blockEnd: number): Promise<b
 }
 
 /** Hops from record to record by their stated lengths. */
-async function follow({ content, framing, limits }: Search, from: number, reach: number): Promise<Trail> {
+export async function follow(
+  { content, framing, limits }: Search,
+  from: number,
+  reach: number,
+): Promise<Trail> {
   for (let position = from; ;) {
     const head = await readHead(content.input, position, framing, limits, NOWHERE);
     if ("code" in head) return { stop: position, ending: head.code === "truncated" ? "cut" : "broken" };

@@ -153,7 +153,9 @@ export class Scanner {
     const place = { file: this.#archive.source.name, offset: this.#start };
     if (this.#doubt) throw this.#doubt;
     if (this.#loss) this.#report(content.feed?.offset ?? position, position);
-    else if (!this.#begun && this.#start === 0) {
+    else if (this.#archive.source.kind === "local" && this.#start > this.#archive.source.size) {
+      throw errorAt(place, { code: "bad-offset", detail: "the file ends before this offset" });
+    } else if (!this.#begun && this.#start === 0) {
       if (position > 4)
         throw errorAt(place, {
           code: "not-an-archive",

@@ -1,4 +1,4 @@
-import { BODY_SAMPLE, type HttpResponse } from "../http/message.js";
+import { BODY_SAMPLE } from "../http/message.js";
 import { type Block, errorAt, memoryBlock } from "../message/block.js";
 import type { Body } from "../message/body.js";
 import type { Headers } from "../message/headers.js";
@@ -28,10 +28,15 @@ export interface ArchivedResponse {
 
 export async function* responsesOf(
   records: AsyncIterable<BaseRecord>,
+  { onDamage }: ReadOptions,
 ): AsyncGenerator<ArchivedResponse, void> {
   for await (const record of records) {
     if (!(record instanceof ResponseRecord)) continue;
-    const http: HttpResponse | undefined = await record.http();
+    const http = await record.http().catch((error: unknown) => {
+      if (!onDamage || !(error instanceof WarcError)) throw error;
+      const { code, detail, file, offset } = error;
+      onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
+    });
     if (!http) continue;
     const { status, headers, contentType, payload, content } = http;
     yield {

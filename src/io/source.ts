@@ -1,4 +1,5 @@
 import { plainBytes } from "../message/bytes.js";
+import { WarcError } from "../message/problem.js";
 
 /** Stored bytes that can be read at any position without waiting: a file, or memory. */
 export interface LocalSource {
@@ -58,18 +59,53 @@ function blobSource(blob: Blob, name: string): StreamSource {
   };
 }
 
-function streamSource(chunks: AsyncIterable<unknown>, name: string): StreamSource {
+/** A stream's next chunk, and a way to stop it even while that is awaited. */
+interface Pull {
+  next(): Promise<{ done?: boolean | undefined; value?: unknown }>;
+  stop(): unknown;
+}
+
+function pullOf(stream: ReadableStream<Uint8Array> | AsyncIterable<unknown>): Pull {
+  if ("getReader" in stream) {
+    const reader = stream.getReader();
+    return { next: () => reader.read(), stop: () => reader.cancel() };
+  }
+  const chunks = stream[Symbol.asyncIterator]();
+  return {
+    next: () => chunks.next(),
+    stop: () => (stream as { destroy?(): unknown }).destroy?.() ?? chunks.return?.(),
+  };
+}
+
+function streamSource(
+  stream: ReadableStream<Uint8Array> | AsyncIterable<unknown>,
+  name: string,
+  signal: AbortSignal | undefined,
+): StreamSource {
+  const pull = pullOf(stream);
+  let interrupt: ((reason: unknown) => void) | undefined;
+  const onAbort = (): void => interrupt?.(signal!.reason);
+  signal?.addEventListener("abort", onAbort);
   return {
     kind: "stream",
     name,
     async *chunks() {
-      for await (const chunk of chunks) {
-        if (!(chunk instanceof Uint8Array))
+      for (;;) {
+        signal?.throwIfAborted();
+        const { done, value } = await new Promise<Awaited<ReturnType<Pull["next"]>>>((resolve, reject) => {
+          interrupt = reject;
+          pull.next().then(resolve, reject);
+        });
+        if (done) return;
+        if (!(value instanceof Uint8Array))
           throw new TypeError("the stream gives text or objects, not bytes");
-        yield plainBytes(chunk);
+        yield plainBytes(value);
       }
     },
-    close: () => undefined,
+    close() {
+      signal?.removeEventListener("abort", onAbort);
+      Promise.resolve(pull.stop()).catch(() => undefined);
+    },
   };
 }
 
@@ -87,23 +123,29 @@ export async function* webChunks(stream: ReadableStream<Uint8Array>): AsyncItera
 export type Data =
   Uint8Array | ArrayBuffer | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
-export function dataSource(data: Data, name: string | undefined): Source {
+export function dataSource(
+  data: Data,
+  { name, signal }: { readonly name?: string | undefined; readonly signal?: AbortSignal | undefined },
+): Source {
   if (data instanceof Uint8Array) return bytesSource(plainBytes(data), name);
   if (data instanceof ArrayBuffer) return bytesSource(new Uint8Array(data), name);
   if (typeof data === "object" && data !== null) {
-    if ("getReader" in data) return streamSource(webChunks(data), name ?? "<stream>");
-    if (Symbol.asyncIterator in data)
-      return streamSource(data, name ?? (data as { name?: string }).name ?? "<stream>");
-    if ("slice" in data) return blobSource(data, name ?? (data as Partial<File>).name ?? "<blob>");
-    if ("bodyUsed" in data)
-      return streamSource(responseChunks(data), name ?? (data.url.split("?")[0] || "<response>"));
+    const own = (data as { name?: string }).name;
+    if ("getReader" in data || Symbol.asyncIterator in data)
+      return streamSource(data, name ?? own ?? "<stream>", signal);
+    if ("slice" in data) return blobSource(data, name ?? own ?? "<blob>");
+    if ("bodyUsed" in data) {
+      const file = name ?? (data.url.split("?")[0] || "<response>");
+      if (data.ok) return streamSource(data.body ?? new Blob([]).stream(), file, signal);
+      throw new WarcError({
+        code: "unreadable",
+        file,
+        offset: 0,
+        detail: `cannot read: the server answered ${data.status}`,
+      });
+    }
   }
   throw new TypeError("the source must be a path, a URL, bytes, a Blob, a Response or a stream");
-}
-
-async function* responseChunks(response: Response): AsyncIterable<Uint8Array> {
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  if (response.body) yield* webChunks(response.body);
 }
 
 /** The bytes of a source from `start` up to `end`, in chunks that the caller may keep. */

@@ -97,3 +97,8 @@ export function plainBytes(bytes: Uint8Array): Uint8Array {
 export function looksLikeText(bytes: Uint8Array): boolean {
   return bytes.subarray(0, 512).every((byte) => byte >= 0x20 || (byte >= 9 && byte <= 13) || byte === 0x1b);
 }
+
+/** A copy of a string that is kept for long. A slice would keep alive all of the text that it was cut from. */
+export function flat(text: string): string {
+  return JSON.parse(JSON.stringify(text)) as string;
+}

@@ -1,5 +1,3 @@
-/* oxlint-disable no-control-regex -- control characters are the subject */
-
 /** Percent-encodes control characters, so that archived text stays on its line and cannot drive a terminal. */
 export function escapeControls(text: string): string {
   return text.replace(/[\0-\x1f\x7f-\x9f]/g, encodeURIComponent);

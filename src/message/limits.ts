@@ -1,5 +1,5 @@
 import { MIB } from "./bytes.js";
-import type { Flaw } from "./problem.js";
+import { type Flaw, OptionError } from "./problem.js";
 
 /** Bounds on what one record may cost. Each one refuses with the code `limit-exceeded`. */
 export interface Limits {
@@ -24,9 +24,9 @@ export function resolveLimits(given: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS };
   for (const name of Object.keys(limits) as (keyof Limits)[]) {
     limits[name] = given[name] ?? limits[name];
-    if (!(limits[name] > 0)) throw new RangeError(`limits.${name} must be a positive number`);
+    if (!(limits[name] > 0)) throw new OptionError(`limits.${name} must be a positive number`);
   }
-  if (limits.headerBytes > 8 * MIB) throw new RangeError("limits.headerBytes can be 8 MiB at most");
+  if (limits.headerBytes > 8 * MIB) throw new OptionError("limits.headerBytes can be 8 MiB at most");
   return limits;
 }
 

@@ -1,4 +1,4 @@
-const PARAMETER = /;\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))/g;
+const PARAMETER = /;\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;,]*))/g;
 
 /** An archive holds few distinct media types, and nearly every record needs two. */
 const recent = new Map<string, MediaType>();

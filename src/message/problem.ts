@@ -128,3 +128,6 @@ export function messageOf(error: unknown): string {
 export function systemReason(error: unknown): string {
   return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1") || String((error as { code?: string }).code);
 }
+
+/** An option or argument that makes no sense. */
+export class OptionError extends RangeError {}

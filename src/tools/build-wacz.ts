@@ -8,7 +8,7 @@ import { RecordReader } from "../io/record-reader.js";
 import { ScratchFile } from "../io/node/scratch-file.js";
 import { bytesSource, type LocalSource } from "../io/source.js";
 import { utf8 } from "../message/bytes.js";
-import { WarcError } from "../message/problem.js";
+import { type Damage, OptionError, WarcError } from "../message/problem.js";
 import { type WaczMetadata, writePackage } from "../wacz/package.js";
 import { pageLine, PAGES_HEADER } from "../wacz/pages.js";
 import { zipNum } from "../wacz/zipnum.js";
@@ -32,12 +32,18 @@ function recordsIn(source: LocalSource, options: SourceOptions): AsyncIterable<B
 }
 
 export async function buildWacz(sources: Sources, path: string, options: WaczOptions): Promise<WaczSummary> {
+  if (options.mainPageUrl !== undefined && !URL.canParse(options.mainPageUrl))
+    throw new OptionError("the main page must be a whole URL");
   const inputs = listOf(sources);
   const output = new PendingFile(path, { overwrite: options.overwrite, inputs });
   const files = new Map<string, LocalSource>();
   const [sorter, pages, index] = [new LineSorter(), new ScratchFile(), new ScratchFile()];
   const summary = { archives: inputs.length, captures: 0, pages: 0 };
   const format = cdxFormat({ format: "CDXJ" });
+
+  // Damage was dealt with when the file was converted. What is left is a record that is packed, but has no index line.
+  const notIndexed = ({ code, detail, file, offset }: Damage): void =>
+    options.onWarning?.({ code, detail, file, offset });
 
   async function* notingPages(records: AsyncIterable<BaseRecord>): AsyncIterable<BaseRecord> {
     for await (const record of records) {
@@ -64,6 +70,7 @@ export async function buildWacz(sources: Sources, path: string, options: WaczOpt
       };
       for await (const entry of indexRecords(notingPages(recordsIn(source, reading)), () => name, {
         ...reading,
+        onDamage: notIndexed,
         postAppend: true,
       })) {
         sorter.add(format.line(entry));

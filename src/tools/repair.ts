@@ -55,13 +55,9 @@ export async function repairWarc(
       }
       const { offset, file } = record.parts.place;
       const resume = seekable && !file.includes("#archive/") ? trueEnd(original) : undefined;
-      onDamage({
-        code: flaw.code,
-        detail: flaw.detail,
-        file,
-        offset,
-        end: resume ?? offset + (original.length ?? 0),
-      });
+      const which = `the ${record.type} record ${record.id ?? record.url} of ${record.contentLength} bytes`;
+      const detail = `${which} is left out, since ${flaw.detail}`;
+      onDamage({ code: flaw.code, detail, file, offset, end: resume ?? offset + (original.length ?? 0) });
       return resume;
     };
 
@@ -77,6 +73,7 @@ export async function repairWarc(
         if ((more = offset !== undefined)) break;
       }
     }
+    outlet.lossy = lost.length > 0;
   });
   return { ...produced, lost };
 }

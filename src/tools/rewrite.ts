@@ -2,6 +2,7 @@ import { escapeField } from "../message/escape.js";
 import type { BaseRecord } from "../warc/record.js";
 import { typeNameOf } from "../warc/record-types.js";
 import type { NewRecord } from "../write/new-record.js";
+import { refusalOf } from "../write/prepare.js";
 
 const RESTATED = /^(?:Content-Length|WARC-(?:Type|Record-ID|Date|Target-URI|Block-Digest))$/i;
 
@@ -12,12 +13,18 @@ export function restated(record: BaseRecord, drop?: RegExp): NewRecord {
   return {
     type: record.type === "unknown" ? typeNameOf(record) : record.type,
     id: record.id,
+    version: record.version === "WARC/1.0" ? "1.0" : undefined,
     date:
       record.date &&
       (written!.endsWith("Z") && written!.length >= 20 && written![10] === "T" ? written : record.date),
     url: record.url && escapeField(record.url),
     headers,
   };
+}
+
+/** Whether the writer would accept a record's fields in a new record. */
+export function canRestate(record: BaseRecord): boolean {
+  return record.version.startsWith("ARC") || refusalOf(record.headers, "WARC/1.1") === undefined;
 }
 
 /** The bytes of a record's block, captured now if that is cheap, so that its reader can move on. */

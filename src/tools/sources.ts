@@ -1,5 +1,6 @@
 import { REACH } from "../io/input.js";
 import { listOf, type Sources, type WarcSource } from "../io/node/host.js";
+import { isRegularFile } from "../io/node/output-path.js";
 import { readWarc } from "../io/node/read.js";
 import type { ReadOptions } from "../io/reader.js";
 import { WarcError } from "../message/problem.js";
@@ -53,6 +54,8 @@ export function isSound(record: WarcRecord): Promise<boolean> {
 export class Outlet {
   readonly writer: WarcWriter;
   records = 0;
+  /** Some of the input was lost. */
+  lossy = false;
   readonly #failures: unknown[] = [];
 
   constructor(writer: WarcWriter) {
@@ -101,6 +104,7 @@ export async function produce(
   work: (outlet: Outlet, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
   const writer = createGuarded(target, options, inputs);
+  const replaces = typeof target === "string" && options.maxFileSize === undefined && isRegularFile(target);
   const outlet = new Outlet(writer);
   let failures = 0;
   const { onError } = options;
@@ -112,7 +116,8 @@ export async function produce(
     await work(outlet, { ...options, onError: onError && noteError });
     await writer.idle;
     outlet.check();
-    if (outlet.records === 0 && failures > 0) {
+    // An incomplete result does not replace an earlier file, and an empty one is no result.
+    if ((failures > 0 && replaces) || (outlet.records === 0 && (failures > 0 || outlet.lossy))) {
       await writer.abort({ discard: true });
       return { records: 0, files: [] };
     }

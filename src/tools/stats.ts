@@ -1,8 +1,9 @@
 import { readIndex } from "../cdx/read-index.js";
 import { HttpResponse } from "../http/message.js";
 import { listOf, type Sources, type WarcSource } from "../io/node/host.js";
+import { flat } from "../message/bytes.js";
 import { MediaType } from "../message/media-type.js";
-import { WarcError } from "../message/problem.js";
+import { OptionError, WarcError } from "../message/problem.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { typeNameOf, type WarcRecord } from "../warc/record-types.js";
 import { eachRecord, passOn, type SourceOptions } from "./sources.js";
@@ -31,8 +32,7 @@ class Table {
     if (key === undefined || key === "") return;
     let row = this.#rows.get(String(key));
     if (!row) {
-      // A copy, so that the header that it was cut from can be freed.
-      row = { key: Buffer.from(String(key)).toString(), count: 0, size: 0 };
+      row = { key: flat(String(key)), count: 0, size: 0 };
       this.#rows.set(row.key, row);
     }
     row.count++;
@@ -75,7 +75,7 @@ export async function warcStats(sources: Sources, options: SourceOptions = {}): 
   };
 
   const addIndex = async (source: WarcSource): Promise<void> => {
-    if (options.filter) throw new RangeError("a filter needs records, so it cannot be used on an index");
+    if (options.filter) throw new OptionError("a filter needs records, so it cannot be used on an index");
     for await (const { url, status, mime, length = 0 } of readIndex(source, options)) {
       types.add("cdx", length);
       addCapture(url, status, MediaType.parse(mime)?.essence, length);

@@ -1,16 +1,20 @@
 import type { Sources } from "../io/node/host.js";
-import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
 import { OutputRefused } from "../io/node/output-path.js";
+import { flat } from "../message/bytes.js";
 import { toJson } from "../message/escape.js";
 import { WarcError } from "../message/problem.js";
 import { HttpRecord } from "../warc/http-record.js";
-import type { TargetRecord } from "../warc/record.js";
+import { TargetRecord } from "../warc/record.js";
+import { RevisitRecord } from "../warc/record-types.js";
 import { keyOf } from "./dedupe/identity.js";
 import { pathFor } from "./file-names.js";
 import { FileTree } from "./file-tree.js";
+import { Joiner } from "./joiner.js";
 import { withRereadable } from "./rereadable.js";
+import { segmentOf } from "./segments.js";
 import { eachRecord, passOn, type SourceOptions } from "./sources.js";
 
 export interface UnpackOptions extends SourceOptions {
@@ -31,13 +35,17 @@ export async function unpackWarc(
   folder: string,
   options: UnpackOptions = {},
 ): Promise<Unpacked> {
+  if (existsSync(folder) && !statSync(folder).isDirectory())
+    throw new OutputRefused(`${folder} is a file, not a folder`);
   if (!options.merge && existsSync(folder) && readdirSync(folder).length > 0) {
     throw new OutputRefused(`${folder} is not empty`, { cause: "not-empty" });
   }
   mkdirSync(folder, { recursive: true });
   const tree = new FileTree(folder);
   const manifest = tree.create(["manifest.jsonl"]);
-  const byDigest = new Map<string, string>();
+  const joiner = new Joiner();
+  /** Each file's path, by the id and by the digest of its record. */
+  const originals = new Map<string | undefined, string>();
   const totals = { files: 0, bytes: 0 };
 
   async function save(
@@ -68,7 +76,8 @@ export async function unpackWarc(
     const parts = pathFor(record.url ?? "", mime);
     const digest = record.payloadDigest && keyOf(record.payloadDigest);
     let saved: object;
-    if (record.type === "revisit") saved = { path: byDigest.get(digest ?? "") ?? null };
+    if (record instanceof RevisitRecord)
+      saved = { path: originals.get(record.refersTo) ?? originals.get(digest) ?? null };
     else {
       // What cannot be decoded is still worth having as it was stored.
       const file = await save(parts, record.content).catch(async (error: unknown) => {
@@ -86,7 +95,8 @@ export async function unpackWarc(
           error: error.code,
         };
       });
-      if (digest && !byDigest.has(digest)) byDigest.set(digest, file.path);
+      for (const key of [record.id, digest])
+        if (key && !originals.has(key)) originals.set(flat(key), file.path);
       saved = file;
     }
     const status = http instanceof HttpResponse ? http.status : null;
@@ -104,12 +114,19 @@ export async function unpackWarc(
   }
 
   try {
-    const types = options.types ?? ["response", "resource", "conversion", "revisit"];
-    await eachRecord(sources, { ...options, types }, (record) => {
-      if (record.type === "warcinfo") return undefined;
-      return withRereadable(record, (one) => unpack(one as TargetRecord, record.offset));
+    const types = options.types ?? ["response", "resource", "conversion", "revisit", "continuation"];
+    await eachRecord(sources, { ...options, types }, async (record) => {
+      const segment = segmentOf(record);
+      const whole = segment ? (await joiner.add(record, segment))?.whole : record;
+      if (!(whole instanceof TargetRecord) || !types.includes(whole.type)) return;
+      await withRereadable(whole, (one) =>
+        unpack(one as TargetRecord, segment ? one.parts.place.offset : record.offset),
+      );
     });
+    for (const { problem } of joiner.incomplete())
+      passOn(new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }), options);
   } finally {
+    joiner.close();
     closeSync(manifest.descriptor);
   }
   return { ...totals, manifest: join(folder, manifest.path) };

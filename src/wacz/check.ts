@@ -9,6 +9,14 @@ import { messageOf, type Problem, quote, WarcError } from "../message/problem.js
 import { Digest } from "../warc/digest.js";
 import { digestOf } from "../warc/hashing.js";
 
+/** WACZ 1.0 has the hash in `hashing` and `stats`. */
+interface Resource {
+  readonly path: string;
+  readonly hash?: string;
+  readonly hashing?: string;
+  readonly stats?: { readonly hash: string };
+}
+
 const MAX_MANIFEST = 64 * MIB;
 const MANIFEST = "datapackage.json";
 const MANIFEST_DIGEST = "datapackage-digest.json";
@@ -39,10 +47,13 @@ async function* complaints(entries: readonly ZipEntry[]): AsyncIterable<string> 
   if (!byPath.has(MANIFEST)) return;
 
   try {
-    const { resources } = (await jsonOf(byPath.get(MANIFEST)!)) as {
-      resources: { path: string; hash: string }[];
-    };
-    const hashes = new Map(resources.map(({ path, hash }) => [path, hash]));
+    const { resources } = (await jsonOf(byPath.get(MANIFEST)!)) as { resources: Resource[] };
+    const hashes = new Map(
+      resources.map(({ path, hash, hashing, stats }) => [
+        path,
+        hash ?? (stats && `${hashing}:${stats.hash}`),
+      ]),
+    );
     const signature = byPath.has(MANIFEST_DIGEST)
       ? ((await jsonOf(byPath.get(MANIFEST_DIGEST)!)) as { hash: string })
       : undefined;
@@ -57,7 +68,8 @@ async function* complaints(entries: readonly ZipEntry[]): AsyncIterable<string> 
         entry &&
         stated &&
         (await digestOf(sourceChunks(await entry.open(), 0, Infinity), stated.algorithm, nodeHost.platform));
-      if (!actual?.equals(stated!))
+      if (entry && !stated) yield `${MANIFEST} states no hash for ${quote(path)}`;
+      else if (!actual?.equals(stated!))
         yield entry ? `${quote(path)} does not match its hash` : `${quote(path)} is listed, but missing`;
     }
   } catch (error) {

@@ -5,6 +5,7 @@ import { Headers, type Place } from "../message/headers.js";
 import { overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { parseWarcDate } from "./date.js";
+import { isIpAddress } from "./field-rules.js";
 import type { Framing, Head } from "./head.js";
 
 /*
@@ -114,7 +115,7 @@ function toHead(line: string, arc: ArcFields, sample: string, place: Place): Hea
     fields.push(["WARC-Filename", arc.url.replace(/^filedesc:\/*/, "")], ["Content-Type", "text/plain"]);
   } else {
     fields.push(["WARC-Target-URI", arc.url]);
-    if (/[.:]/.test(arc.ip) && IP.test(arc.ip)) fields.push(["WARC-IP-Address", arc.ip]);
+    if (isIpAddress(arc.ip)) fields.push(["WARC-IP-Address", arc.ip]);
     const stated = arc.url.startsWith("dns:") ? "text/dns" : hasType ? type : "application/octet-stream";
     const isHttp = type !== "alexa/dat" && startsWithStatusLine(sample);
     fields.push(["Content-Type", isHttp ? "application/http; msgtype=response" : stated]);

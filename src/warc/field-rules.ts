@@ -25,10 +25,8 @@ interface Syntax {
 const matching = (name: string, pattern: RegExp): Syntax => ({ name, test: (value) => pattern.test(value) });
 
 export const TOKEN: RegExp = /^[\w!#$%&'*+.^`|~-]+$/;
-// oxlint-disable-next-line no-control-regex
 export const CONTROL: RegExp = /[\0-\x08\n-\x1f\x7f]/;
 
-// oxlint-disable-next-line no-control-regex
 const ID = matching("a URI in angle brackets", /^<[a-z][a-z\d+.-]*:[^\0- <>]+>$/i);
 /** WARC 1.0's grammar has angle brackets here, and its examples do not. A CONNECT's target is `host:port`. */
 const URI = matching("a URI", /^<?(?:[a-z][a-z\d+.-]*:|\S+:\d+>?$)/i);
@@ -41,13 +39,12 @@ const DIGEST: Syntax = {
   test: (value) =>
     /^sha1:[A-Z2-7]{32}$/.test(value) || (/^[\w-]+:\S/.test(value) && Digest.parse(value)!.isWellFormed),
 };
-const ADDRESS: Syntax = {
-  name: "an IP address",
-  test: (value) =>
-    value.includes(":")
-      ? URL.canParse(`http://[${value}]`)
-      : /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/.test(value),
-};
+const ADDRESS: Syntax = { name: "an IP address", test: isIpAddress };
+
+export function isIpAddress(text: string): boolean {
+  if (text.includes(":")) return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`);
+  return /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/.test(text);
+}
 
 interface Rule {
   readonly syntax?: Syntax;

@@ -2,7 +2,6 @@ import { looksLikeText, toByteString } from "../message/bytes.js";
 import { firstLine } from "../message/fields.js";
 import { quote } from "../message/problem.js";
 
-/* oxlint-disable no-control-regex -- these are binary signatures */
 const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^PK[\x03\x05]/, "a ZIP file"],
   [/^%PDF-/, "a PDF document"],
@@ -22,7 +21,6 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^(?:\xef\xbb\xbf)?\s*<[?!a-z]/i, "XML or HTML, perhaps a server's error message"],
   [/^(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*[{["])/, "JSON"],
 ];
-/* oxlint-enable no-control-regex */
 
 /** The well-known kind of file that starts with these bytes. */
 export function knownFileKind(bytes: Uint8Array): string | undefined {

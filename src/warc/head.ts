@@ -51,6 +51,8 @@ export const WARC_MAGIC: readonly number[] = [0x57, 0x41, 0x52, 0x43, 0x2f];
 const USUAL_VERSION_LINE = /^WARC\/1\.[01]\r\n/;
 const VERSION_LINE = /^(WARC\/\d{1,2}\.\d{1,2})[ \t]*\r{0,2}\n/i;
 
+const ZEROS = "\0".repeat(8);
+const VERSION_OR_BLANK = /(WARC\/\d{1,2}\.\d{1,2}[ \t]*\r{0,2})(?=\n)|\n\r{0,2}\n/g;
 const TARGET_URI = ["WARC-Target-URI"];
 const REVISIT_URIS = [...TARGET_URI, "WARC-Profile", "WARC-Refers-To-Target-URI"];
 
@@ -83,7 +85,16 @@ export const warcFraming: Framing = {
     return true;
   },
 
-  findHead: (text, from) => text.indexOf(MAGIC, from),
+  findHead(text, from) {
+    // Of several version lines with no blank line between them, only the last can start a header.
+    let found = -1;
+    VERSION_OR_BLANK.lastIndex = text.indexOf(MAGIC, from) >>> 0;
+    for (let match; (match = VERSION_OR_BLANK.exec(text));) {
+      if (match[1]) found = match.index;
+      else if (found >= 0) break;
+    }
+    return found;
+  },
 };
 
 function versionOf(text: string): string | undefined {
@@ -104,6 +115,9 @@ function toHead(
   if (runsIntoNextHead(text, starts, headers)) {
     return { code: "truncated", detail: "the header breaks off, and another record starts inside it" };
   }
+  // Zeros can join the start of one header to the end of a later one, and so give a record another's block.
+  if (text.indexOf(ZEROS) >>> 0 < size)
+    return { code: "bad-header", detail: "part of the header is overwritten with zeros" };
   const length = headers.byteString("Content-Length");
   const blockSize = parseCount(length);
   if (length !== undefined && blockSize === undefined) {

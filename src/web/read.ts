@@ -31,7 +31,7 @@ const api: Api = readingApi({
   platform: webPlatform,
   compileFilter,
   open(given: WarcSource, options) {
-    if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options.name);
+    if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options);
     const base = (globalThis as { location?: { href: string } }).location?.href;
     return httpSource(new URL(given, base), fetchGet(options), options.name);
   },

@@ -1,5 +1,6 @@
 import { Deflate, gzip, Z_SYNC_FLUSH } from "pako";
 import { concat } from "../message/bytes.js";
+import { OptionError } from "../message/problem.js";
 import type { WriteHost, WriteOptions } from "../write/options.js";
 import { webSink } from "../write/sink.js";
 import { WarcWriter } from "../write/writer.js";
@@ -20,7 +21,7 @@ const host: WriteHost = {
   scratch: undefined,
   turn: () => Promise.resolve(),
   packer({ compression, level = 6 }) {
-    if (compression !== "gzip") throw new RangeError("a browser can write only plain and gzip archives");
+    if (compression !== "gzip") throw new OptionError("a browser can write only plain and gzip archives");
     return {
       width: 1,
       crc32,

@@ -136,7 +136,8 @@ function defaultType({ type, http, fields, body, url }: NewRecord): string | und
 }
 
 /** The text that a record's `http` or `fields` puts at the start of its block. */
-export function blockPrefix({ type, http, fields, url }: NewRecord): string {
+export function blockPrefix({ type, http, fields, url }: NewRecord, bodySize: number | undefined): string {
+  if (fields && http) throw invalid("a record has either fields or an HTTP head, not both");
   if (fields) return fieldLines(toFields(fields));
   if (!http) return "";
   if (!["request", "response", "revisit"].includes(type)) throw invalid(`a ${type} record has no HTTP head`);
@@ -148,6 +149,9 @@ export function blockPrefix({ type, http, fields, url }: NewRecord): string {
     const { method = "GET", target = parsed ? parsed.pathname + parsed.search : "/" } = http as RequestInit;
     if (parsed && !headers.some(([name]) => name.toLowerCase() === "host"))
       headers.unshift(["Host", parsed.host]);
+    // Unlike a response, a request has no body unless it says so.
+    const framed = headers.some(([name]) => /^(?:content-length|transfer-encoding)$/i.test(name));
+    if (bodySize && !framed) headers.push(["Content-Length", String(bodySize)]);
     line = `${method} ${target} ${version}`;
   } else {
     const { status, reason = status === 200 ? "OK" : "" } = http as ResponseInit;

@@ -39,6 +39,8 @@ export interface NewRecord {
   readonly fields?: FieldsInit | undefined;
   /** More WARC fields. */
   readonly headers?: FieldsInit | undefined;
+  /** For this record alone. By default it is the writer's. */
+  readonly version?: "1.1" | "1.0" | undefined;
   readonly id?: string | undefined;
   readonly date?: Date | string | undefined;
   /** The block's type. It has a default for HTTP messages and for `fields`. */

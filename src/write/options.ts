@@ -1,6 +1,7 @@
 import { checkCount } from "../io/reader.js";
 import { MIB, startsWith } from "../message/bytes.js";
 import type { Platform } from "../message/platform.js";
+import { OptionError } from "../message/problem.js";
 import type { FieldsInit } from "./new-record.js";
 import type { Compression, Packer, PackOptions } from "./packer.js";
 import type { Sink } from "./sink.js";
@@ -53,7 +54,7 @@ export function checkWriteOptions(options: WriteOptions, compression: Compressio
   const { version = "1.1", digest = "sha1", level, dictionary } = options;
   const oneOf = (name: string, value: string, allowed: string[]): void => {
     if (!allowed.includes(value))
-      throw new RangeError(`${name} must be one of ${allowed.join(", ")}, not ${value}`);
+      throw new OptionError(`${name} must be one of ${allowed.join(", ")}, not ${value}`);
   };
   oneOf("version", version, ["1.1", "1.0"]);
   oneOf("digest", digest, ["sha1", "sha256", "sha512", "md5"]);
@@ -61,10 +62,10 @@ export function checkWriteOptions(options: WriteOptions, compression: Compressio
   for (const name of ["maxFileSize", "segmentSize", "threads", "level"] as const)
     checkCount(name, options[name], 1);
   if (level !== undefined && level > { none: 0, gzip: 9, zstd: 19 }[compression]) {
-    throw new RangeError("level must be 1 to 9 for gzip or 1 to 19 for zstd, and a plain file has none");
+    throw new OptionError("level must be 1 to 9 for gzip or 1 to 19 for zstd, and a plain file has none");
   }
-  if (dictionary && compression !== "zstd") throw new RangeError("a dictionary needs zstd compression");
+  if (dictionary && compression !== "zstd") throw new OptionError("a dictionary needs zstd compression");
   if (dictionary && (!startsWith(dictionary, DICTIONARY_MAGIC) || dictionary.length > 8 * MIB)) {
-    throw new RangeError("the dictionary must be one of at most 8 MiB that zstd --train made");
+    throw new OptionError("the dictionary must be one of at most 8 MiB that zstd --train made");
   }
 }

@@ -2,13 +2,22 @@ import { type Block, type Context, memoryBlock } from "../message/block.js";
 import { concat, encodeByteString, fromByteString, toByteString, utf8 } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
-import { WarcError } from "../message/problem.js";
+import { type Flaw, WarcError } from "../message/problem.js";
 import type { Digest } from "../warc/digest.js";
 import { checkFields } from "../warc/field-rules.js";
 import { blockView, digestOf, digestOfView, payloadView } from "../warc/hashing.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";
-import { blockPrefix, type Field, fieldLines, newId, Refusal, type Version, warcFields } from "./fields.js";
+import {
+  blockPrefix,
+  type Field,
+  fieldLines,
+  invalid,
+  newId,
+  Refusal,
+  type Version,
+  warcFields,
+} from "./fields.js";
 import type { NewRecord } from "./new-record.js";
 import { bytesOf, chunksOf, type OwnedBlock, type Scratch, spool } from "./spool.js";
 
@@ -37,14 +46,22 @@ function parse(text: string): Headers {
   return new Headers(whole, scanFields(whole, whole.indexOf("\n") + 1, true)!, NOWHERE);
 }
 
+/** Why a new record with these fields may not be written. */
+export function refusalOf(headers: Headers, version: Version): Flaw | undefined {
+  return checkFields(headers, version).find(
+    ({ code, detail }) => code !== "extension" && code !== "date-precision" && !TOLERATED.test(detail),
+  );
+}
+
 /** Checks a new record at once, and returns the work of reading its body and completing its header. */
-export function checkNew(record: NewRecord, style: Style): () => Promise<RawRecord[]> {
+export function checkNew(record: NewRecord, usual: Style): () => Promise<RawRecord[]> {
+  if (record.version !== undefined && !["1.0", "1.1"].includes(record.version))
+    throw invalid("the version must be 1.1 or 1.0");
+  const style: Style = record.version ? { ...usual, version: `WARC/${record.version}` } : usual;
   const fields = warcFields(record, style.version);
   const start = `${style.version}\r\n${fieldLines(fields)}`;
   const headers = parse(`${start}Content-Length: 0\r\n`);
-  const flaw = checkFields(headers, style.version).find(
-    ({ code, detail }) => code !== "extension" && code !== "date-precision" && !TOLERATED.test(detail),
-  );
+  const flaw = refusalOf(headers, style.version);
   if (flaw) throw new Refusal(flaw);
   if (
     start.length > style.context.limits.headerBytes - 1024 ||
@@ -55,8 +72,8 @@ export function checkNew(record: NewRecord, style: Style): () => Promise<RawReco
       detail: "the header is over the limit of 1 MiB or 10,000 fields",
     });
   }
-  const prefix = utf8(blockPrefix(record));
   const bytes = bytesOf(record.body);
+  const prefix = utf8(blockPrefix(record, bytes?.length));
   const chunks = bytes ? undefined : chunksOf(record.body);
 
   return async () => {

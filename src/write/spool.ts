@@ -35,6 +35,30 @@ export function chunksOf(body: unknown): AsyncIterable<Uint8Array | string> {
   throw new TypeError("a body must be bytes, text, a Blob or a stream");
 }
 
+/** Ends the stream of a record that is refused, and keeps its failure from ending the process. */
+export function discardBody(body: unknown): void {
+  const stream = body as
+    | { on?(event: string, listener: () => void): unknown; destroy?(): void; cancel?(): Promise<void> }
+    | undefined;
+  stream?.on?.("error", () => undefined);
+  stream?.destroy?.();
+  stream?.cancel?.().catch(() => undefined);
+}
+
+/** A character may be split between two strings of a stream. */
+async function* withWholeCharacters(
+  chunks: AsyncIterable<Uint8Array | string>,
+): AsyncIterable<Uint8Array | string> {
+  let half = "";
+  for await (const chunk of chunks) {
+    const text = half + (typeof chunk === "string" ? chunk : "");
+    half = typeof chunk === "string" && /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    if (text !== half) yield text.slice(0, text.length - half.length);
+    if (typeof chunk !== "string") yield chunk;
+  }
+  if (half) yield half;
+}
+
 /** Gathers a stream, since a header has to state its length and digest. Without `scratch` it stays in memory. */
 export async function spool(
   prefix: Uint8Array,
@@ -45,7 +69,7 @@ export async function spool(
   let size = prefix.length;
   let file: Scratch | undefined;
   try {
-    for await (const chunk of chunks) {
+    for await (const chunk of withWholeCharacters(chunks)) {
       if (typeof chunk !== "string" && !(chunk instanceof Uint8Array))
         throw new TypeError("a body's stream must give bytes or text");
       const bytes = bytesOf(chunk)!;

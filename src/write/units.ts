@@ -28,29 +28,32 @@ export interface Packing extends PackOptions {
   readonly recompress: boolean;
 }
 
+async function* chunksOf({ head, block }: RawRecord): AsyncIterable<Uint8Array> {
+  yield head;
+  yield* block.chunks(0);
+  yield TRAILER;
+}
+
+/** A unit that reads and compresses its block only as it is written. */
+export function lazyUnit(raw: RawRecord, { packer, compression }: Packing): Unit {
+  const data = packer ? packLarge(chunksOf(raw), packer, compression) : chunksOf(raw);
+  return { id: raw.id, data, size: raw.head.length + raw.block.size + TRAILER.length, free: raw.block.free };
+}
+
 /** A small block that is at hand is copied before this returns, so its reader may move on. */
-export async function toUnit(
-  { id, head, block }: RawRecord,
-  { packer, compression }: Packing,
-): Promise<Unit> {
-  const size = head.length + block.size + TRAILER.length;
-  const { free } = block;
-  async function* chunks(): AsyncIterable<Uint8Array> {
-    yield head;
-    yield* block.chunks(0);
-    yield TRAILER;
-  }
-  if (block.size > WHOLE)
-    return { id, size, free, data: packer ? packLarge(chunks(), packer, compression) : chunks() };
+export async function toUnit(raw: RawRecord, packing: Packing): Promise<Unit> {
+  const { id, head, block } = raw;
+  const { packer } = packing;
+  if (block.size > WHOLE) return lazyUnit(raw, packing);
 
   const atHand = block.peek(block.size);
   const parts = [head, atHand.subarray(0, block.size), TRAILER];
   if (atHand.length < block.size) {
     parts.length = 0;
-    for await (const chunk of chunks()) parts.push(chunk);
+    for await (const chunk of chunksOf(raw)) parts.push(chunk);
   }
   const data = packer ? await packer.pack(concat(parts), false) : concat(parts);
-  return { id, data, size: data.length, free };
+  return { id, data, size: data.length, free: block.free };
 }
 
 /** A record that was read. It also tells whether its reader has to stay at it until it is written. */

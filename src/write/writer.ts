@@ -11,7 +11,8 @@ import { checkWriteOptions, type Destination, type WriteHost, type WriteOptions 
 import { type Compression, uint32 } from "./packer.js";
 import { checkNew, type Style } from "./prepare.js";
 import { WriteQueue } from "./queue.js";
-import { copyUnit, type Packing, toUnit, type Unit, WHOLE } from "./units.js";
+import { discardBody } from "./spool.js";
+import { copyUnit, lazyUnit, type Packing, toUnit, type Unit, WHOLE } from "./units.js";
 
 /** Writes records in the order of the calls. Make one with `createWarc`. */
 export class WarcWriter {
@@ -126,7 +127,8 @@ export class WarcWriter {
     return { response: written[0]!, request: written[(await sides[0]!).length]! };
   }
 
-  /** Writes many records, compressing on all cores. It stops at the first failure. Returns how many it wrote. */
+  /** Writes many records, compressing on all cores, and returns how many. After a failure it takes no more, but
+   * those that it had already taken are still written. */
   async writeAll(
     records: Iterable<NewRecord | BaseRecord> | AsyncIterable<NewRecord | BaseRecord>,
   ): Promise<number> {
@@ -177,8 +179,20 @@ export class WarcWriter {
   }
 
   #units(record: NewRecord, style: Style = this.#style): () => Promise<Unit[]> {
-    const prepare = checkNew(record, style);
-    return async () => Promise.all((await prepare()).map((raw) => toUnit(raw, this.#packing)));
+    let prepare: ReturnType<typeof checkNew>;
+    try {
+      prepare = checkNew(record, style);
+    } catch (error) {
+      discardBody(record.body);
+      throw error;
+    }
+    return async () => {
+      const raws = await prepare();
+      // Segments are packed one by one as they are written, or all of a huge record would be in memory at once.
+      return raws.length > 1
+        ? raws.map((raw) => lazyUnit(raw, this.#packing))
+        : [await toUnit(raws[0]!, this.#packing)];
+    };
   }
 
   #checked<T>(file: string, check: () => T): T {

@@ -179,6 +179,7 @@ describe("every command", () => {
       status: 2,
       stderr: expect.stringContaining("--force"),
     });
+    expect(await warcsmith(["cdx", "missing", "-o", "out", "--force"], { cwd })).toMatchObject({ status: 1 });
     expect(await warcsmith(["cdx", "in.warc.gz", "-o", "alias", "--force"], { cwd })).toMatchObject({
       status: 2,
     });

@@ -156,6 +156,7 @@ test("POST keys equal pywb's", async (context) => {
       '{"a": [true, null, 44.0, 0.5, 1e-7, 1e22, -0.0], "b": {"a": "x y/\\u00e9", "2": 12345678901234567890}, "c": [{"d": 1}, 2]}',
     ],
     ["POST", "application/json", "[1, 2]"],
+    ["POST", "application/json", `{"a": "${'\\"'.repeat(4_000_000)}"}`],
     ["POST", "application/json", "{broken"],
     ["POST", "text/plain", '{"a": 1}'],
     ["POST", "text/plain", "just text"],

@@ -143,3 +143,15 @@ test.each([
     expect(error.message).toContain(kind);
   }
 });
+
+test("zeros from one header into a later one do not give the first the later one's block", async () => {
+  const parts = ["a", "b", "c", "d"].map((name) => page(name));
+  const [, second, third, fourth] = offsetsOf(parts);
+  const bytes = join(parts).fill(0, second + 150, third + 150);
+  expect(await read(bytes)).toMatchObject({ names: ["a", "d"], losses: [["bad-header", second, fourth]] });
+});
+
+test("text full of version lines is searched in one pass", async () => {
+  const result = await read(join(withLength(1, "see WARC/1.0\n".repeat(200_000)), c));
+  expect(result).toMatchObject({ names: ["c"], damage: [{ offset: 0 }] });
+});

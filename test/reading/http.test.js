@@ -284,6 +284,16 @@ describe.each([
     ]);
   });
 
+  test("never passes a corrupt body off as stored decoded", async (context) => {
+    const encoded = encoder(context)(join(long.slice(0, 3000)));
+    for (let at = 4; at < 200; at += 7) {
+      const { codes } = await readHttp(sent(flipped(encoded, at), header)).catch((error) => ({
+        codes: [error.code],
+      }));
+      expect(codes).not.toContain("stale-coding");
+    }
+  });
+
   test("stops a bomb at the limit", async (context) => {
     const bomb = sent(encoder(context)(Buffer.alloc(20 << 20)), header);
     await expect(readHttp(bomb, { limits: { decodedBytes: 1 << 20 } })).rejects.toMatchObject({
@@ -327,6 +337,8 @@ test.each([
   ["text/html; charset=utf-8", "<meta charset=koi8-r>\xc3\xa9", "<meta charset=koi8-r>é"],
   ["text/plain; charset=latin1", "\xff\xfeh\0i\0", "hi"],
   ["text/plain; charset=nonsense", "\xc3\xa9", "é"],
+  ["text/xml", '<?xml version="1.0" encoding="latin1"?>\xe9', '<?xml version="1.0" encoding="latin1"?>é'],
+  ["text/plain; charset=latin1, text/plain", "\xe9", "é"],
   ["application/json", "\xef\xbb\xbf\xc3\xa9", "é"],
 ])("text() of %s", async (type, body, expected) => {
   const bytes = join(

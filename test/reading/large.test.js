@@ -14,7 +14,7 @@ import {
   response,
 } from "../support/archives.js";
 import { collect, read } from "../support/read.js";
-import { file, ranges, script, serve } from "../support/system.js";
+import { file, PEAK_MB, ranges, script, serve } from "../support/system.js";
 
 const MIB = 1 << 20;
 const body = join(noise(1000), Buffer.alloc(20 * MIB, "large"));
@@ -88,7 +88,7 @@ describe("a 5 GB record streams in under 300 MB", () => {
          for await (const chunk of record.block) size += chunk.length;
          records.push([record.offset, size]);
        }
-       console.log(JSON.stringify({ records, megabytes: process.resourceUsage().maxRSS / 1000 }));`,
+       console.log(JSON.stringify({ records, megabytes: ${PEAK_MB} }));`,
       { FILE: path },
     );
     expect(stderr).toBe("");

@@ -101,3 +101,25 @@ test("a record without a length ends after the archive that it holds", async () 
   );
   expect(names).toEqual(["b", "c"]);
 });
+
+test.each([
+  ["plain", same],
+  ["gzip", (part) => gzip(part)],
+])("a length that stops where the inner archive starts is damage, %s", async (_, pack) => {
+  const stopping = (block, length) => page("b", block, { fields: { "Content-Length": length } });
+  for (const middle of [stopping(join(inner()), 0), stopping(httpBlock(join(inner())), httpBlock().length)]) {
+    expect(await read(join(around(middle).map(pack)))).toMatchObject({
+      names: ["a", "c", "d"],
+      damage: [{ code: "bad-length" }],
+    });
+  }
+});
+
+test("an archive in an ARC does not show through a ruined header line", async () => {
+  const arc = (name, block) => arcRecord(`http://example.com/${name}`, httpBlock(block));
+  for (const payload of [join(arcHeader(), arc("inner1", "x"), arc("inner2", "x")), join(inner())]) {
+    const parts = [arcHeader(), arc("a", "x"), arc("b", payload), arc("c", "x")];
+    expect((await read(flipped(join(parts), offsetsOf(parts)[2]))).names).toEqual([undefined, "a", "c"]);
+    expect((await read(flipped(join(parts), 0))).names).toEqual(["a", "b", "c"]);
+  }
+});

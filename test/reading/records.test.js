@@ -279,6 +279,13 @@ describe("limits", () => {
         got: await r.http().catch((error) => error.code),
       }));
       expect(got).toBe("limit-exceeded");
+      const damage = [];
+      const rest = await collect(
+        readResponses(join(response(httpBlock("", headers)), response(httpBlock())), {
+          onDamage: (d) => damage.push(d.code),
+        }),
+      );
+      expect([rest.length, damage]).toEqual([1, ["limit-exceeded"]]);
     }
   });
 

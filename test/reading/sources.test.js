@@ -139,3 +139,32 @@ test("leaving the loop closes a stream, and a signal stops the loop", async () =
     read(join(plain), { signal: controller.signal }, () => controller.abort()),
   ).rejects.toMatchObject({ name: "AbortError" });
 });
+
+test("a stream or a server that has stalled does not hold up a signal or close()", async () => {
+  const stalling = await serve((_, reply) => reply.write(join(plain)));
+  for (const open of [() => stalling, () => new Readable({ read() {} }), () => new ReadableStream()]) {
+    await expect(read(open(), { signal: AbortSignal.timeout(50) })).rejects.toMatchObject({
+      name: "TimeoutError",
+    });
+  }
+  for (const started of [true, false]) {
+    const stream = new Readable({ read() {} });
+    const reader = readWarc(stream);
+    const pending = started && reader.next();
+    await new Promise((resolve) => setImmediate(resolve));
+    await reader.close();
+    expect([stream.destroyed, (await pending).done]).toEqual([true, started || undefined]);
+  }
+});
+
+test("a server may cap the size of its ranges", async () => {
+  const bytes = join(members);
+  const url = await serve((request, reply) => {
+    const start = Number(/\d+/.exec(request.headers.range)[0]);
+    const piece = bytes.subarray(start, start + 100);
+    reply
+      .writeHead(206, { "Content-Range": `bytes ${start}-${start + piece.length - 1}/${bytes.length}` })
+      .end(piece);
+  });
+  expect(await read(url, { offset: members[0].length })).toMatchObject({ names: ["b", "c"], damage: [] });
+});

@@ -45,6 +45,12 @@ export const warcsmith = (args, options) => run(process.execPath, [BIN, ...args.
 export const script = (code, env) =>
   run(process.execPath, ["--input-type=module", "-e", code], { cwd: ROOT, env: { ...process.env, ...env } });
 
+/** An expression for a script's peak memory in MB. On Linux, `resourceUsage` would include that of its parent. */
+export const PEAK_MB =
+  process.platform === "linux"
+    ? `/VmHWM:\\s*(\\d+)/.exec(process.getBuiltinModule("fs").readFileSync("/proc/self/status", "utf8"))[1] / 1000`
+    : "process.resourceUsage().maxRSS / 1000";
+
 /** Skips a test whose outside program is absent. In CI it fails instead. */
 export function need(context, present, what) {
   if (present) return;

@@ -122,4 +122,9 @@ test("a failure leaves no output, and an input is never the output", async () =>
     code: "truncated",
   });
   expect(readdirSync(cwd)).toEqual(["in.warc"]);
+  const earlier = file("precious");
+  expect([
+    (await warcsmith(["convert", "in.warc", "missing", "-o", earlier, "--force"], { cwd })).status,
+    readFileSync(earlier, "utf8"),
+  ]).toEqual([1, "precious"]);
 });

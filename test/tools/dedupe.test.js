@@ -189,3 +189,35 @@ describe("against an index", () => {
     ]);
   });
 });
+
+test("an index of the inputs never costs the only copy of a payload", async () => {
+  const odd = capture(1, ONE, { name: "\t\xc2\x80\xc2\xa0" });
+  expect(await outcome([odd], { cdx: file(await indexOf([odd])) })).toEqual(["kept"]);
+  const claim = { "WARC-Payload-Digest": `sha1:${/[A-Z2-7]{32}/.exec(await indexOf([odd]))[0]}` };
+  for (const first of [
+    capture(1, ONE.subarray(0, 300), { fields: { ...claim, "WARC-Truncated": "length" } }),
+    capture(1, "tiny", { fields: claim }),
+  ]) {
+    const records = [first, capture(2, ONE)];
+    expect(await outcome(records, { cdx: file(await indexOf(records)) })).toEqual(["kept", "kept"]);
+  }
+});
+
+test("an older capture, and one with an invalid field, stay as they are", async () => {
+  expect(
+    await outcome([
+      capture(2, ONE),
+      capture(1, ONE),
+      capture(3, ONE, { fields: { "WARC-IP-Address": "unknown" } }),
+      capture(4, ONE),
+    ]),
+  ).toEqual(["kept", "kept", "kept", 2]);
+});
+
+test("two inputs may not share an output's name", async () => {
+  const cwd = folder({ "a.warc": capture(1, ONE), "a.warc.open": capture(2, ONE) });
+  expect([
+    (await warcsmith(["dedupe", "--force", "a.warc", "a.warc.open"], { cwd })).status,
+    readdirSync(cwd).length,
+  ]).toEqual([2, 2]);
+});

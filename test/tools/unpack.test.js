@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { unpackWarc } from "warcsmith";
 import { chunked, flipped, gzip, httpBlock, join, record, response, revisit } from "../support/archives.js";
 import { file, folder, warcsmith } from "../support/system.js";
+import { written } from "../support/write.js";
 
 const manifestOf = (path) =>
   readFileSync(path, "utf8")
@@ -155,4 +156,19 @@ test("a body that cannot be decoded is reported, and saved as it is stored", asy
     "a/b.html",
     3,
   ]);
+});
+
+test("segments are joined, and an incomplete set is reported", async () => {
+  const path = await written(
+    [{ type: "response", url: "http://a/b.txt", http: { status: 200 }, body: "x".repeat(800) }],
+    "a.warc",
+    { segmentSize: 200 },
+  );
+  const where = folder();
+  await unpackWarc(path, `${where}/whole`);
+  expect(readFileSync(`${where}/whole/a/b.txt`, "utf8")).toBe("x".repeat(800));
+  const bytes = readFileSync(path);
+  await expect(
+    unpackWarc(bytes.subarray(0, bytes.lastIndexOf("WARC/1.1")), `${where}/part`),
+  ).rejects.toMatchObject({ code: "incomplete-segments" });
 });

@@ -215,7 +215,9 @@ test("a failure leaves no package", async () => {
 });
 
 test("py-wacz's own packages are read and pass", async (context) => {
-  const path = joinPath(corpus(context), "webrecorder+py-wacz/valid_signed_example_1.wacz");
-  expect((await read(path)).records.length).toBeGreaterThan(1);
-  expect((await collect(validateWarc(path))).filter(({ code }) => code === "bad-wacz")).toEqual([]);
+  for (const name of ["valid_example_1.wacz", "valid_signed_example_1.wacz"]) {
+    const path = joinPath(corpus(context), "webrecorder+py-wacz", name);
+    expect((await read(path)).records.length).toBeGreaterThan(1);
+    expect((await collect(validateWarc(path))).filter(({ code }) => code === "bad-wacz")).toEqual([]);
+  }
 });

@@ -1,7 +1,14 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createWriteStream, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+} from "node:fs";
 import { basename } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { gunzipSync } from "node:zlib";
@@ -10,7 +17,7 @@ import { describe, expect, test } from "vitest";
 import { createWarc, readRecord, readWarc, validateWarc } from "warcsmith";
 import { chunked, gzip, httpBlock, inPieces, join, noise, page } from "../support/archives.js";
 import { collect, read, readHttp, text } from "../support/read.js";
-import { file, folder, ROOT, run, script } from "../support/system.js";
+import { file, folder, PEAK_MB, ROOT, run, script } from "../support/system.js";
 import { dictionary, EVERY_TYPE, written } from "../support/write.js";
 
 const URL = "http://example.com/";
@@ -175,7 +182,7 @@ describe("what is filled in", () => {
     const [response, request] = (await read(path)).records;
     expect([response.block, request.block]).toEqual([
       "HTTP/1.1 404 Gone\r\nSet-Cookie: a\r\nSet-Cookie: b\r\n\r\nno",
-      "POST /a?b HTTP/1.1\r\nHost: example.com\r\n\r\nx=1",
+      "POST /a?b HTTP/1.1\r\nHost: example.com\r\nContent-Length: 3\r\n\r\nx=1",
     ]);
     expect(response.record).toMatchObject({
       id: places.response.id,
@@ -222,6 +229,16 @@ test.each([
   ).rejects.toMatchObject({ name: "WarcError" });
   expect((await writer.write(resource("fine"))).offset).toBe(0);
   await writer.close();
+});
+
+test("a refused record's stream is ended, and text may be split anywhere", async () => {
+  const stream = createReadStream("no-such-file");
+  await expect(written([{ type: "resource", body: stream }])).rejects.toMatchObject({
+    code: "missing-field",
+  });
+  expect([stream.destroyed, (await fieldsOf(resource(Readable.from("😀".split(""))))).contentLength]).toEqual(
+    [true, 4],
+  );
 });
 
 test("a body that fails costs only its own record", async () => {
@@ -459,7 +476,7 @@ test("a stream of 600 MB is written in under 300 MB", async () => {
      const writer = createWarc(process.env.FILE, { level: 1, threads: 2 });
      await writer.write({ type: "resource", url: "urn:x:1", body: (async function* () { for (let i = 0; i < 600; i++) yield Buffer.alloc(1e6, i); })() });
      await writer.close();
-     console.log(process.resourceUsage().maxRSS / 1000);`,
+     console.log(${PEAK_MB});`,
     { FILE: `${folder()}/a.warc.gz` },
   );
   expect([stderr, Number(stdout) < 300]).toEqual(["", true]);

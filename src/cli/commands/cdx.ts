@@ -60,6 +60,12 @@ async function index(name: string, args: string[], flags: Flags, session: Sessio
     types: flags.recordType,
   });
   await withOutput(flags, sources, session, async (output) => {
-    for await (const batch of batches) await output.line(batch.join("\n"));
+    let empty = true;
+    for await (const batch of batches) {
+      empty &&= batch[0]!.startsWith(" CDX");
+      await output.line(batch.join("\n"));
+    }
+    if (empty && !session.failed)
+      session.note("note: the index is empty, since no record with a URL is of the kinds asked for");
   });
 }

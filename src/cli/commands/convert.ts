@@ -44,7 +44,8 @@ async function convert(args: string[], flags: Flags, session: Session): Promise<
     archiveTarget(flags, session),
     options,
   );
-  if (output === "-" || files.length === 0) return;
+  if (output === "-") return;
+  if (files.length === 0) return session.note(`${output} was not written`);
   session.note(
     `wrote ${plural(records, "record")} to ${files.length === 1 ? files[0] : `${files.length} files, from ${files[0]}`}`,
   );

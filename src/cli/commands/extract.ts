@@ -72,7 +72,12 @@ async function extract(file: string, offsets: number[], flags: Flags, session: S
           if (!flags.concurrent) return;
         }
         if (!exchange)
-          session.error({ code: "bad-offset", file, offset, detail: "the file ends before this offset" });
+          session.inputFailed({
+            code: "bad-offset",
+            file,
+            offset,
+            detail: "the file ends before this offset",
+          });
       });
     }
   });

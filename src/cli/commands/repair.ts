@@ -47,17 +47,19 @@ async function repair(file: string, flags: Flags, session: Session): Promise<voi
   await withOutput({}, [], session, async (output) => {
     for (const damage of lost) {
       const { offset, end, detail, code } = damage;
+      const range = end > offset ? `bytes ${offset} to ${end}` : `part of the member at ${offset}`;
       await output.line(
-        flags.json
-          ? toJson(damage)
-          : escapeControls(`${damage.file}: lost bytes ${offset} to ${end}: ${detail} [${code}]`),
+        flags.json ? toJson(damage) : escapeControls(`${damage.file}: lost ${range}: ${detail} [${code}]`),
       );
     }
   });
   const bytes = lost.reduce((sum, { offset, end }) => sum + end - offset, 0);
-  const loss =
-    lost.length === 0
-      ? "nothing was lost"
-      : `lost ${plural(bytes, "byte")} in ${plural(lost.length, "range")}`;
-  session.note(`saved ${plural(records, "record")} to ${target}; ${loss}`);
+  const measured = lost.every(({ offset, end }) => end > offset);
+  const loss = `lost ${measured ? `${plural(bytes, "byte")} in ` : ""}${plural(lost.length, "range")}`;
+  const hint = lost.some(({ code }) => code === "block-digest")
+    ? " (--keep-mismatched keeps those that only fail their digest)"
+    : "";
+  session.note(
+    `saved ${plural(records, "record")}${records > 0 ? ` to ${target}` : ""}; ${lost.length === 0 ? "nothing was lost" : loss + hint}`,
+  );
 }

@@ -9,7 +9,9 @@ import type { Flaw } from "../../message/problem.js";
  */
 export const GZIP_MAGIC: readonly number[] = [0x1f, 0x8b, 0x08];
 const [FHCRC, FEXTRA, FNAME, FCOMMENT, RESERVED] = [0x02, 0x04, 0x08, 0x10, 0xe0];
-const MAX_HEADER = 128 * KIB;
+/** For a file name or a comment. */
+const MAX_TEXT = 4 * KIB;
+const MAX_HEADER = 80 * KIB;
 
 export interface GzipParts {
   /** A raw deflate decompressor. */
@@ -36,11 +38,11 @@ export class GzipDecompressor implements Decompressor {
     let read = 0;
     let written = 0;
     if (this.#state === "header") {
-      const whole = this.#held.length === 0 ? this.#parts.whole?.(input, output) : undefined;
-      if (whole) return whole;
       const bytes = this.#held.length === 0 ? input : concat([this.#held, input.subarray(0, MAX_HEADER)]);
       const size = headerSize(bytes);
       if (typeof size !== "number") return { read, written, ended: false, flaw: size };
+      const whole = bytes === input ? this.#parts.whole?.(input, output) : undefined;
+      if (whole) return whole;
       if (size > bytes.length) {
         this.#held = bytes.slice();
         return { read: input.length, written, ended: false };
@@ -102,10 +104,13 @@ function headerSize(bytes: Uint8Array): number | Flaw {
   if (flags & FEXTRA && bytes.length < 12) return 12;
   let size = flags & FEXTRA ? 12 + readUint(bytes, 10, 2) : 10;
   for (const text of [FNAME, FCOMMENT]) {
-    if (flags & text) size = bytes.subarray(0, MAX_HEADER).indexOf(0, size) + 1 || Infinity;
-  }
-  if (size === Infinity && bytes.length >= MAX_HEADER) {
-    return { code: "bad-compression", detail: "the gzip header has no end" };
+    if (!(flags & text)) continue;
+    const length = bytes.subarray(size, size + MAX_TEXT).indexOf(0);
+    if (length >= 0) size += length + 1;
+    else
+      return bytes.length < size + MAX_TEXT
+        ? Infinity
+        : { code: "bad-compression", detail: "the gzip header has no end" };
   }
   return flags & FHCRC ? size + 2 : size;
 }

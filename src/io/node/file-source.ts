@@ -10,7 +10,7 @@ export function fileSource(path: string, name: string): Source {
   const descriptor = openSync(path, "r");
   const stats = fstatSync(descriptor);
   if (stats.isFile()) return descriptorSource(descriptor, 0, stats.size, name, () => closeSync(descriptor));
-  if (!stats.isDirectory()) return dataSource(createReadStream(path, { fd: descriptor }), name);
+  if (!stats.isDirectory()) return dataSource(createReadStream(path, { fd: descriptor }), { name });
   closeSync(descriptor);
   throw new Error("it is a folder");
 }

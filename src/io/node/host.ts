@@ -25,7 +25,7 @@ export function isHttpUrl(source: WarcSource): boolean {
 }
 
 async function open(given: WarcSource, options: ReadOptions): Promise<Source> {
-  if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options.name);
+  if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options);
   if (isHttpUrl(given)) {
     const [{ httpSource }, { nodeGet }] = await Promise.all([
       import("../http-source.js"),

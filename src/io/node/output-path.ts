@@ -30,3 +30,7 @@ export function checkOutput(path: string, overwrite: boolean | undefined, inputs
 export function isSpecialFile(path: string): boolean {
   return stat(path)?.isFile() === false;
 }
+
+export function isRegularFile(path: string): boolean {
+  return stat(path)?.isFile() === true;
+}

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { systemReason, WarcError } from "../../message/problem.js";
-import { checkOutput, isSameFile, isSpecialFile, OutputRefused } from "./output-path.js";
+import { checkOutput, isRegularFile, isSameFile, isSpecialFile, OutputRefused } from "./output-path.js";
 
 export interface PendingOptions {
   readonly overwrite?: boolean | undefined;
@@ -35,6 +35,8 @@ function sync(descriptor: number): Promise<void> {
 /** An output that is called `NAME.open` until it is complete and synced. A pipe or a device is written in place. */
 export class PendingFile {
   readonly name: string;
+  /** Whether closing will replace a file. */
+  readonly replaces: boolean;
   readonly #temporary: string | undefined;
   readonly #overwrite: boolean;
   #descriptor: number | undefined;
@@ -43,6 +45,7 @@ export class PendingFile {
   constructor(path: string, { overwrite = false, inputs = [] }: PendingOptions) {
     checkOutput(path, overwrite, inputs);
     this.name = path;
+    this.replaces = isRegularFile(path);
     this.#overwrite = overwrite;
     if (!isSpecialFile(path)) {
       // What an earlier crash left behind may be the only copy of its records, so it is never replaced.

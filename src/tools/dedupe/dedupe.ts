@@ -1,13 +1,14 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { compileFilter, isHttpUrl, listOf, type Sources, type WarcSource } from "../../io/node/host.js";
 import { checkOutput } from "../../io/node/output-path.js";
 import { checkCount } from "../../io/reader.js";
+import { OptionError } from "../../message/problem.js";
 import type { BaseRecord } from "../../warc/record.js";
 import type { NewRecord } from "../../write/new-record.js";
 import type { WarcTarget } from "../../write/node/create-warc.js";
 import type { WriteOptions } from "../../write/options.js";
 import { withRereadable } from "../rereadable.js";
-import { ArcUpgrader, restated } from "../rewrite.js";
+import { ArcUpgrader, canRestate, restated } from "../rewrite.js";
 import { eachRecord, produce, type SourceOptions } from "../sources.js";
 import { type Candidate, candidateOf, captureKey, keyOf } from "./identity.js";
 import { fileLookup, type Lookup, type Original, SeenOriginals, serverLookup } from "./originals.js";
@@ -51,7 +52,7 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
         typeof source === "object" && (Symbol.asyncIterator in source || source instanceof Response),
     )
   ) {
-    throw new RangeError("dedupe reads its inputs twice, so it cannot take a stream or standard input");
+    throw new OptionError("dedupe reads its inputs twice, so it cannot take a stream or standard input");
   }
   const groups = output
     ? [{ inputs, target: output }]
@@ -59,6 +60,11 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
   if (!dryRun)
     for (const { target } of groups)
       if (typeof target === "string") checkOutput(target, options.overwrite, inputs);
+
+  const targets = groups.map(({ target }) => (typeof target === "string" ? resolve(target) : target));
+  const twice = dryRun ? undefined : targets.find((target, i) => targets.indexOf(target) < i);
+  if (typeof twice === "string")
+    throw new OptionError(`two inputs would both become ${twice}; name one output for all with -o`);
 
   const survey = new Survey();
   await survey.take(
@@ -83,7 +89,9 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
       eachRecord(group.inputs, { ...reading, filter: undefined }, (streamed) =>
         withRereadable(streamed, async (record) => {
           const candidate = await candidateOf(record, minimumSize);
-          const original = candidate && (await finder.originalOf(candidate, !filter || filter(record)));
+          // A revisit is a new record, so a response with fields that the writer would refuse stays as it is.
+          const replaceable = (!filter || filter(record)) && candidate !== undefined && canRestate(record);
+          const original = candidate && (await finder.originalOf(candidate, replaceable));
           await put(original ? revisitOf(candidate, original) : arc.upgrade(record), record !== streamed);
           counts.records++;
           if (!original) return;
@@ -122,9 +130,10 @@ class Finder {
 
   async originalOf(candidate: Candidate, replaceable: boolean): Promise<Original | undefined> {
     const seen = this.#seen.find(candidate);
+    const earlier = seen && Date.parse(seen.date) <= candidate.date.getTime() ? seen : undefined;
     const found =
       replaceable && !this.#survey.isNeeded(candidate)
-        ? ((await this.#elsewhere(candidate)) ?? seen)
+        ? ((await this.#elsewhere(candidate)) ?? earlier)
         : undefined;
     // An index may list this very record, and the inputs may hold it twice.
     const isItself =
@@ -170,11 +179,9 @@ function revisitOf({ record, http }: Candidate, original: Original): NewRecord {
 
 function outputFor(source: WarcSource): string {
   if (typeof source !== "string" || isHttpUrl(source))
-    throw new RangeError("name an output, since an input is not a local file");
-  const [, stem, compression = ""] = /^(.*?)(?:\.w?arc|\.wacz)?(\.\w+?)??(?:\.open)?$/is.exec(
-    basename(source),
-  )!;
-  const extension =
-    compression === "" && !/\.wacz$/i.test(source) ? "" : /zst/i.test(compression) ? ".zst" : ".gz";
-  return join(dirname(source), `${stem}-dedup.warc${extension}`);
+    throw new OptionError("name an output, since an input is not a local file");
+  const [, stem, kind = "", compression] =
+    /^(.*?)(\.(?:w?arc|wacz|wat|wet))?(\.(?:gz|zst|lz4|xz))?(?:\.open)?$/is.exec(basename(source))!;
+  const extension = /zst/i.test(compression ?? "") ? ".zst" : compression || /wacz/i.test(kind) ? ".gz" : "";
+  return join(dirname(source), `${stem}-dedup${/w[ae]t/i.test(kind) ? kind : ".warc"}${extension}`);
 }

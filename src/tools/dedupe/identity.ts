@@ -1,4 +1,5 @@
 import { HttpResponse } from "../../http/message.js";
+import { escapeField } from "../../message/escape.js";
 import { WarcError } from "../../message/problem.js";
 import { toTimestamp } from "../../warc/date.js";
 import type { Digest } from "../../warc/digest.js";
@@ -25,7 +26,7 @@ export function keyOf(digest: Digest): string {
 
 /** How a revisit names its original when it has no id. */
 export function captureKey(url: string, when: Date | string): string {
-  return `${typeof when === "string" ? when.slice(0, 14) : toTimestamp(when)} ${url.replaceAll(" ", "%20")}`;
+  return `${typeof when === "string" ? when.slice(0, 14) : toTimestamp(when)} ${escapeField(url)}`;
 }
 
 /** Only a whole HTTP response with a URL and a date qualifies. */

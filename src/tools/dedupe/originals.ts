@@ -1,6 +1,7 @@
 import type { IndexLine } from "../../cdx/parse.js";
 import { readIndex } from "../../cdx/read-index.js";
 import type { WarcSource } from "../../io/node/host.js";
+import { flat } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 import { parseWarcDate } from "../../warc/date.js";
 import type { Digest } from "../../warc/digest.js";
@@ -48,11 +49,6 @@ export class SeenOriginals {
     this.#indexed.delete((JSON.parse(this.#bySha256.get(oldest)!) as string[])[3]!);
     this.#bySha256.delete(oldest);
   }
-}
-
-/** A copy that does not keep alive the text that it was cut from. */
-export function flat(text: string): string {
-  return Buffer.from(text).toString();
 }
 
 /** Finds the earliest capture of a payload in some other collection. */

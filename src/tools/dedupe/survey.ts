@@ -1,9 +1,10 @@
 import type { Sources } from "../../io/node/host.js";
+import { flat } from "../../message/bytes.js";
+import { type BaseRecord, TargetRecord } from "../../warc/record.js";
 import { RevisitRecord } from "../../warc/record-types.js";
 import { withRereadable } from "../rereadable.js";
 import { eachRecord, type SourceOptions } from "../sources.js";
 import { type Candidate, candidateOf, captureKey, keyOf } from "./identity.js";
-import { flat } from "./originals.js";
 
 /** What has to be known about all the inputs before any record is changed. */
 export class Survey {
@@ -30,8 +31,7 @@ export class Survey {
     };
     await eachRecord(sources, quiet, async (record) => {
       if (record instanceof RevisitRecord) this.#noteRevisit(record);
-      else if (withPayloads)
-        await withRereadable(record, async (one) => this.#notePayload(await candidateOf(one, minimumSize)));
+      else if (withPayloads) await withRereadable(record, (one) => this.#notePayload(one, minimumSize));
     });
   }
 
@@ -53,8 +53,15 @@ export class Survey {
     else if (refersToUrl && payloadDigest) this.#needed.add(flat(`${keyOf(payloadDigest)} ${refersToUrl}`));
   }
 
-  async #notePayload(candidate: Candidate | undefined): Promise<void> {
-    if (!candidate) return;
+  async #notePayload(record: BaseRecord, minimumSize: number): Promise<void> {
+    const candidate = await candidateOf(record, minimumSize);
+    if (!candidate) {
+      // An index may list this record too, under a digest of bytes that it does not hold.
+      const stated =
+        record instanceof TargetRecord && record.type !== "request" ? record.payloadDigest : undefined;
+      if (stated) this.payloads.set(flat(keyOf(stated)), null);
+      return;
+    }
     const payload = flat(keyOf(candidate.sha256));
     for (const key of [payload, flat(keyOf(await candidate.sha1())), flat(keyOf(candidate.indexed))]) {
       this.payloads.set(

@@ -7,6 +7,7 @@ import { nodePlatform } from "../../io/node/platform.js";
 import { require } from "../../io/node/require.js";
 import { ScratchFile } from "../../io/node/scratch-file.js";
 import { turn } from "../../io/node/threads.js";
+import { OptionError } from "../../message/problem.js";
 import { toTimestamp } from "../../warc/date.js";
 import type { Destination, WriteHost, WriteOptions } from "../options.js";
 import type { Compression } from "../packer.js";
@@ -45,7 +46,7 @@ export function createGuarded(
   inputs: readonly unknown[],
 ): WarcWriter {
   if (typeof target !== "string" && !(target instanceof URL)) {
-    if (options.maxFileSize !== undefined) throw new RangeError("only files can be rotated, not a stream");
+    if (options.maxFileSize !== undefined) throw new OptionError("only files can be rotated, not a stream");
     const end = options.end ?? (target !== process.stdout && target !== process.stderr);
     const open = (): Sink =>
       "getWriter" in target ? webSink(target, "<stream>", end) : nodeSink(target, end);
@@ -59,12 +60,12 @@ export function createGuarded(
 }
 
 function compressionOf(path: string): Compression {
-  const unwritable = /\.(?:xz|lz4|bz2|br|zip|wacz|arc(?:\.\w+)?)$/i.exec(path)?.[0];
+  const unwritable = /\.(?:xz|lz4|bz2|br|zip|open|wacz|arc(?:\.\w+)?)$/i.exec(path)?.[0];
   if (unwritable) {
     const remedy = /wacz/i.test(unwritable)
       ? "warcsmith wacz makes those"
       : "use .warc, .warc.gz or .warc.zst";
-    throw new RangeError(`cannot write a ${unwritable} file; ${remedy}`);
+    throw new OptionError(`cannot write a ${unwritable} file; ${remedy}`);
   }
   return /\.gz$/i.test(path) ? "gzip" : /\.zstd?$/i.test(path) ? "zstd" : "none";
 }
