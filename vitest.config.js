@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  define: { WARCSMITH_VERSION: '"test"' },
   test: {
     include: ["test/**/*.test.js"],
     setupFiles: ["test/support/setup.js"],

@@ -1,5 +1,5 @@
 // Makes the benchmark's input: real HTML from six Debian documentation packages, served on loopback and captured by wget.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   appendFileSync,
@@ -8,13 +8,11 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { createServer } from "node:http";
 import { basename, extname, join, relative, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
@@ -29,7 +27,12 @@ const PACKAGES = [
   "python-pandas-doc",
   "debian-handbook",
 ];
-const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml" };
+export const TYPES = {
+  ".html": "text/html",
+  ".css": "text/css",
+  ".js": "text/javascript",
+  ".svg": "image/svg+xml",
+};
 
 /** Makes a file once. It has its name only when it is complete. */
 async function cached(name, make) {
@@ -43,7 +46,7 @@ async function cached(name, make) {
   return path;
 }
 
-const site = () =>
+export const site = () =>
   cached("site", (path) => {
     const debs = join(WORK, "debs");
     mkdirSync(debs, { recursive: true });
@@ -53,27 +56,33 @@ const site = () =>
     rmSync(debs, { recursive: true });
   });
 
+/** The site's pages, stylesheets, scripts and drawings, as URL paths. */
+export const pathsOf = (root) =>
+  readdirSync(root, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && extname(entry.name) in TYPES)
+    .map((entry) => `/${encodeURI(relative(root, join(entry.parentPath, entry.name)))}`)
+    .sort();
+
+/** Serves the site from a process of its own, for as long as this one lives. Returns its origin. */
+export async function serveSite() {
+  const server = fork(join(import.meta.dirname, "capture/server.js"), [await site()]);
+  const [port] = await once(server, "message");
+  server.unref();
+  server.channel.unref();
+  return `http://127.0.0.1:${port}`;
+}
+
 const crawl = () =>
   cached("docs.warc.gz", async (path) => {
-    const root = await site();
-    const pages = readdirSync(root, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && extname(entry.name) in TYPES)
-      .map((entry) => relative(root, join(entry.parentPath, entry.name)))
-      .sort();
-    const server = createServer((request, reply) => {
-      const body = readFileSync(join(root, decodeURIComponent(request.url)));
-      reply
-        .writeHead(200, { "Content-Type": TYPES[extname(request.url)], "Content-Length": body.length })
-        .end(body);
-    }).listen(0, "127.0.0.1");
-    await once(server, "listening");
+    const origin = await serveSite();
     writeFileSync(
       join(WORK, "urls.txt"),
-      pages.map((page) => `http://127.0.0.1:${server.address().port}/${encodeURI(page)}\n`).join(""),
+      pathsOf(await site())
+        .map((page) => `${origin}${page}\n`)
+        .join(""),
     );
     const args = ["-q", "--no-proxy", "-i", "urls.txt", "-O", "/dev/null", "--warc-file=wget"];
     const [status] = await once(spawn("wget", args, { cwd: WORK, stdio: "inherit" }), "close");
-    server.close();
     if (status !== 0) throw new Error(`wget exited with ${status}`);
     renameSync(join(WORK, "wget.warc.gz"), path);
   });

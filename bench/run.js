@@ -3,7 +3,8 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { installPeers } from "../scripts/peers.js";
+import { installPeers, installWarcprox } from "../scripts/peers.js";
+import { capturingRaces } from "./capturing.js";
 import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
 import { readingRaces } from "./reading.js";
@@ -20,9 +21,12 @@ const { values: flags, positionals } = parseArgs({
 });
 
 mkdirSync(WORK, { recursive: true });
-if (!flags["keep-peers"]) installPeers({ newest: true });
+if (!flags["keep-peers"]) {
+  installPeers({ newest: true });
+  installWarcprox();
+}
 const input = positionals[0] ? resolve(process.env.INIT_CWD ?? ".", positionals[0]) : await standardInput();
-const races = { ...(await readingRaces(input)), ...(await writingRaces(input)) };
+const races = { ...(await readingRaces(input)), ...(await writingRaces(input)), ...(await capturingRaces()) };
 
 console.log(
   `${statSync(input).size} bytes of input; ${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}\n`,

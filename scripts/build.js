@@ -50,7 +50,7 @@ rmSync("dist", { recursive: true, force: true });
 await build([
   {
     ...common,
-    input: { index: "src/index.ts" },
+    input: { index: "src/index.ts", capture: "src/capture.ts", crawlee: "src/crawlee.ts" },
     plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },

@@ -9,6 +9,7 @@ export const PEERS = {
   folder: FOLDER,
   jwarc: join(FOLDER, "jwarc.jar"),
   python: join(FOLDER, "python/bin"),
+  warcprox: join(FOLDER, "warcprox/bin/warcprox"),
 };
 
 /** The versions that the tests were checked against. Benchmarks take the newest. */
@@ -16,8 +17,9 @@ const PYTHON = { fastwarc: "2.1.0", warcio: "1.8.2", surt: "0.3.1", pywb: "2.10.
 const JWARC = "0.37.0";
 const WARCIO_JS = "2.4.11";
 
+const run = (program, ...args) => execFileSync(program, args, { cwd: FOLDER, stdio: ["ignore", 2, 2] });
+
 export function installPeers({ newest = false } = {}) {
-  const run = (program, ...args) => execFileSync(program, args, { cwd: FOLDER, stdio: ["ignore", 2, 2] });
   mkdirSync(FOLDER, { recursive: true });
 
   run("python3", "-m", "venv", "python");
@@ -38,6 +40,12 @@ export function installPeers({ newest = false } = {}) {
 
   writeFileSync(join(FOLDER, "package.json"), "{}");
   run("npm", "install", "--silent", "--ignore-scripts", `warcio@${newest ? "latest" : WARCIO_JS}`);
+}
+
+/** Only the benchmark needs it. It has its own environment, apart from the pinned peers. */
+export function installWarcprox() {
+  run("python3", "-m", "venv", "warcprox");
+  run("warcprox/bin/pip", "install", "--quiet", "--disable-pip-version-check", "--upgrade", "warcprox");
 }
 
 if (process.argv[1] === import.meta.filename) installPeers();

@@ -11,3 +11,11 @@ declare module "punycode.js" {
   const punycode: { encode(label: string): string };
   export default punycode;
 }
+
+declare module "parse-srcset" {
+  export default function parseSrcset(value: string): { url: string }[];
+}
+
+declare module "proxy-from-env" {
+  export function getProxyForUrl(url: string): string;
+}

@@ -23,10 +23,14 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   dedupe: () => import("./commands/dedupe.js"),
   unpack: () => import("./commands/unpack.js"),
   wacz: () => import("./commands/wacz.js"),
+  fetch: () => import("./commands/fetch.js"),
+  crawl: () => import("./commands/crawl.js"),
+  record: () => import("./commands/record.js"),
+  recorder: () => import("./commands/recorder.js"),
 };
 
 const program = new Command("warcsmith")
-  .description("Read, index, check, mend and pack web archives.")
+  .description("Capture, read, index, check, mend and pack web archives.")
   .version(VERSION)
   .exitOverride()
   .showHelpAfterError("Add --help for the usage and an example.");
@@ -50,9 +54,10 @@ function exitStatus(error: unknown): number | undefined {
     : 1;
 }
 
-// These commands' inputs still exist, so a partial output is only litter.
+// The inputs still exist, so a partial output is only litter. Not so for the commands that capture.
 program.hook("preAction", (_, command) => {
-  if (command.opts().output === undefined && command.name() !== "dedupe") return;
+  const { output, dedupe: captures } = command.opts<{ output?: string; dedupe?: boolean }>();
+  if (captures !== undefined || (output === undefined && command.name() !== "dedupe")) return;
   for (const [signal, status] of [
     ["SIGINT", 130],
     ["SIGTERM", 143],
@@ -64,7 +69,8 @@ program.hook("preAction", (_, command) => {
   }
 });
 
-async function run(name = ""): Promise<void> {
+async function run(given = ""): Promise<void> {
+  const name = given === "cdxj" ? "cdx" : given;
   for (const load of Object.hasOwn(COMMANDS, name) ? [COMMANDS[name]!] : Object.values(COMMANDS))
     (await load()).register(program);
   await program.parseAsync();

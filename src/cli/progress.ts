@@ -18,11 +18,15 @@ export class Progress {
 
   reading({ file, offset, size }: ReadProgress): void {
     if (Date.now() < this.#due) return;
-    this.#due = Date.now() + INTERVAL_MS;
     const done = size ? Math.min(1, offset / size) : undefined;
     const bar =
       done === undefined ? "" : `${"█".repeat(done * WIDTH).padEnd(WIDTH, "░")} ${Math.floor(done * 100)}% `;
-    const line = `${bar}${formatSize(offset)}  ${escapeControls(basename(file))}`;
+    this.show(`${bar}${formatSize(offset)}  ${escapeControls(basename(file))}`);
+  }
+
+  show(line: string): void {
+    if (!this.enabled || Date.now() < this.#due) return;
+    this.#due = Date.now() + INTERVAL_MS;
     process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
     this.#shown = true;
   }

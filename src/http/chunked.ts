@@ -39,6 +39,11 @@ export class ChunkDecoder {
     return this.#state === "trailer" || this.#state === "done";
   }
 
+  /** Whether the whole body was seen, up to its final blank line. */
+  get done(): boolean {
+    return this.#state === "done";
+  }
+
   /** Hands on the data in `bytes` as views of it. Returns how many bytes belong to the body. */
   push(bytes: Uint8Array, onData: (data: Uint8Array) => void): number {
     let at = 0;

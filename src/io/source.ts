@@ -133,7 +133,7 @@ export function dataSource(
     const own = (data as { name?: string }).name;
     if ("getReader" in data || Symbol.asyncIterator in data)
       return streamSource(data, name ?? own ?? "<stream>", signal);
-    if ("slice" in data) return blobSource(data, name ?? own ?? "<blob>");
+    if ("stream" in data) return blobSource(data, name ?? own ?? "<blob>");
     if ("bodyUsed" in data) {
       const file = name ?? (data.url.split("?")[0] || "<response>");
       if (data.ok) return streamSource(data.body ?? new Blob([]).stream(), file, signal);

@@ -49,7 +49,6 @@ export class Files {
     if (this.#contentStart !== undefined) {
       await this.#sink.close();
       this.#sink = this.#open();
-      this.#position = this.committed = 0;
     }
     for (const unit of await this.#opening(this.name)) await this.add(unit);
     await this.commit(false);
@@ -81,6 +80,7 @@ export class Files {
   #open(): Sink {
     const sink = this.#destination();
     this.names.push(sink.name);
+    this.#position = this.committed = sink.start ?? 0;
     return sink;
   }
 

@@ -1,6 +1,8 @@
 /** Where a writer's bytes go: one file, or a stream. */
 export interface Sink {
   readonly name: string;
+  /** How many bytes it already holds. */
+  readonly start?: number;
   /** Settles once the bytes are out of this process. */
   write(bytes: Uint8Array): void | Promise<void>;
   /** Makes what is written so far survive a power cut. */

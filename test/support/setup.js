@@ -1,3 +1,13 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import fc from "fast-check";
+import { afterAll } from "vitest";
 
 fc.configureGlobal({ seed: Number(process.env.WARCSMITH_SEED ?? 28500), numRuns: 100 });
+
+// Tests touch neither the user's CA nor their proxy.
+process.env.WARCSMITH_HOME = mkdtempSync(join(tmpdir(), "warcsmith-home-"));
+afterAll(() => rmSync(process.env.WARCSMITH_HOME, { recursive: true, force: true }));
+for (const name of Object.keys(process.env))
+  if (/^(?:https?|all|no)_proxy$/i.test(name)) delete process.env[name];

@@ -14,6 +14,8 @@ import { checkOutput, isRegularFile, isSameFile, isSpecialFile, OutputRefused } 
 
 export interface PendingOptions {
   readonly overwrite?: boolean | undefined;
+  /** Carries on with the `.open` file, which has this many bytes. */
+  readonly position?: number | undefined;
   /** Sources that must not be overwritten. */
   readonly inputs?: readonly unknown[] | undefined;
 }
@@ -35,6 +37,7 @@ function sync(descriptor: number): Promise<void> {
 /** An output that is called `NAME.open` until it is complete and synced. A pipe or a device is written in place. */
 export class PendingFile {
   readonly name: string;
+  readonly start: number;
   /** Whether closing will replace a file. */
   readonly replaces: boolean;
   readonly #temporary: string | undefined;
@@ -42,12 +45,14 @@ export class PendingFile {
   #descriptor: number | undefined;
   #complete = false;
 
-  constructor(path: string, { overwrite = false, inputs = [] }: PendingOptions) {
+  constructor(path: string, { overwrite = false, inputs = [], position = 0 }: PendingOptions) {
     checkOutput(path, overwrite, inputs);
     this.name = path;
+    this.start = position;
     this.replaces = isRegularFile(path);
     this.#overwrite = overwrite;
-    if (!isSpecialFile(path)) {
+    if (position > 0) this.#temporary = `${path}.open`;
+    else if (!isSpecialFile(path)) {
       // What an earlier crash left behind may be the only copy of its records, so it is never replaced.
       this.#temporary = `${path}.open`;
       if (
@@ -61,7 +66,9 @@ export class PendingFile {
       for (let n = 2; existsSync(this.#temporary); n++) this.#temporary = `${path}.${n}.open`;
     }
     try {
-      this.#descriptor = this.#temporary ? openSync(this.#temporary, "wx") : openSync(path, "w");
+      this.#descriptor = this.#temporary
+        ? openSync(this.#temporary, position > 0 ? "a" : "wx")
+        : openSync(path, "w");
     } catch (cause) {
       throw unwritable(path, cause);
     }

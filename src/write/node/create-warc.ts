@@ -39,11 +39,18 @@ export function createWarc(target: WarcTarget, options: WriteOptions = {}): Warc
   return createGuarded(target, options, []);
 }
 
+/** Where an interrupted writer left off: the bytes to keep of its `.open` file, or the number of files it rotated. */
+export interface Resumed {
+  readonly position?: number;
+  readonly serial?: number;
+}
+
 /** The same, refusing to overwrite any of `inputs`. */
 export function createGuarded(
   target: WarcTarget,
   options: WriteOptions,
   inputs: readonly unknown[],
+  resumed: Resumed = {},
 ): WarcWriter {
   if (typeof target !== "string" && !(target instanceof URL)) {
     if (options.maxFileSize !== undefined) throw new OptionError("only files can be rotated, not a stream");
@@ -54,12 +61,15 @@ export function createGuarded(
   }
   const path = target instanceof URL ? fileURLToPath(target) : target;
   const nextName =
-    options.maxFileSize === undefined ? (): string => path : rotatedNames(path, options.crawlHost);
-  const open: Destination = () => new PendingFile(nextName(), { overwrite: options.overwrite, inputs });
+    options.maxFileSize === undefined
+      ? (): string => path
+      : rotatedNames(path, options.crawlHost, resumed.serial ?? 0);
+  const open: Destination = () =>
+    new PendingFile(nextName(), { overwrite: options.overwrite, inputs, position: resumed.position });
   return new WarcWriter(host, open, options.compression ?? compressionOf(path), options);
 }
 
-function compressionOf(path: string): Compression {
+export function compressionOf(path: string): Compression {
   const unwritable = /\.(?:xz|lz4|bz2|br|zip|open|wacz|arc(?:\.\w+)?)$/i.exec(path)?.[0];
   if (unwritable) {
     const remedy = /wacz/i.test(unwritable)
@@ -70,12 +80,16 @@ function compressionOf(path: string): Compression {
   return /\.gz$/i.test(path) ? "gzip" : /\.zstd?$/i.test(path) ? "zstd" : "none";
 }
 
-/** `Prefix-Timestamp-Serial-Crawlhost.warc.gz`, as the standard's annex C advises. */
-function rotatedNames(path: string, crawlHost: string | undefined): () => string {
+export function splitExtension(path: string): { prefix: string; extension: string } {
   const extension = /(?:\.warc)?(?:\.gz|\.zstd?)?$/i.exec(basename(path))![0];
-  const prefix = path.slice(0, path.length - extension.length);
+  return { prefix: path.slice(0, path.length - extension.length), extension };
+}
+
+/** `Prefix-Timestamp-Serial-Crawlhost.warc.gz`, as the standard's annex C advises. */
+function rotatedNames(path: string, crawlHost: string | undefined, first: number): () => string {
+  const { prefix, extension } = splitExtension(path);
   const machine = (crawlHost ?? (require("node:os") as typeof Os).hostname()).replace(/[^\w.-]/g, "_");
-  let serial = 0;
+  let serial = first;
   return () =>
     `${prefix}-${toTimestamp(new Date())}-${String(serial++).padStart(5, "0")}-${machine}${extension || ".warc"}`;
 }

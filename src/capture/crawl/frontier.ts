@@ -1,0 +1,155 @@
+import { rmSync } from "node:fs";
+import { basename } from "node:path";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { messageOf } from "../../message/problem.js";
+import type { Written } from "../../write/files.js";
+import type { Outcome } from "./options.js";
+
+/** A URL to fetch. */
+export interface Task {
+  readonly id: number;
+  readonly url: string;
+  readonly kind: "seed" | "link" | "asset";
+  /** Links from a seed. */
+  readonly depth: number;
+  /** Assets between it and a page: a frame's stylesheet's font has 3. */
+  readonly nesting: number;
+  /** The URLs that redirected to it, one a line. */
+  readonly via: string;
+}
+
+export type State = "queued" | "captured" | "failed" | "skipped";
+
+const FORMAT_VERSION = 1;
+
+/** `file` and `end` say where a row's records end, so that a resumed crawl knows what its archive must hold. */
+const SCHEMA = `
+  CREATE TABLE urls (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT NOT NULL UNIQUE, host TEXT NOT NULL, kind TEXT NOT NULL,
+    depth INTEGER NOT NULL, nesting INTEGER NOT NULL, via TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
+    reason TEXT, bytes INTEGER NOT NULL DEFAULT 0, file TEXT, end INTEGER);
+  CREATE INDEX queue ON urls (host, id) WHERE state = 'queued';
+  CREATE TABLE excluded (url TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE payloads (sha256 TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, id TEXT, url TEXT, date TEXT, file TEXT, end INTEGER);
+  CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  PRAGMA user_version = ${FORMAT_VERSION};`;
+
+const EXAMPLES = 5;
+type Value = string | number | null;
+
+/** A crawl's state, in SQLite. Changes become permanent together, at `commit`. */
+export class Frontier {
+  readonly #path: string;
+  readonly #database: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  constructor(path: string) {
+    this.#path = path;
+    let database: DatabaseSyncInstance | undefined;
+    try {
+      this.#database = database = new DatabaseSync(path);
+      // The lock lasts as long as the process, so two crawls cannot share an output.
+      database.exec(
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; BEGIN IMMEDIATE",
+      );
+      const version = this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
+      if (version > FORMAT_VERSION)
+        throw new Error(`it has format version ${version}, which needs a newer warcsmith`);
+      if (version === 0) database.exec(SCHEMA);
+      this.commit();
+    } catch (cause) {
+      database?.close();
+      throw new Error(
+        `cannot use ${path}: ${messageOf(cause).replace("database is locked", "another crawl is using it")}`,
+        { cause },
+      );
+    }
+  }
+
+  static remove(path: string): void {
+    for (const suffix of ["-wal", "-journal", ""]) rmSync(path + suffix, { force: true });
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: Value[]): number {
+    return Number(this.#prepared(sql).run(...values).changes);
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  fact(name: string): string | undefined {
+    return this.get<{ value: string }>("SELECT value FROM facts WHERE name = ?", name)?.value;
+  }
+
+  setFact(name: string, value: string): void {
+    this.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value);
+  }
+
+  /** Queues a URL unless it is known, and says whether it did. `again` queues it even so. */
+  add(url: URL, { kind, depth, nesting, via }: Omit<Task, "id" | "url">, again = false): boolean {
+    const insert = `INSERT OR ${again ? "REPLACE" : "IGNORE"} INTO urls (url, host, kind, depth, nesting, via) VALUES (?, ?, ?, ?, ?, ?)`;
+    if (this.run(insert, url.href, url.host, kind, depth, nesting, via) > 0) return true;
+    if (kind === "seed") this.run("UPDATE urls SET kind = 'seed' WHERE url = ?", url.href);
+    this.run("UPDATE urls SET depth = ? WHERE url = ? AND depth > ?", depth, url.href, depth);
+    return false;
+  }
+
+  /** Notes a link that is not followed. It may yet be fetched as an asset. */
+  exclude(url: string, reason: string): void {
+    this.run("INSERT OR IGNORE INTO excluded VALUES (?, ?)", url.slice(0, 4200), reason);
+  }
+
+  /** Returns whether the URL was still queued. A captured URL's reason is a remark, such as its status. */
+  settle(url: string, state: State, reason: string | undefined, written?: Written, bytes = 0): boolean {
+    const end = written ? written.offset + written.length : null;
+    const update =
+      "UPDATE urls SET state = ?, reason = ?, bytes = ?, file = ?, end = ? WHERE url = ? AND state = 'queued'";
+    return (
+      this.run(update, state, reason ?? null, bytes, written ? basename(written.file) : null, end, url) > 0
+    );
+  }
+
+  count(condition: string): number {
+    return this.get<{ n: number }>(`SELECT count(*) AS n FROM urls WHERE ${condition}`)!.n;
+  }
+
+  /** The URLs that failed or were skipped, grouped by reason, the commonest first. */
+  outcomes(which: "failed" | "skipped"): Outcome[] {
+    const rows =
+      which === "failed"
+        ? "SELECT url, reason FROM urls WHERE state != 'skipped' AND reason IS NOT NULL"
+        : "SELECT url, reason FROM urls WHERE state = 'skipped' UNION ALL SELECT url, reason FROM excluded WHERE url NOT IN (SELECT url FROM urls)";
+    return this.all<{ reason: string; count: number }>(
+      `SELECT reason, count(*) AS count FROM (${rows}) GROUP BY reason ORDER BY count DESC, reason LIMIT 100`,
+    ).map(({ reason, count }) => ({
+      reason,
+      count,
+      urls: this.all<{ url: string }>(
+        `SELECT url FROM (${rows}) WHERE reason = ? LIMIT ${EXAMPLES}`,
+        reason,
+      ).map(({ url }) => url),
+    }));
+  }
+
+  commit(): void {
+    this.#database.exec("COMMIT; BEGIN");
+  }
+
+  close(remove: boolean): void {
+    this.#database.exec("COMMIT");
+    this.#database.close();
+    if (remove) Frontier.remove(this.#path);
+  }
+
+  #prepared(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}
