@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PEERS } from "../scripts/peers.js";
-import { serveSite, WORK } from "./input.js";
+import { serveSite, SITE_HOST, WORK } from "./input.js";
 import { node, warcsmith } from "./programs.js";
 
 const output = ([program, ...args]) => execFileSync(program, args, { encoding: "utf8", maxBuffer: 1 << 30 });
@@ -23,8 +23,10 @@ function archiving(name, command, more) {
 
 export async function capturingRaces() {
   const origin = await serveSite();
-  const impolite = ["--mirror", "--delay", "0", "--concurrency", "8", "--no-proxy"];
-  const ours = { archive: "out.warc.gz" };
+  const impolite = ["--mirror", "--delay", "0", "--concurrency", "8", "--allow-private"];
+  // Assets on other hosts are asked of the site's server, as a proxy. With --allow-private, they are not even resolved.
+  const env = { http_proxy: origin, https_proxy: origin, no_proxy: SITE_HOST };
+  const ours = { archive: "out.warc.gz", env };
   const load = (...proxy) => node("capture/load.js", origin, ...proxy);
   const warcprox = existsSync(PEERS.warcprox) ? output([PEERS.warcprox, "--version"]).trim() : "warcprox";
   return {
@@ -47,7 +49,7 @@ export async function capturingRaces() {
           load(...warcsmith("recorder", "--no-proxy", "-p", "PORT", "-o", ours.archive)),
           ours,
         ),
-        archiving(warcprox, load(PEERS.warcprox, "--quiet", "--gzip", "--allow-localhost", "-p", "PORT"), {
+        archiving(warcprox, load(PEERS.warcprox, "--quiet", "--gzip", "-p", "PORT"), {
           archive: "warcs",
         }),
       ],

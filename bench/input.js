@@ -19,6 +19,9 @@ import { createGunzip } from "node:zlib";
 
 export const WORK = resolve(process.env.WARCSMITH_BENCH_DIR ?? join(import.meta.dirname, "../.bench"));
 
+/** Not 127.0.0.1, because some pages link to other ports there, and a mirror would follow them. */
+export const SITE_HOST = "127.0.0.77";
+
 const PACKAGES = [
   "python3.11-doc",
   "postgresql-doc-15",
@@ -69,7 +72,7 @@ export async function serveSite() {
   const [port] = await once(server, "message");
   server.unref();
   server.channel.unref();
-  return `http://127.0.0.1:${port}`;
+  return `http://${SITE_HOST}:${port}`;
 }
 
 const crawl = () =>

@@ -61,6 +61,7 @@ await build([
   },
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
+  program("scan-worker", "src/scan-worker.ts"),
   {
     ...common,
     platform: "browser",

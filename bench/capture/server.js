@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
-import { pathsOf, TYPES } from "../input.js";
+import { pathsOf, SITE_HOST, TYPES } from "../input.js";
 
 const root = process.argv[2];
 const links = (paths) => Buffer.from(paths.map((path) => `<a href="${path}">page</a>\n`).join(""));
@@ -21,8 +21,9 @@ function bodyOf(path) {
 
 const server = createServer((request, reply) => {
   const path = new URL(request.url, "http://site").pathname;
-  const body = bodyOf(path);
+  // It is also the proxy for assets on other hosts, which it does not have.
+  const body = request.url.startsWith("/") ? bodyOf(path) : undefined;
   const type = extname(path) ? (TYPES[extname(path)] ?? "application/octet-stream") : "text/html";
   reply.writeHead(body ? 200 : 404, { "Content-Type": type, "Content-Length": body?.length ?? 0 }).end(body);
-}).listen(0, "127.0.0.1", () => process.send(server.address().port));
+}).listen(0, SITE_HOST, () => process.send(server.address().port));
 process.on("disconnect", () => process.exit());

@@ -100,7 +100,9 @@ export class RecordingBrowser {
       );
     });
     const asked = new Set<string>();
-    const note = (url: string): void => void (URL.canParse(url) && asked.add(new URL(url).host));
+    const note = (url: string): void => {
+      if (URL.canParse(url)) asked.add(new URL(url).host);
+    };
     const admit: ProxyPolicy["admit"] = async (url) => {
       for (const end = Date.now() + ANNOUNCEMENT_MS; !asked.has(url.host); await sleep(5)) {
         if (Date.now() > end) return "no page asked for this host";
@@ -193,7 +195,9 @@ export class RecordingBrowser {
 function watchRequests(page: Page, deadline: number): () => Promise<void> {
   const open = new Map<Request, number>();
   let lastChange = Date.now();
-  const end = (request: Request): void => void (open.delete(request) && (lastChange = Date.now()));
+  const end = (request: Request): void => {
+    if (open.delete(request)) lastChange = Date.now();
+  };
   page.on("request", (request) => void open.set(request, (lastChange = Date.now())));
   page.on("requestfinished", end).on("requestfailed", end);
   const busy = (): boolean =>

@@ -168,7 +168,7 @@ class Run {
       clearInterval(ticker);
       clearTimeout(clock);
       signal?.removeEventListener("abort", interrupt);
-      await visitor.browser?.close();
+      await visitor.close();
       this.#client.close();
     }
     if (limit && !signal?.aborted)

@@ -1,74 +1,13 @@
-import type { HttpResponse } from "../../http/message.js";
-import { scanCss } from "../../markup/css.js";
-import { scanHtml } from "../../markup/html.js";
-import { type OnReference, type ReferenceKind, resolveReference } from "../../markup/references.js";
-import { scanScript } from "../../markup/script.js";
-import { concat, flat, MIB } from "../../message/bytes.js";
-import { decodeText, encodingOf } from "../../message/charset.js";
-import { WarcError } from "../../message/problem.js";
+import type { Found } from "../../markup/document.js";
+import { type ReferenceKind, resolveReference } from "../../markup/references.js";
+import { flat } from "../../message/bytes.js";
 import { MAX_REDIRECTS } from "../redirects.js";
 import { takeCredentials } from "../request-head.js";
 import type { Frontier, Task } from "./frontier.js";
 import { type Scope, trapIn } from "./scope.js";
 
-/** A document's references, as they are written. */
-export interface Found {
-  readonly base: string;
-  readonly encoding: string;
-  readonly link: Set<string>;
-  readonly asset: Set<string>;
-}
-
-/** How much of a document is searched. */
-const MAX_DOCUMENT = 64 * MIB;
 const MAX_NESTING = 30;
-const MAX_REMEMBERED = 300_000;
-
-export function findInText(
-  text: string,
-  scan: (text: string, found: OnReference) => string | void,
-  url: string,
-  encoding = "UTF-8",
-): Found {
-  const found = { link: new Set<string>(), asset: new Set<string>() };
-  const base = scan(text, (reference, kind) => {
-    const hash = reference.indexOf("#");
-    if (hash !== 0 && reference !== "") found[kind].add(hash < 0 ? reference : reference.slice(0, hash));
-  });
-  return { ...found, encoding, base: (base && resolveReference(base, url, encoding)?.href) || url };
-}
-
-/** The references in a response, if it is a page, a stylesheet or a script. */
-export async function findInResponse(http: HttpResponse, url: URL): Promise<Found | undefined> {
-  const type = http.contentType;
-  const vague = !type || type.essence === "text/plain" || type.essence === "application/octet-stream";
-  const kind = vague ? (/\.(css|m?js)$/i.exec(url.pathname)?.[1] ?? (type ? "" : "html")) : type.subtype;
-  const scan = /^(?:html|xhtml\+xml|svg\+xml)$/.test(kind)
-    ? scanHtml
-    : /^css$/i.test(kind)
-      ? scanCss
-      : /(?:java|ecma)script|^m?js$/i.test(kind)
-        ? scanScript
-        : undefined;
-  if (!scan) return undefined;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of http.content)
-      if (chunks.push(chunk) && (size += chunk.length) > MAX_DOCUMENT) break;
-  } catch (error) {
-    // A browser shows as much of a corrupt page as it can decode.
-    if (!(error instanceof WarcError)) throw error;
-  }
-  const bytes = chunks.length === 1 ? chunks[0]! : concat(chunks);
-  const encoding = encodingOf(bytes, type);
-  return findInText(
-    decodeText(bytes, type, encoding),
-    scan,
-    url.href,
-    scan === scanHtml ? encoding : "UTF-8",
-  );
-}
+const MAX_REMEMBERED = 100_000;
 
 /** Decides what becomes of the URLs that a crawl comes across. */
 export class Discovery {

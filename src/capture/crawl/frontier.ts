@@ -50,7 +50,7 @@ export class Frontier {
       this.#database = database = new DatabaseSync(path);
       // The lock lasts as long as the process, so two crawls cannot share an output.
       database.exec(
-        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; BEGIN IMMEDIATE",
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; BEGIN IMMEDIATE",
       );
       const version = this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
       if (version > FORMAT_VERSION)

@@ -105,11 +105,8 @@ export class Scheduler {
         )
           this.#hosts.delete(host.name);
       }
-      const more =
-        running &&
-        this.#frontier.get("SELECT 1 FROM urls INDEXED BY queue WHERE state = 'queued' LIMIT 1") !==
-          undefined;
-      if (unsettled === 0 && !more) break;
+      const queued = "SELECT 1 FROM urls INDEXED BY queue WHERE state = 'queued' LIMIT 1";
+      if (unsettled === 0 && !(running && this.#frontier.get(queued))) break;
       await new Promise<void>((resolve) => {
         const timer = unsettled === 0 ? setTimeout(resolve, 10) : undefined;
         this.#wake = (): void => resolve(clearTimeout(timer));

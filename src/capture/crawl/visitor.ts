@@ -1,4 +1,4 @@
-import { scanHtml } from "../../markup/html.js";
+import { findInText, type Found } from "../../markup/document.js";
 import { messageOf, WarcError } from "../../message/problem.js";
 import { AddressRefused } from "../../net/guard.js";
 import type { Written } from "../../write/files.js";
@@ -7,12 +7,13 @@ import type { RecordingBrowser } from "../browser.js";
 import type { Capture } from "../client.js";
 import type { Admission, ProxyPolicy } from "../recorder.js";
 import { httpOf, redirectOf } from "../redirects.js";
-import { type Discovery, findInResponse, findInText, type Found } from "./discovery.js";
+import type { Discovery } from "./discovery.js";
 import { type Fetcher, isRetryable } from "./fetcher.js";
 import type { Frontier, State, Task } from "./frontier.js";
 import type { CrawlOptions } from "./options.js";
 import type { Robots } from "./robots.js";
 import { Host } from "./scheduler.js";
+import { Searcher } from "./searcher.js";
 
 export interface VisitorParts {
   readonly options: CrawlOptions;
@@ -44,6 +45,7 @@ export class Visitor {
   readonly totals: { captured: number; failed: number; settled: number; bytes: number; pages: number };
   browser: RecordingBrowser | undefined;
   readonly #parts: VisitorParts;
+  readonly #searcher = new Searcher();
   /** The pages that are in the browser now, with what their own request brought. */
   readonly #rendering = new Map<string, Digested | undefined>();
   readonly #tabs = new Set<Promise<unknown>>();
@@ -96,6 +98,11 @@ export class Visitor {
     }
   }
 
+  async close(): Promise<void> {
+    await this.browser?.close();
+    await this.#searcher.close();
+  }
+
   /** What the browser's proxy may fetch, and what is done with the results. */
   get policy(): ProxyPolicy {
     const { frontier, discovery } = this.#parts;
@@ -143,7 +150,7 @@ export class Visitor {
       const http = await httpOf(capture);
       const redirect = redirectOf(http, url);
       this.totals.bytes += capture.response.contentLength;
-      const found = redirect || isRetryable(http.status) ? undefined : await findInResponse(http, url);
+      const found = redirect || isRetryable(http.status) ? undefined : await this.#searcher.search(http, url);
       // An error page needs its assets like any other, but relative links on it can lead on for ever.
       if (http.status >= 400) found?.link.clear();
       return { capture, found, redirect, status: http.status, setsCookie: http.headers.has("Set-Cookie") };
@@ -172,7 +179,7 @@ export class Visitor {
     if (!rendered || own.redirect || !/^https?:/.test(rendered.url)) return own;
 
     if (own.status < 400)
-      discovery.document(findInText(rendered.html, scanHtml, rendered.url), task, new URL(rendered.url));
+      discovery.document(findInText(rendered.html, "html", rendered.url), task, new URL(rendered.url));
     if (!rendered.screenshot) return own;
     const picture = {
       type: "resource",

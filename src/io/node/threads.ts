@@ -10,7 +10,7 @@ export function defaultThreads(): number {
   return Math.min((require("node:os") as typeof Os).availableParallelism(), MAX_DEFAULT_THREADS);
 }
 
-type Program = "worker" | "job-worker";
+type Program = "worker" | "job-worker" | "scan-worker";
 
 function pathOf(program: Program): string {
   return join(dirname(require.resolve("warcsmith/package.json")), "dist", `${program}.cjs`);

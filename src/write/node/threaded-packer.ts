@@ -23,8 +23,10 @@ interface Job {
 }
 
 const BATCH = 512 * KIB;
-/** Threads start once this much is waiting. A program that awaits each small write never starts any. */
+/** Threads start once this much is waiting, or eight times as much has been written. */
 const WORTH_THREADS = 2 * MIB;
+/** Less than this is compressed sooner than it is handed over. */
+const WORTH_HANDING = 16 * KIB;
 const QUEUE = 4;
 
 export function bundle(parts: readonly Uint8Array[], pieces: boolean[]): Bundle {
@@ -43,6 +45,7 @@ export class ThreadedPacker implements Packer {
   readonly #threads: number;
   readonly #jobs: Job[] = [];
   #waiting = 0;
+  #total = 0;
   #running = false;
   #own: Promise<Compressor> | undefined;
   #helpers: Helper<Bundle, Bundle>[] | undefined;
@@ -71,6 +74,7 @@ export class ThreadedPacker implements Packer {
     for (const job of jobs) {
       this.#jobs.push(job);
       this.#waiting += job.bytes.length;
+      this.#total += job.bytes.length;
     }
     if (!this.#running) void this.#run();
   }
@@ -79,13 +83,13 @@ export class ThreadedPacker implements Packer {
     this.#running = true;
     while (this.#jobs.length > 0) {
       await turn(); // Lets more jobs, and the helpers' replies, in.
-      if (this.#waiting >= WORTH_THREADS) {
+      if (this.#waiting >= WORTH_THREADS || this.#total >= 8 * WORTH_THREADS) {
         const setup: DeflateSetup = { ...this.#options, job: "deflate" };
         this.#helpers ??= Array.from({ length: this.#threads - 1 }, () => new Helper("worker", setup));
       }
       for (let depth = 1; depth <= QUEUE; depth++) {
         for (const helper of this.#helpers ?? []) {
-          if (helper.ready && helper.load < depth && this.#waiting > BATCH)
+          if (helper.ready && helper.load < depth && this.#waiting > WORTH_HANDING)
             this.#delegate(helper, this.#take());
         }
       }
