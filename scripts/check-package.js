@@ -31,6 +31,14 @@ let count = 0;
 for await (const record of readWarc(process.argv[2], { threads: 2 })) if (await record.block.text()) count++;
 console.log(count);`;
 
+const CRAWL = `
+import { createServer } from "node:http";
+import { crawl } from "warcsmith/capture";
+const server = createServer((_, reply) => reply.end("<img src=/a.png>")).listen(0, "127.0.0.1", async () => {
+  console.log((await crawl({ seeds: ["127.0.0.1:" + server.address().port], proxy: false })).captured);
+  server.close();
+});`;
+
 try {
   const [{ filename }] = JSON.parse(
     run(root, "npm", "pack", "--json", "--ignore-scripts", "--pack-destination", work),
@@ -47,6 +55,7 @@ try {
     run(project, "npm", "install", "--silent", spec);
 
     assert.equal(run(project, "node", "-r", "./watch.cjs", "program.js", archive).trim(), String(RECORDS));
+    assert.equal(run(project, "node", "--input-type=module", "-e", CRAWL).trim(), "2");
     const bin = join(project, "node_modules/.bin/warcsmith");
     assert.equal(
       run(project, bin, "--version").trim(),

@@ -33,6 +33,8 @@ export interface Archived {
 const CONTEXT = { limits: resolveLimits(), platform: nodePlatform, warn: undefined };
 /** The field that lists what was masked in a record. */
 const MASKED_FIELD = "Masked-Credentials";
+/** The 1xx responses before a final one. */
+const INTERIM = /^(?:HTTP\/1\.\d 1\d\d.*\r?\n(?:.+\r?\n)*\r?\n)+(?=HTTP\/)/;
 const MAX_MASKABLE = 64 * MIB;
 /** An error page or a redirect shorter than this is not worth a revisit. */
 const MINIMUM_OTHER = 256;
@@ -94,9 +96,11 @@ export class Archiver {
     const original = candidate && this.#originals?.find(candidate);
     // A password in the request is a login, and the cookie that answers it is as good as the password.
     const hidesCookies = about.mask === true || ours.masked.size > 0;
-    const storedHead = hidesCookies
-      ? fromByteString(theirs.head(toByteString(head.bytes), "response"))
-      : head.bytes;
+    const heads = toByteString(head.bytes);
+    const interim = heads.slice(0, INTERIM.exec(heads)?.[0].length ?? 0);
+    const hidden = (text: string): Uint8Array =>
+      fromByteString(hidesCookies ? theirs.head(text, "response") : text);
+    const storedHead = hidden(heads.slice(interim.length));
     const stored: ExchangePart = original
       ? {
           type: "revisit",
@@ -108,7 +112,7 @@ export class Archiver {
         }
       : {
           body:
-            theirs.masked.size > 0
+            theirs.masked.size > 0 || interim
               ? bodyOf(storedHead, block, head.bytes.length)
               : bodyOf(NO_BYTES, block, 0),
           payloadDigest: candidate?.indexed,
@@ -117,6 +121,18 @@ export class Archiver {
 
     const noted = ({ masked }: Masker): Record<string, string> =>
       masked.size > 0 ? { [MASKED_FIELD]: [...masked].join(", ") } : {};
+    if (interim) {
+      // Other tools would take the first head in a response record for the response. A failure here fails the exchange too.
+      const record = {
+        type: "metadata",
+        url,
+        date: about.date,
+        concurrentTo: id,
+        contentType: "message/http",
+        body: hidden(interim),
+      };
+      this.#writer.write({ ...record, headers: noted(theirs) }).catch(() => undefined);
+    }
     const both = this.#writer.writeExchange({
       url,
       date: about.date,

@@ -61,15 +61,18 @@ const PAGE_TIMEOUT_MS = 30_000;
 const [QUIET_MS, LONG_LIVED_MS, ANNOUNCEMENT_MS] = [500, 8000, 3000];
 const MAX_SCREENSHOT_HEIGHT = 16_000;
 
-/** Steps down a page a screen at a time, so that lazy content loads. It says whether it moved. */
+/** Steps down a page and its scrolling panes a screen at a time, so that lazy content loads. It says whether any moved. */
 const SCROLL = `(async () => {
-  const before = scrollY;
-  for (let step = 0, last = -1; step < 50 && scrollY !== last; step++) {
-    last = scrollY;
-    scrollBy({ top: innerHeight * 0.9, behavior: "instant" });
+  const scrolls = (pane) => pane.scrollHeight > pane.clientHeight && /auto|scroll/.test(getComputedStyle(pane).overflowY);
+  const panes = [document.scrollingElement ?? document.documentElement, ...[...document.querySelectorAll("body, body *")].filter(scrolls)];
+  const position = () => panes.map((pane) => pane.scrollTop).join();
+  const before = position();
+  for (let step = 0, last; step < 50 && position() !== last; step++) {
+    last = position();
+    for (const pane of panes) pane.scrollBy({ top: Math.min(pane.clientHeight, innerHeight) * 0.9, behavior: "instant" });
     await new Promise((resolve) => setTimeout(resolve, 60));
   }
-  return scrollY !== before;
+  return position() !== before;
 })()`;
 
 /**
@@ -93,6 +96,8 @@ export class RecordingBrowser {
     { headed = false, userAgent }: BrowserOptions,
   ): Promise<RecordingBrowser> {
     const executablePath = findBrowser();
+    if (headed && process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
+      throw new Error("a visible browser needs a display, and DISPLAY is not set");
     const { chromium } = await import("playwright-core").catch((cause: unknown) => {
       throw new Error(
         "recording with a browser needs the optional package playwright-core; install it with npm",

@@ -6,18 +6,34 @@ import { MediaType } from "../message/media-type.js";
 /* Archives get shared. Everything here works on byte strings, and changes nothing but the secrets. */
 
 const MASK = "masked";
-const SECRET_HEADER =
-  /^(?:(?:proxy-)?authorization|cookie2?|.*(?:api-?key|token|secret|password|session-?id|-auth))$/i;
-const SECRET_FIELD =
-  /passw(?:or)?d|passphrase|passcode|secret|(?:^|[^a-z])(?:pass|pwd?|pin|otp)(?:$|[^a-z])|(?:access|refresh|auth)_?token/i;
+const SECRET_HEADER = /^(?!sec-).*(?:auth|cookie|credential|key$|token|secret|passw|session)/i;
+/** A masked URL can no longer be looked up, so in a query only names that leave no doubt count. */
+const SECRET_PARAMETER =
+  /passw|passphrase|passcode|pwd|^pass$|client_?secret|api[_-]?key|(?:access|refresh|auth)_?token/i;
+const SECRET_FIELD = new RegExp(
+  `${SECRET_PARAMETER.source}|secret|pass(?![a-z])|(?<![a-z])(?:pw|pin|otp)(?![a-z])`,
+  "i",
+);
 
 export function isSecretHeader(name: string): boolean {
   return SECRET_HEADER.test(name);
 }
 
-function isSecretField(name: string): boolean {
-  const decoded = name.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return SECRET_FIELD.test(decoded.replace(/(?<=[a-z])(?=[A-Z])/g, "_")) || SECRET_FIELD.test(decoded);
+function unescaped(text: string): string {
+  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+}
+
+/** Where the JSON string, number, array or object at `start` ends. */
+function valueEnd(text: string, start: number): number {
+  let [at, depth] = [start, 0];
+  while (/[\d.]/.test(text.charAt(at))) at++;
+  for (let quoted = false; at < text.length && (at === start || quoted || depth > 0); at++) {
+    const char = text[at]!;
+    if (char === '"') quoted = !quoted;
+    else if (quoted) at += char === "\\" ? 1 : 0;
+    else depth += "[{".includes(char) ? 1 : "]}".includes(char) ? -1 : 0;
+  }
+  return at;
 }
 
 /** Masks one message, and notes what it masked. */
@@ -27,7 +43,7 @@ export class Masker {
   /** A URL, or a request's target, with a form's passwords masked in its query. */
   url(text: string): string {
     const at = text.indexOf("?") + 1;
-    return at === 0 ? text : text.slice(0, at) + this.#form(text.slice(at));
+    return at === 0 ? text : text.slice(0, at) + this.#form(text.slice(at), SECRET_PARAMETER);
   }
 
   /** Cookies keep their names and attributes, which replay may need. */
@@ -36,7 +52,11 @@ export class Masker {
       /^([^\s:]+)([ \t]*:[ \t]*)(.*(?:\r?\n[ \t].*)*)/gm,
       (line, name: string, colon: string, value: string) => {
         const lower = name.toLowerCase();
-        if (lower === "referer" || lower === "location") return name + colon + this.url(value);
+        if (lower === "referer" || lower === "location") {
+          const bare = value.replace(/^(\w+:\/\/)[^/?#]*@/, "$1");
+          if (bare !== value) this.masked.add(lower);
+          return name + colon + this.url(bare);
+        }
         if (!(kind === "request" ? isSecretHeader(name) : lower.startsWith("set-cookie")) || value === "")
           return line;
         this.masked.add(lower);
@@ -82,33 +102,44 @@ export class Masker {
     }
     // Scripts send JSON under any media type.
     if (/^\s*[[{]/.test(body)) return this.#json(body);
-    return mayHoldPasswords(type) ? this.#form(body) : body;
+    if (/^\s*</.test(body))
+      return body.replace(/(<([\w:-]{1,100})(?: [^<>]*)?>)[^<]+/g, (all, tag: string, name: string) =>
+        all.slice(tag.length).trim() && this.#hides(name) ? tag + MASK : all,
+      );
+    return mayHoldPasswords(type) ? this.#form(body, SECRET_FIELD) : body;
   }
 
   #json(text: string): string {
     let [result, done] = ["", 0];
-    for (const { 0: key, 1: name, index } of text.matchAll(/"([^"\\]{1,100})"\s*:\s*(?=["\d])/g)) {
-      if (index < done || !this.#hides(name!)) continue;
+    for (const { 0: key, 1: name, index } of text.matchAll(/"([^"\\]{1,100})"\s*:\s*(?=["\d[{])/g)) {
       const start = index + key.length;
-      let end = start + 1;
-      if (text[start] !== '"') while (/[\d.]/.test(text.charAt(end))) end++;
-      else
-        for (let closed = false; !closed && end < text.length; end += text[end] === "\\" ? 2 : 1)
-          closed = text[end] === '"';
+      if (index < done) continue;
+      const inner = /^"[[{]/.test(text.slice(start, start + 2))
+        ? text.slice(start, valueEnd(text, start))
+        : "";
+      if (!this.#hides(name!) && !this.#hidesWithin(inner, SECRET_FIELD)) continue;
       result += `${text.slice(done, start)}"${MASK}"`;
-      done = end;
+      done = valueEnd(text, start);
     }
     return result + text.slice(done);
   }
 
-  #form(text: string): string {
-    return text.replace(/(?<=^|&)([^&=]{1,200})=[^&]+/g, (pair, name: string) =>
-      this.#hides(name) ? `${name}=${MASK}` : pair,
+  #form(text: string, names: RegExp): string {
+    return text.replace(/(?<=^|&)([^&=]{1,200})=([^&]+)/g, (pair, name: string, value: string) =>
+      this.#hides(name, names) || this.#hidesWithin(unescaped(value), names) ? `${name}=${MASK}` : pair,
     );
   }
 
-  #hides(name: string): boolean {
-    const secret = isSecretField(name);
+  /** Whether a value is itself JSON with a secret in it. */
+  #hidesWithin(value: string, names: RegExp): boolean {
+    for (const [, name] of value.matchAll(/"([^"\\]{1,100})\\*" ?:/g))
+      if (this.#hides(name!, names)) return true;
+    return false;
+  }
+
+  #hides(name: string, names: RegExp = SECRET_FIELD): boolean {
+    const plain = unescaped(name);
+    const secret = names.test(plain) || names.test(plain.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
     if (secret) this.masked.add("password-field");
     return secret;
   }
@@ -116,5 +147,5 @@ export class Masker {
 
 /** Whether a body of this type may be a form. */
 export function mayHoldPasswords(type: MediaType | undefined): boolean {
-  return type === undefined || /urlencoded|multipart\/|json|text\/plain/.test(type.essence);
+  return type === undefined || /urlencoded|multipart\/|json|\/(?:soap\+)?xml|text\/plain/.test(type.essence);
 }

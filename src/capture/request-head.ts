@@ -58,5 +58,5 @@ export function typedUrl(text: string): URL | undefined {
 
 /** Text with the password of any URL in it hidden, for messages. */
 export function withoutPasswords(text: string): string {
-  return text.replace(/(\/\/|^)[^/\s@]*:[^/\s]*@/g, "$1");
+  return text.replace(/(\/\/|^(?!\w+:\/\/))[^/\s@:]*:\S*@/g, "$1");
 }

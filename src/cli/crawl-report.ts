@@ -15,7 +15,10 @@ export async function reportedCrawl(options: CrawlOptions, session: Session): Pr
     onProgress: ({ captured, queued, failed, bytes }) =>
       session.progress.show(`${captured} captured, ${queued} queued, ${failed} failed, ${formatSize(bytes)}`),
   });
-  if (!summary) return session.note(`${options.output ?? "out.warc.gz"} is already complete`);
+  if (!summary)
+    return session.note(
+      `${options.output ?? "out.warc.gz"} is already complete, so nothing was fetched; a new crawl needs another name, or --force without --resume`,
+    );
 
   const list = (word: string, outcomes: readonly Outcome[], say: (line: string) => void): void => {
     for (const { reason, count, urls } of outcomes) {

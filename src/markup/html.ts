@@ -9,7 +9,8 @@ import { scanImportMap, scanScript } from "./script.js";
 const ASSETS = new Map(
   Object.entries({
     img: ["src", "data-src"],
-    script: ["src"],
+    script: ["src", "href", "xlink:href"],
+    feimage: ["href", "xlink:href"],
     source: ["src"],
     video: ["src", "poster"],
     audio: ["src"],
@@ -23,6 +24,7 @@ const ASSETS = new Map(
     use: ["href", "xlink:href"],
     body: ["background"],
     table: ["background"],
+    tr: ["background"],
     td: ["background"],
     th: ["background"],
   }),
@@ -90,6 +92,7 @@ class Scanner implements TokenizerCallbacks {
 
   onselfclosingtag(): void {
     this.onopentagend();
+    this.#scanText = undefined;
   }
 
   ontext(start: number, end: number): void {
@@ -142,7 +145,8 @@ function decoded(value: string): string {
 
 function scan(html: string, onReference: OnReference, nested: boolean): string | undefined {
   const scanner = new Scanner(html, onReference, nested);
-  const tokenizer = new Tokenizer({ decodeEntities: false }, scanner);
+  // In SVG and XHTML, <title/> is closed. Taking it so in HTML too finds at worst too much.
+  const tokenizer = new Tokenizer({ decodeEntities: false, recognizeSelfClosing: true }, scanner);
   tokenizer.write(html);
   tokenizer.end();
   return scanner.base;

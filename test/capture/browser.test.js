@@ -46,6 +46,19 @@ test("a browser crawl follows script-made links, and dials neither private addre
   expect([new Set(network.dialled), inner.log]).toEqual([new Set(["93.184.216.34"]), []]);
 });
 
+test("scrolling panes are scrolled, and assets that the browser skips get its cookies", async (context) => {
+  needBrowser(context);
+  const { origin, log } = await site({
+    "/": (_, reply) =>
+      reply.writeHead(200, { "Set-Cookie": "a=b", "Content-Type": "text/html" }).end(
+        `<img srcset="1.png 1x, 3.png 3x"><div style="height: 300px; overflow: auto"><p style="height: 3000px"><p id=end>end</div>
+      <script>new IntersectionObserver(([entry]) => entry.isIntersecting && fetch("/lazy")).observe(end)</script>`,
+      ),
+  });
+  expect((await crawled({ seeds: [origin], browser: true })).paths).toContain("/lazy");
+  expect(log.find(({ url }) => url === "/3.png").headers.cookie).toBe("a=b");
+});
+
 test("--headed records until it is stopped", async (context) => {
   needBrowser(context);
   need(context, onPath("Xvfb"), "Xvfb");

@@ -44,8 +44,6 @@ describe("exact bytes", () => {
     "bare line feeds": "HTTP/1.1 200 OK\nContent-Length: 5\n\nhello",
     "no reason, folding and a line without a colon":
       "HTTP/1.0 200\r\nA: b\r\n c\r\nrubbish\r\nName: \xe9\r\n\r\nhello",
-    "early hints":
-      "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello",
     "no header at all": "hello",
   };
 
@@ -73,6 +71,19 @@ describe("exact bytes", () => {
   ])("%s", async ([, sent]) => {
     const { origin } = await rawServer((socket) => socket.end(sent));
     expect((await fetched(origin)).responses[0].block).toBe(sent);
+  });
+
+  test("an interim response has a record of its own", async (context) => {
+    const sent = [
+      "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n",
+      "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello",
+    ];
+    const { records, path } = await fetched((await rawServer((socket) => socket.end(sent.join("")))).origin);
+    expect(records.slice(0, 2).map(({ type, block }) => [type, block])).toEqual([
+      ["metadata", sent[0]],
+      ["response", sent[1]],
+    ]);
+    await expectValid(context, path);
   });
 
   test("a response cut at any byte is kept, and marked as truncated", async () => {
@@ -217,6 +228,24 @@ describe("credentials", () => {
 
   test.for([
     ["Authorization", { headers: { Authorization: "Bearer hunter2", "X-Other": "kept" } }],
+    ["a key", { headers: { "X-Auth-Key": "hunter2", "X-Other": "kept" } }],
+    [
+      "nested JSON",
+      {
+        method: "POST",
+        body: JSON.stringify({
+          userpass: { a: ["]", "hunter2"] },
+          pin: 12,
+          b: '{"password":"hunter2"}',
+          c: "kept",
+        }),
+      },
+    ],
+    [
+      "JSON in a form",
+      { method: "POST", body: new URLSearchParams({ data: '{"loginpwd":"hunter2"}', c: "kept" }) },
+    ],
+    ["XML", { method: "POST", body: "<a><password>hunter2</password><b>kept</b></a>" }],
     ["Cookie", { headers: { Cookie: "kept=hunter2" } }],
     ["a form", { method: "POST", body: new URLSearchParams({ user: "kept", "user[password]": "hunter2" }) }],
     ["a multipart form", { method: "POST", body: form }],
@@ -236,8 +265,13 @@ describe("credentials", () => {
     expect((await fetched(origin, { keepCredentials: true }, init)).requests[0].block).toContain("hunter2");
   });
 
+  test("a malformed URL's password is not echoed", async () => {
+    const { stderr } = await warcsmith(["fetch", "http://me:hun/ter2@127.0.0.1:x/"]);
+    expect(stderr).toContain('"http://127.0.0.1:x/" is not an http(s) URL');
+  });
+
   test("an anonymous exchange is unaltered", async () => {
-    const { text } = await fetched(await serve(login));
+    const { text } = await fetched(`${await serve(login)}/?pin=1`);
     expect(text).toContain("sid=hunter2");
     expect(text).not.toContain("Masked");
   });

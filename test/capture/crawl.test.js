@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { file, folder, need, onPath, run, warcsmith } from "../support/system.js";
 import { captured, crawled, expectValid, fakeNetwork, redirect, site } from "../support/web.js";
 
@@ -12,7 +12,7 @@ const RICH = {
     <style>p { background: url( 'style-tag.png' ) } /* url(comment.png) */</style>
     <script type=module src="app.js"></script><script type=module>import "./inline.js"</script>
     <img src="a.png?x=1&amp;y=2" srcset="one.png 1x, two,2.png 2x"><picture><source srcset="wide.png 900w"></picture>
-    <video src=film.mp4 poster=poster.png><track src=words.vtt></video><iframe src="frame.html"></iframe>
+    <svg><title/><style/></svg><video src=film.mp4 poster=poster.png><track src=words.vtt></video><iframe src="frame.html"></iframe>
     <p style="background: url('inline.png')"><!-- <img src=comment.png> -->${links("page.html#top", "mailto:a@b", "dir/")}`,
   "/main.css": `@import "more.css"; @font-face { src: url(font.woff2) format("woff2") }`,
   "/more.css": "a { background: url(deep.png) }",
@@ -146,6 +146,13 @@ describe("manners", () => {
     expect(text).toMatch(/Set-Cookie: seen=yes.*inside.*Cookie: seen=yes/s);
   });
 
+  test("a password in a seed's query is masked, with the cookie that it earns", async () => {
+    const { origin } = await site({ "/?password=hunter2": redirect("/in", { "Set-Cookie": "sid=hunter2" }) });
+    const { text, paths } = await crawled({ seeds: [`${origin}/?password=hunter2`] });
+    expect(paths).toEqual(["/?password=masked", "/in"]);
+    expect(text).not.toContain("hunter2");
+  });
+
   test("a user's credentials go to the seed's origin alone, and are masked", async () => {
     const other = await site();
     const { origin, log } = await site({ "/": `<img src="${other.origin}/a.png">` });
@@ -164,6 +171,34 @@ describe("traps and limits", () => {
     [{ "*": (request, reply) => redirect(`${request.url}x`)(request, reply) }, "more than 20 redirects"],
   ])("trap %#", async ([pages, reason]) => {
     expect((await crawled({ seeds: [(await site(pages)).origin], mirror: true })).reasons).toEqual([reason]);
+  });
+
+  test("the depth is that of the shortest way, even if that is found last", async () => {
+    const { origin, pages, paths } = await site({
+      "/": links("slow", "a"),
+      "/a": links("b"),
+      "/b": links("c"),
+      "/c": links("leaf"),
+    });
+    pages["/slow"] = async (_, reply) => {
+      await vi.waitFor(() => expect(paths()).toContain("/c"), 30_000);
+      setTimeout(() => reply.end(links("c")), 200);
+    };
+    expect((await crawled({ seeds: [origin], mirror: true, maxDepth: 3 })).paths).toContain("/leaf");
+  });
+
+  test("an asset that was first seen as a link escapes the page limit", async () => {
+    const { origin } = await site({ "/": links("two", "big.png"), "/two": "<img src=big.png>" });
+    expect((await crawled({ seeds: [origin], mirror: true, maxPages: 2 })).paths).toEqual([
+      "/",
+      "/big.png",
+      "/two",
+    ]);
+  });
+
+  test("the byte limit cuts a response that never ends", async () => {
+    const { origin } = await site({ "/": (_, reply) => reply.write("x".repeat(5000)) });
+    expect((await crawled({ seeds: [origin], maxBytes: 1000 })).responses[0].block.length).toBe(1000);
   });
 
   const endless = ({ url }, reply) =>

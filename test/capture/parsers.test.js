@@ -20,6 +20,8 @@ describe("lists of URLs", () => {
     ["CSV", `name,url\nOne,${A}\n,\n"Two, too","${B}"\n`],
     ["semicolons", `URL;Name\n${A};One\n${B};Two\n`],
     ["tabs", `${A}\tOne\n${B}\tTwo\n`],
+    ["a tab inside a CSV cell", `name,url\nOne\tmore,${A}\nTwo,"${B}"\n`],
+    ["a code fence", `\`\`\`\n${clean}\`\`\`\n`],
     ["bullets", `- ${A}\n2. <${B}>\n`],
     ["no scheme, and capitals", `A.TEST/x\nHTTPS://B.test/é?q=1,2#part`],
   ])("%s", ([, content]) => expect(urlsIn(content)).toEqual([A, B]));

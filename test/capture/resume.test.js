@@ -61,6 +61,7 @@ test.for([
     await interrupt(cwd, [...more, "--resume"], "SIGKILL", 1 + 2 * byte);
   const { status, stderr } = await warcsmith([...args, ...more, "--resume"], { cwd });
   expect(status, stderr).toBe(0);
+  expect((await warcsmith([...args, ...more, "--resume"], { cwd })).stderr).toContain("already complete");
   const paths = readdirSync(cwd).map((entry) => join(cwd, entry));
   expect(paths.filter((path) => !/\.(?:warc\.gz|wacz)$/.test(path))).toEqual([]);
   expect(paths.length > 1).toBe(name === "rotated files");
@@ -75,6 +76,10 @@ test("after Ctrl-C, only --resume or --force goes on, and a newer frontier is re
   expect(await interrupt(cwd, [], "SIGINT", 300)).toBe(130);
   expect((await warcsmith(args, { cwd })).stderr).toContain("add --resume");
 
+  expect((await warcsmith([...args, "--resume", "--max-file-size", "1m"], { cwd })).stderr).toContain(
+    "the same way",
+  );
+
   const setVersion = (version) => {
     const database = new DatabaseSync(join(cwd, "out.warc.gz.frontier"));
     database.exec(`PRAGMA user_version = ${version}`);
@@ -85,5 +90,4 @@ test("after Ctrl-C, only --resume or --force goes on, and a newer frontier is re
   setVersion(1);
   expect((await warcsmith([...args, "--resume"], { cwd })).status).toBe(0);
   await expectWhole(join(cwd, "out.warc.gz"));
-  expect((await warcsmith([...args, "--resume"], { cwd })).stderr).toContain("already complete");
 });

@@ -103,7 +103,11 @@ class Run {
     this.#discovery = discovery;
     this.#client = new RecordingClient(
       writer,
-      { ...options, maxTime: options.maxTime ?? DEFAULT_MAX_TIME_MS },
+      {
+        ...options,
+        maxTime: options.maxTime ?? DEFAULT_MAX_TIME_MS,
+        maxLength: options.maxLength ?? options.maxBytes,
+      },
       payloads,
     );
     const fetcher = (this.#fetcher = new Fetcher(this.#client, admit, options.retries ?? 3, signal));

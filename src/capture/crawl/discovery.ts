@@ -73,6 +73,20 @@ export class Discovery {
       nested ??
       (task.kind === "seed" ? undefined : trapIn(url));
     if (reason) this.#frontier.exclude(url.href, reason);
-    else if (this.#frontier.add(url, task, again)) this.queued++;
+    else {
+      const gains = this.#scope.isLimited && this.#gains(url, task);
+      // A `via` keeps a page from counting twice against the page limit.
+      if (this.#frontier.add(url, gains ? { ...task, via: task.via || "again" } : task, again || gains))
+        this.queued++;
+    }
+  }
+
+  /** Whether a known link now escapes a limit: as an asset, or by a shorter way that brings its own links within reach. */
+  #gains(url: URL, { kind, depth }: Pick<Task, "kind" | "depth">): boolean {
+    const known = this.#frontier.known(url);
+    if (known?.kind !== "link") return false;
+    return known.state === "captured"
+      ? kind === "link" && depth < known.depth
+      : kind === "asset" && known.state !== "failed";
   }
 }

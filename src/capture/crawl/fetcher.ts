@@ -3,7 +3,7 @@ import { CookieJar } from "tough-cookie";
 import type { HttpResponse } from "../../http/message.js";
 import { type Field, toFields } from "../../write/fields.js";
 import type { Capture, RecordingClient } from "../client.js";
-import { isSecretHeader } from "../masking.js";
+import { isSecretHeader, Masker } from "../masking.js";
 import type { Admission } from "../recorder.js";
 import { httpOf } from "../redirects.js";
 import { headerLines, isNamed, requestHead, takeCredentials } from "../request-head.js";
@@ -24,6 +24,7 @@ export class Identity {
   readonly #open: Field[];
   readonly #secret: Field[];
   readonly #origins = new Map<string, Field[]>();
+  #secretInQuery = false;
 
   constructor({ headers, userAgent }: Pick<CrawlOptions, "headers" | "userAgent">) {
     const fields = [
@@ -38,6 +39,7 @@ export class Identity {
   /** Takes the credentials out of a URL that the user gave. */
   trust(url: URL): void {
     const own = takeCredentials(url);
+    this.#secretInQuery ||= new Masker().url(url.search) !== url.search;
     if (own.length > 0 || (this.#secret.length > 0 && !this.#origins.has(url.origin))) {
       this.#origins.set(url.origin, [
         ...own,
@@ -50,7 +52,7 @@ export class Identity {
   admission(url: URL, scope: Scope): Admission {
     return {
       fields: [...this.#open, ...(this.#origins.get(url.origin) ?? [])],
-      personal: this.#origins.size > 0,
+      personal: this.#origins.size > 0 || this.#secretInQuery,
       mayBePrivate: scope.mayBePrivate(url),
     };
   }
@@ -120,12 +122,16 @@ export class Fetcher {
       signal: this.#signal,
     });
     capture.upgraded?.socket.destroy();
-    for (const cookie of (await httpOf(capture)).headers.all("Set-Cookie")) {
+    this.keepCookies(await httpOf(capture), url);
+    return capture;
+  }
+
+  keepCookies({ headers }: HttpResponse, url: URL): void {
+    for (const cookie of headers.all("Set-Cookie")) {
       if (cookie.length > 4096 || /[\0-\x1f\x7f]/.test(cookie)) continue;
       this.#jar.setCookieSync(cookie, url.href, { ignoreError: true });
       this.#hasCookies = true;
     }
-    return capture;
   }
 }
 

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../../message/problem.js";
@@ -47,6 +47,8 @@ export class Frontier {
     this.#path = path;
     let database: DatabaseSyncInstance | undefined;
     try {
+      // It holds the seeds as they were given, so it is private.
+      if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
       this.#database = database = new DatabaseSync(path);
       // The lock lasts as long as the process, so two crawls cannot share an output.
       database.exec(
@@ -89,6 +91,10 @@ export class Frontier {
 
   setFact(name: string, value: string): void {
     this.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value);
+  }
+
+  known(url: URL): (Pick<Task, "kind" | "depth"> & { readonly state: State }) | undefined {
+    return this.get("SELECT kind, depth, state FROM urls WHERE url = ?", url.href);
   }
 
   /** Queues a URL unless it is known, and says whether it did. `again` queues it even so. */

@@ -1,5 +1,6 @@
 import { checkCount } from "../../io/reader.js";
 import type { Sources } from "../../io/node/host.js";
+import { OptionError } from "../../message/problem.js";
 import type { FetchOptions } from "../redirects.js";
 
 export interface CrawlOptions extends FetchOptions {
@@ -74,6 +75,10 @@ export interface CrawlSummary extends CrawlProgress {
 }
 
 export function checkCrawlOptions(options: CrawlOptions): void {
+  if (options.output === "-")
+    throw new OptionError("a crawl writes to a file, so that it can be resumed; name one");
+  if (options.maxDepth && !options.mirror && !options.domains?.length)
+    throw new OptionError("a depth needs links to follow; add --mirror or --domains");
   for (const name of ["delay", "retries", "maxDepth"] as const) checkCount(name, options[name], 0);
   for (const name of ["concurrency", "maxPages", "maxBytes", "maxDuration", "maxFileSize"] as const)
     checkCount(name, options[name], 1);

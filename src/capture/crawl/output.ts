@@ -10,6 +10,17 @@ import { USER_AGENT } from "../request-head.js";
 import { Frontier } from "./frontier.js";
 import type { CrawlOptions } from "./options.js";
 
+/** The files that rotation has made from a path since some timestamp, by their final names. */
+function serialFiles(path: string, since: string): string[] {
+  const prefix = `${basename(splitExtension(path).prefix)}-`;
+  const ours = (name: string): boolean =>
+    name.startsWith(prefix) && (/^(\d{14})-\d{5,}-/.exec(name.slice(prefix.length))?.[1] ?? "") >= since;
+  return readdirSync(dirname(path))
+    .filter(ours)
+    .sort()
+    .map((name) => join(dirname(path), name.replace(/\.open$/, "")));
+}
+
 /** A crawl's files: its archives, and beside them the frontier that says how much of each counts. */
 export class CrawlOutput {
   readonly frontier: Frontier;
@@ -26,7 +37,13 @@ export class CrawlOutput {
     const path = /\.wacz$/i.test(final) ? `${final}.warc.gz` : final;
     compressionOf(path);
     const resuming = existsSync(state) && options.resume;
-    if (options.resume && !resuming && existsSync(final)) return undefined;
+    const rotates = options.maxFileSize !== undefined;
+    if (
+      options.resume &&
+      !existsSync(state) &&
+      (existsSync(final) || (rotates && serialFiles(path, "0").length > 0))
+    )
+      return undefined;
     if (!resuming) {
       checkOutput(final, options.overwrite, listOf(options.dedupeAgainst ?? []));
       if ((existsSync(state) || existsSync(`${path}.open`)) && !options.overwrite) {
@@ -40,7 +57,15 @@ export class CrawlOutput {
       if (existsSync(state)) new Frontier(state).close(true); // Fails if that crawl is still running.
       rmSync(`${path}.open`, { force: true });
     }
-    return new CrawlOutput(new Frontier(state), final, path, options);
+    const frontier = new Frontier(state);
+    if ((frontier.fact("rotates") ?? String(rotates)) !== String(rotates)) {
+      frontier.close(false);
+      throw new OutputRefused(
+        `this crawl began ${rotates ? "without" : "with"} --max-file-size; resume it the same way`,
+      );
+    }
+    frontier.setFact("rotates", String(rotates));
+    return new CrawlOutput(frontier, final, path, options);
   }
 
   private constructor(frontier: Frontier, final: string, path: string, options: CrawlOptions) {
@@ -108,15 +133,9 @@ export class CrawlOutput {
 
   /** This crawl's archives, by their final names. */
   #archives(): string[] {
-    if (this.#options.maxFileSize === undefined) return [this.#path];
-    const prefix = `${basename(splitExtension(this.#path).prefix)}-`;
-    const ours = (name: string): boolean =>
-      name.startsWith(prefix) &&
-      (/^(\d{14})-\d{5,}-/.exec(name.slice(prefix.length))?.[1] ?? "") >= this.frontier.fact("started")!;
-    return readdirSync(dirname(this.#path))
-      .filter(ours)
-      .sort()
-      .map((name) => join(dirname(this.#path), name.replace(/\.open$/, "")));
+    return this.#options.maxFileSize === undefined
+      ? [this.#path]
+      : serialFiles(this.#path, this.frontier.fact("started")!);
   }
 
   /** Returns the size that is left. After a power cut the file may even be shorter than the frontier has it. */

@@ -63,6 +63,10 @@ export class Scope {
     return this.#domains.length > 0;
   }
 
+  get isLimited(): boolean {
+    return this.#options.maxDepth !== undefined || this.#options.maxPages !== undefined;
+  }
+
   /** Notes a URL that the user gave. The first is the one that `mirror` follows. */
   name(url: URL): void {
     const host = hostOf(url);

@@ -38,7 +38,9 @@ function delimiterOf(rows: readonly string[], file: string): string {
         ),
       )
       .at(-1) ?? "";
-  if (rows.some((row) => row.trim().includes("\t"))) return "\t";
+  const tabBesideUrl = /\t *"?https?:\/\/|https?:\/\/[^\s,;]*\t/i;
+  if (rows.every((row) => row.includes("\t")) || rows.some((row) => tabBesideUrl.test(row.trim())))
+    return "\t";
   for (const delimiter of [";", ",", "|"]) {
     const evidence = new RegExp(
       `^[^:]*[${delimiter}] *"?https?://|[${delimiter}] *(?:"|https?://|$)|"[${delimiter}]`,
@@ -63,7 +65,7 @@ function delimiterOf(rows: readonly string[], file: string): string {
  */
 export function* parseUrlList(bytes: Uint8Array, file: string): Iterable<URL> {
   const text = legacyHookDecode(bytes, "utf-8");
-  const isEmpty = (line: string): boolean => /^[\s,;|"]*(?:#|$)/.test(line);
+  const isEmpty = (line: string): boolean => /^[\s,;|"]*(?:#|```|$)/.test(line);
   const sample = text
     .slice(0, 65_536)
     .split(/\r\n?|\n/)

@@ -115,12 +115,13 @@ export class Visitor {
       },
       onError: (url, error) => frontier.exclude(url.href, messageOf(error)),
       onCapture: async (url, capture, method) => {
+        this.#parts.fetcher.keepCookies(await httpOf(capture), url);
         const digested = await this.#digest(capture, url, false);
         if (method === "GET" && this.#rendering.has(url.href))
           return void this.#rendering.set(url.href, digested);
         const noting = capture.written.then((written) => {
           const task = { id: 0, url: url.href, kind: "asset", depth: 0, nesting: 0, via: "" } as const;
-          const known = frontier.get<Task>("SELECT kind FROM urls WHERE url = ?", url.href);
+          const known = frontier.known(url);
           // Pages get a turn of their own, and part of a resource is not the resource.
           const whole =
             method === "GET" &&
