@@ -150,6 +150,8 @@ export class FeedInput implements Input {
       this.#start += dropped;
       this.#bytes = this.#bytes.subarray(dropped);
       if (this.#bytes.length > 0) this.#keep(NO_BYTES);
+      // Only the look ahead at the start of a large record needs so much.
+      else if (this.#store.length > REACH) this.#store = NO_BYTES;
       const chunk = await this.#feed.next(this.#released);
       if (!chunk) break;
       if (this.#bytes.length > 0) this.#keep(chunk);
