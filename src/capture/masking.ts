@@ -1,5 +1,5 @@
 import { ChunkDecoder } from "../http/chunked.js";
-import { concat, fromByteString, toByteString } from "../message/bytes.js";
+import { concat, fromByteString, percentUnescape, toByteString } from "../message/bytes.js";
 import type { Headers } from "../message/headers.js";
 import { MediaType } from "../message/media-type.js";
 
@@ -17,10 +17,6 @@ const SECRET_FIELD = new RegExp(
 
 export function isSecretHeader(name: string): boolean {
   return SECRET_HEADER.test(name);
-}
-
-function unescaped(text: string): string {
-  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 }
 
 /** Where the JSON string, number, array or object at `start` ends. */
@@ -126,7 +122,7 @@ export class Masker {
 
   #form(text: string, names: RegExp): string {
     return text.replace(/(?<=^|&)([^&=]{1,200})=([^&]+)/g, (pair, name: string, value: string) =>
-      this.#hides(name, names) || this.#hidesWithin(unescaped(value), names) ? `${name}=${MASK}` : pair,
+      this.#hides(name, names) || this.#hidesWithin(percentUnescape(value), names) ? `${name}=${MASK}` : pair,
     );
   }
 
@@ -138,7 +134,7 @@ export class Masker {
   }
 
   #hides(name: string, names: RegExp = SECRET_FIELD): boolean {
-    const plain = unescaped(name);
+    const plain = percentUnescape(name);
     const secret = names.test(plain) || names.test(plain.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
     if (secret) this.masked.add("password-field");
     return secret;

@@ -1,4 +1,4 @@
-import { encodeByteString } from "../message/bytes.js";
+import { encodeByteString, percentUnescape } from "../message/bytes.js";
 import { OptionError } from "../message/problem.js";
 import { VERSION } from "../version.js";
 import { TOKEN } from "../warc/field-rules.js";
@@ -13,9 +13,7 @@ export function isNamed(field: Field, name: string): boolean {
 /** A URL's user name and password as an `Authorization` field. They are removed from the URL. */
 export function takeCredentials(url: URL): Field[] {
   if (url.username === "" && url.password === "") return [];
-  const pair = `${url.username}:${url.password}`.replace(/%([\da-f]{2})/gi, (_, hex: string) =>
-    String.fromCharCode(parseInt(hex, 16)),
-  );
+  const pair = percentUnescape(`${url.username}:${url.password}`);
   url.username = url.password = "";
   return [["Authorization", `Basic ${btoa(pair)}`]];
 }

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { FetchOptions } from "../capture/redirects.js";
 import { Masker } from "../capture/masking.js";
 import type { OutputFlags } from "./output.js";
-import { byteSize, UsageError, withOutputOptions } from "./usage.js";
+import { byteSize, repeated, STOP_SIGNALS, UsageError, withOutputOptions } from "./usage.js";
 
 /** The options of every command that captures. */
 export interface CaptureFlags extends OutputFlags {
@@ -30,10 +30,6 @@ export function duration(text: string): number {
   if (amount === undefined || (!unit && amount.includes(".")))
     throw new InvalidArgumentError("Expected a time such as 250ms, 1.5s, 10m or 2h.");
   return Math.round(Number(amount) * UNITS[(unit?.toLowerCase() ?? "ms") as keyof typeof UNITS]);
-}
-
-export function repeated(value: string, earlier?: string[]): string[] {
-  return [...(earlier ?? []), value];
 }
 
 /** `requests` adds the options of commands that make up their own requests. */
@@ -105,10 +101,7 @@ export function shownUrl(url: URL | string): string {
 /** A signal for Ctrl-C and `kill`. A second one ends the process at once. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  for (const [name, status] of [
-    ["SIGINT", 130],
-    ["SIGTERM", 143],
-  ] as const) {
+  for (const [name, status] of Object.entries(STOP_SIGNALS)) {
     process.on(name, () => (controller.signal.aborted ? process.exit(status) : controller.abort(status)));
   }
   return controller.signal;

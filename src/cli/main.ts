@@ -8,7 +8,7 @@ import { escapeProse } from "../message/escape.js";
 import { messageOf, OptionError } from "../message/problem.js";
 import { VERSION } from "../version.js";
 import { ReaderGone } from "./output.js";
-import { UsageError, withExample } from "./usage.js";
+import { STOP_SIGNALS, UsageError, withExample } from "./usage.js";
 
 /** In the order of the help. Only the one that is asked for is loaded, since start-up time counts. */
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
@@ -58,10 +58,7 @@ function exitStatus(error: unknown): number | undefined {
 program.hook("preAction", (_, command) => {
   const { output, dedupe: captures } = command.opts<{ output?: string; dedupe?: boolean }>();
   if (captures !== undefined || (output === undefined && command.name() !== "dedupe")) return;
-  for (const [signal, status] of [
-    ["SIGINT", 130],
-    ["SIGTERM", 143],
-  ] as const) {
+  for (const [signal, status] of Object.entries(STOP_SIGNALS)) {
     process.once(signal, () => {
       for (const path of unfinished) rmSync(path, { force: true });
       process.exit(status);

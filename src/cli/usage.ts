@@ -5,6 +5,13 @@ import { type ReadingFlags, Session } from "./session.js";
 /** The command line is wrong. The exit status is 2. */
 export class UsageError extends Error {}
 
+/** The signals that stop a command, each with its exit status. */
+export const STOP_SIGNALS: Readonly<Record<string, number>> = { SIGINT: 130, SIGTERM: 143 };
+
+export function repeated(value: string, earlier?: string[]): string[] {
+  return [...(earlier ?? []), value];
+}
+
 export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const value = /^\d+$/.test(text.trim()) ? Number(text) : NaN;

@@ -70,6 +70,25 @@ export function concat(chunks: readonly Uint8Array[]): Uint8Array {
   return whole;
 }
 
+/** The first `size` bytes of some chunks, or a little more. An error that `endsEarly` accepts counts as their end. */
+export async function firstBytes(
+  chunks: AsyncIterable<Uint8Array>,
+  size: number,
+  endsEarly?: (error: unknown) => boolean,
+): Promise<Uint8Array> {
+  const first: Uint8Array[] = [];
+  let count = 0;
+  try {
+    for await (const chunk of chunks) {
+      first.push(chunk);
+      if ((count += chunk.length) >= size) break;
+    }
+  } catch (error) {
+    if (!endsEarly?.(error)) throw error;
+  }
+  return first.length === 1 ? first[0]! : concat(first);
+}
+
 export function startsWith(bytes: Uint8Array, prefix: ArrayLike<number>, at = 0): boolean {
   for (let i = 0; i < prefix.length; i++) if (bytes[at + i] !== prefix[i]) return false;
   return true;
@@ -101,4 +120,9 @@ export function looksLikeText(bytes: Uint8Array): boolean {
 /** A copy of a string that is kept for long. A slice would keep alive all of the text that it was cut from. */
 export function flat(text: string): string {
   return JSON.parse(JSON.stringify(text)) as string;
+}
+
+/** Turns each `%XX` into its byte, so that the result is a byte string. */
+export function percentUnescape(text: string): string {
+  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 }

@@ -1,5 +1,5 @@
 import { nodePlatform } from "../io/node/platform.js";
-import { decodeByteString, encodeByteString, isUtf8 } from "../message/bytes.js";
+import { decodeByteString, encodeByteString, isUtf8, percentUnescape } from "../message/bytes.js";
 
 /** Well under every file system's limits, with room for a suffix. */
 const [MAX_NAME, MAX_PATH, MAX_DEPTH] = [120, 600, 24];
@@ -24,9 +24,7 @@ const EXTENSIONS = new Map([
 ]);
 
 function unescaped(text: string): string {
-  const bytes = encodeByteString(text).replace(/%([\da-f]{2})/gi, (_, hex: string) =>
-    String.fromCharCode(parseInt(hex, 16)),
-  );
+  const bytes = percentUnescape(encodeByteString(text));
   return isUtf8(bytes) ? decodeByteString(bytes) : text;
 }
 

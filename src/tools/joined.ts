@@ -1,5 +1,5 @@
 import type { Block } from "../message/block.js";
-import { concat, MIB } from "../message/bytes.js";
+import { firstBytes, MIB } from "../message/bytes.js";
 
 async function* chunksFrom(parts: readonly Block[], from: number): AsyncIterable<Uint8Array> {
   let start = 0;
@@ -11,13 +11,7 @@ async function* chunksFrom(parts: readonly Block[], from: number): AsyncIterable
 
 /** Several blocks as one. */
 export async function joinedBlock(parts: readonly Block[]): Promise<Block> {
-  const first: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of chunksFrom(parts, 0)) {
-    first.push(chunk);
-    if ((size += chunk.length) >= 2 * MIB) break;
-  }
-  const prefix = concat(first);
+  const prefix = await firstBytes(chunksFrom(parts, 0), 2 * MIB);
   return {
     size: parts.reduce((sum, part) => sum + part.size, 0),
     peek: () => prefix,

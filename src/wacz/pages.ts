@@ -1,6 +1,6 @@
 import { decodeHTML } from "entities/decode";
 import { HttpResponse } from "../http/message.js";
-import { concat, KIB } from "../message/bytes.js";
+import { firstBytes, KIB } from "../message/bytes.js";
 import { decodeText } from "../message/charset.js";
 import { toJson } from "../message/escape.js";
 import type { MediaType } from "../message/media-type.js";
@@ -40,18 +40,9 @@ export async function pageLine(record: BaseRecord): Promise<string | undefined> 
 }
 
 async function titleOf(record: TargetRecord, type: MediaType): Promise<string | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of record.content) {
-      chunks.push(chunk.subarray(0, HEAD_SIZE - size));
-      if ((size += chunk.length) >= HEAD_SIZE) break;
-    }
-  } catch (error) {
-    // A page whose body is corrupt is still a page.
-    if (!(error instanceof WarcError)) throw error;
-  }
-  const text = decodeText(concat(chunks), type);
+  // A page whose body is corrupt is still a page.
+  const head = await firstBytes(record.content, HEAD_SIZE, (error) => error instanceof WarcError);
+  const text = decodeText(head.subarray(0, HEAD_SIZE), type);
   for (const [, title] of text.matchAll(
     /<!--.*?(?:-->|$)|<(?:script|svg)\b.*?(?:<\/(?:script|svg)|$)|<title\b[^<>]*>(.*?)(?:<\/title|$)/gis,
   )) {

@@ -1,5 +1,5 @@
 import parser from "robots-parser";
-import { concat, KIB } from "../../message/bytes.js";
+import { firstBytes, KIB, percentUnescape } from "../../message/bytes.js";
 import { messageOf } from "../../message/problem.js";
 import type { Capture } from "../client.js";
 import { httpOf, redirectOf } from "../redirects.js";
@@ -18,10 +18,7 @@ const MAX_ORIGINS = 2000;
 
 /** The parser does not know that `%62` is `b`. */
 function unreserved(text: string): string {
-  return text.replace(
-    /%([\da-f]{2})/gi,
-    (escape, hex: string) => /[\w.~-]/.exec(String.fromCharCode(parseInt(hex, 16)))?.[0] ?? escape,
-  );
+  return text.replace(/%[\da-f]{2}/gi, (escape) => /[\w.~-]/.exec(percentUnescape(escape))?.[0] ?? escape);
 }
 
 /** Fetches each origin's robots.txt once, as RFC 9309 has it. */
@@ -61,7 +58,8 @@ export class Robots {
             delayMs: 0,
             forbids: () => `robots.txt answered ${http.status}, which forbids everything`,
           };
-        if (http.status >= 200 && http.status < 300) return this.#parse(origin, await startOf(http.content));
+        if (http.status >= 200 && http.status < 300)
+          return this.#parse(origin, await firstBytes(http.content, MAX_SIZE));
         url = redirectOf(http, url);
       } catch (error) {
         return { delayMs: 0, forbids: () => `robots.txt is unreadable (${messageOf(error)})` };
@@ -75,7 +73,7 @@ export class Robots {
   #parse(origin: string, bytes: Uint8Array): Rules {
     const robots = (parser as unknown as typeof parser.default)(
       `${origin}/robots.txt`,
-      unreserved(new TextDecoder().decode(bytes)),
+      unreserved(new TextDecoder().decode(bytes.subarray(0, MAX_SIZE))),
     );
     return {
       delayMs: 1000 * Math.min(Math.max(0, robots.getCrawlDelay(this.#token) ?? 0), 86_400),
@@ -85,11 +83,4 @@ export class Robots {
           : undefined,
     };
   }
-}
-
-async function startOf(content: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of content) if (chunks.push(chunk) && (size += chunk.length) >= MAX_SIZE) break;
-  return concat(chunks).subarray(0, MAX_SIZE);
 }

@@ -1,7 +1,7 @@
 import type { HttpResponse } from "../../http/message.js";
 import { defaultThreads, Helper } from "../../io/node/threads.js";
 import { type Document, findInDocument, type Found, languageOf } from "../../markup/document.js";
-import { concat, MIB } from "../../message/bytes.js";
+import { firstBytes, MIB } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 
 /** How much of a document is searched. */
@@ -18,7 +18,8 @@ export class Searcher {
     const language = languageOf(http.contentType, url.pathname);
     if (!language) return undefined;
     const document = {
-      bytes: await startOf(http),
+      // A browser shows as much of a corrupt page as it can decode.
+      bytes: await firstBytes(http.content, MAX_DOCUMENT, (error) => error instanceof WarcError),
       language,
       contentType: http.contentType?.raw,
       url: url.href,
@@ -32,16 +33,4 @@ export class Searcher {
   async close(): Promise<void> {
     await this.#helper?.close();
   }
-}
-
-async function startOf({ content }: HttpResponse): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of content) if (chunks.push(chunk) && (size += chunk.length) > MAX_DOCUMENT) break;
-  } catch (error) {
-    // A browser shows as much of a corrupt page as it can decode.
-    if (!(error instanceof WarcError)) throw error;
-  }
-  return chunks.length === 1 ? chunks[0]! : concat(chunks);
 }

@@ -5,12 +5,11 @@ import {
   captureOptions,
   duration,
   outputOf,
-  repeated,
   withCaptureOptions,
 } from "../capture-options.js";
 import { reportedCrawl } from "../crawl-report.js";
 import { resolveInputs } from "../inputs.js";
-import { byteSize, commaList, inSession, wholeNumber, withExample } from "../usage.js";
+import { byteSize, commaList, inSession, repeated, wholeNumber, withExample } from "../usage.js";
 
 type Flags = CaptureFlags &
   Omit<CrawlOptions, keyof CaptureFlags | "dedupeAgainst"> &

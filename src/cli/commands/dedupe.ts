@@ -11,7 +11,15 @@ import {
 import { resolveInputs } from "../inputs.js";
 import type { ReadingFlags, Session } from "../session.js";
 import { formatSize } from "../terminal.js";
-import { byteSize, inSession, UsageError, wholeNumber, withExample, withReadingOptions } from "../usage.js";
+import {
+  byteSize,
+  inSession,
+  repeated,
+  UsageError,
+  wholeNumber,
+  withExample,
+  withReadingOptions,
+} from "../usage.js";
 
 interface Flags extends ReadingFlags, ArchiveFlags {
   readonly cdx?: string[];
@@ -27,11 +35,7 @@ export function register(program: Command): void {
     .command("dedupe")
     .description("turn repeated payloads into revisit records")
     .argument("<files...>", "files, folders or URLs")
-    .option(
-      "--cdx <file>",
-      "an index of earlier archives; may be repeated",
-      (file: string, files?: string[]) => [...(files ?? []), file],
-    )
+    .option("--cdx <file>", "an index of earlier archives; may be repeated", repeated)
     .option("--cdx-server <url>", "a CDX server that knows earlier archives")
     .option(
       "--cache-size <count>",
