@@ -1,11 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PEERS } from "../scripts/peers.js";
 import { serveSite, SITE_HOST, WORK } from "./input.js";
-import { node, warcsmith } from "./programs.js";
-
-const output = ([program, ...args]) => execFileSync(program, args, { encoding: "utf8", maxBuffer: 1 << 30 });
+import { node, output, warcsmith } from "./programs.js";
 
 /** A contender that works in an empty folder, and is noted with the number of responses that it archived there. */
 function archiving(name, command, more) {

@@ -38,7 +38,7 @@ export const TYPES = {
 };
 
 /** Makes a file once. It has its name only when it is complete. */
-async function cached(name, make) {
+export async function cached(name, make) {
   const path = join(WORK, name);
   if (existsSync(path)) return path;
   mkdirSync(WORK, { recursive: true });

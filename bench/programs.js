@@ -6,10 +6,11 @@ import { PEERS } from "../scripts/peers.js";
 import { WORK } from "./input.js";
 
 const here = (path) => join(import.meta.dirname, path);
-const output = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
+export const output = ([program, ...args], options) =>
+  execFileSync(program, args, { encoding: "utf8", maxBuffer: 1 << 30, ...options });
 const python = join(PEERS.python, "python");
 const pythonVersion = (name) =>
-  output(python, "-c", `import importlib.metadata as m; print(m.version("${name}"))`);
+  output([python, "-c", `import importlib.metadata as m; print(m.version("${name}"))`]).trim();
 
 export const node = (script, ...args) => [process.execPath, here(script), ...args];
 export const warcsmith = (...args) => node("../dist/warcsmith.cjs", ...args);
@@ -23,7 +24,7 @@ export function java(source, ...args) {
 }
 
 export const names = () => ({
-  jwarc: `jwarc ${/\d+\.\d+\.\d+/.exec(output(...jwarc("version")))[0]}`,
+  jwarc: `jwarc ${/\d+\.\d+\.\d+/.exec(output(jwarc("version")))[0]}`,
   fastwarc: `FastWARC ${pythonVersion("fastwarc")}`,
   warcio: `warcio ${pythonVersion("warcio")}`,
   warcioJs: `warcio.js ${JSON.parse(readFileSync(join(PEERS.folder, "node_modules/warcio/package.json"), "utf8")).version}`,

@@ -8,6 +8,7 @@ import { capturingRaces } from "./capturing.js";
 import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
 import { readingRaces } from "./reading.js";
+import { replayingRaces } from "./replaying.js";
 import { writingRaces } from "./writing.js";
 
 const { values: flags, positionals } = parseArgs({
@@ -26,7 +27,12 @@ if (!flags["keep-peers"]) {
   installWarcprox();
 }
 const input = positionals[0] ? resolve(process.env.INIT_CWD ?? ".", positionals[0]) : await standardInput();
-const races = { ...(await readingRaces(input)), ...(await writingRaces(input)), ...(await capturingRaces()) };
+const races = {
+  ...(await readingRaces(input)),
+  ...(await writingRaces(input)),
+  ...(await capturingRaces()),
+  ...replayingRaces(input),
+};
 
 console.log(
   `${statSync(input).size} bytes of input; ${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}\n`,
@@ -34,6 +40,10 @@ console.log(
 for (const name of flags.only?.split(",") ?? Object.keys(races)) {
   const entry = races[name];
   if (!entry) throw new Error(`--only takes these: ${Object.keys(races).join(", ")}`);
+  if (typeof entry === "function") {
+    console.log(await entry());
+    continue;
+  }
   const result = race(entry, entry.rounds ?? Number(flags.rounds) * (entry.moreRounds ?? 1));
   console.log(table(result));
   if (flags.chart && name === "gzip") writeFileSync(flags.chart, chart(result));

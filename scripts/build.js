@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { build } from "rolldown";
 
 // The source is bundled because loading it file by file takes longer than most commands do.
@@ -41,8 +42,36 @@ const builtInCommander = {
   },
   load: (id) => (id === "\0unused" ? "module.exports = {};" : null),
   generateBundle() {
-    const source = `The warcsmith command includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}`;
+    const bundled = [
+      "commander/LICENSE",
+      "htmlparser2/LICENSE",
+      "entities/LICENSE",
+      "@csstools/css-tokenizer/LICENSE.md",
+    ];
+    const source = bundled
+      .map(
+        (path) => `warcsmith includes ${dirname(path)}:\n\n${readFileSync(`node_modules/${path}`, "utf8")}`,
+      )
+      .join("\n\n");
     this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source });
+  },
+};
+
+/** A script for browsers, whole. */
+const client = (name) => ({
+  platform: "browser",
+  input: { [name]: `src/client/${name}.ts` },
+  transform: { target: "es2022" },
+  plugins: [asciiOnly],
+  output: { dir: "dist/client", format: "iife", minify: true },
+});
+
+/** The shim runs in pages of any encoding. */
+const asciiOnly = {
+  name: "ascii-only",
+  generateBundle(_, bundle) {
+    const escape = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    for (const chunk of Object.values(bundle)) chunk.code = chunk.code.replace(/[^\0-\x7f]/g, escape);
   },
 };
 
@@ -50,7 +79,13 @@ rmSync("dist", { recursive: true, force: true });
 await build([
   {
     ...common,
-    input: { index: "src/index.ts", capture: "src/capture.ts", crawlee: "src/crawlee.ts" },
+    input: {
+      index: "src/index.ts",
+      capture: "src/capture.ts",
+      crawlee: "src/crawlee.ts",
+      archive: "src/archive.ts",
+      replay: "src/replay.ts",
+    },
     plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
@@ -62,6 +97,7 @@ await build([
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
   program("scan-worker", "src/scan-worker.ts"),
+  ...["shim", "banner"].map(client),
   {
     ...common,
     platform: "browser",
@@ -69,3 +105,8 @@ await build([
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
 ]);
+
+const clientFile = (name) => readFileSync(`src/client/${name}`, "utf8");
+for (const name of ["banner.css"])
+  writeFileSync(`dist/client/${name}`, clientFile("theme.css") + clientFile(name));
+writeFileSync("dist/client/icon.svg", clientFile("icon.svg"));

@@ -13,7 +13,14 @@ export const PEERS = {
 };
 
 /** The versions that the tests were checked against. Benchmarks take the newest. */
-const PYTHON = { fastwarc: "2.1.0", warcio: "1.8.2", surt: "0.3.1", pywb: "2.10.0", wacz: "0.6.0" };
+const PYTHON = {
+  fastwarc: "2.1.0",
+  warcio: "1.8.2",
+  surt: "0.3.1",
+  pywb: "2.10.0",
+  wacz: "0.6.0",
+  cdx_toolkit: "0.9.39",
+};
 const JWARC = "0.37.0";
 const WARCIO_JS = "2.4.11";
 

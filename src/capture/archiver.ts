@@ -12,7 +12,7 @@ import { newId } from "../write/fields.js";
 import type { Written } from "../write/files.js";
 import type { BodyInit, ExchangePart } from "../write/new-record.js";
 import type { WarcWriter } from "../write/writer.js";
-import { Masker, mayHoldPasswords } from "./masking.js";
+import { Masker, mayHoldPasswords } from "../http/masking.js";
 import type { Outgoing, Transferred } from "./transfer.js";
 
 /** The payloads that are already stored. */

@@ -5,7 +5,7 @@ import { hostOf } from "../net/guard.js";
 import { type Field, toFields } from "../write/fields.js";
 import type { FieldsInit } from "../write/new-record.js";
 import type { Capture, ClientOptions, RecordingClient } from "./client.js";
-import { isSecretHeader } from "./masking.js";
+import { isSecretHeader } from "../http/masking.js";
 import { isNamed, requestHead, takeCredentials } from "./request-head.js";
 
 export const MAX_REDIRECTS = 20;

@@ -1,12 +1,12 @@
 import type { Filter } from "../filter/compile.js";
-import { concat } from "../message/bytes.js";
+import { firstBytes } from "../message/bytes.js";
 import { type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
 import { type BaseRecord, CaptureRecord, TargetRecord } from "../warc/record.js";
 import { RequestRecord, typeNameOf } from "../warc/record-types.js";
 import { type CdxEntry, describeCapture, isReplayable } from "./entry.js";
 import { type Links, Pairing } from "./pairing.js";
-import { MAX_KEYED_BODY, requestQuery, withQuery } from "./request-key.js";
+import { MAX_KEYED_BODY, requestQuery, type Sent, withQuery } from "./request-key.js";
 
 export interface EntryOptions {
   /** The record types to index. By default these are responses, resources and revisits. */
@@ -61,7 +61,7 @@ function keyed(entry: CdxEntry, query: string | undefined): CdxEntry {
   return query === undefined ? entry : { ...entry, key: surt(withQuery(entry.url, query)) };
 }
 
-function linksOf(record: TargetRecord): Links {
+export function linksOf(record: TargetRecord): Links {
   return {
     id: record.id,
     url: record.url,
@@ -70,13 +70,14 @@ function linksOf(record: TargetRecord): Links {
 }
 
 async function queryOf(request: RequestRecord): Promise<string | undefined> {
+  const sent = await sentBy(request);
+  return sent && requestQuery(sent.method, sent.type, sent.body);
+}
+
+/** What a request other than GET sent, as far as that can matter to a key. */
+export async function sentBy(request: RequestRecord): Promise<Sent | undefined> {
   const http = await request.http();
   if (!http || http.method === "GET") return undefined;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of http.payload) {
-    chunks.push(chunk);
-    if ((size += chunk.length) >= MAX_KEYED_BODY) break;
-  }
-  return requestQuery(http.method, http.contentType, concat(chunks));
+  const body = (await firstBytes(http.payload, MAX_KEYED_BODY)).subarray(0, MAX_KEYED_BODY);
+  return { method: http.method, type: http.contentType, body };
 }

@@ -21,7 +21,7 @@ export class Pairing<Response, Request> {
   #serial = 0;
 
   addRequest(links: Links, value: Request): void {
-    const request = { ...links, value, serial: this.#serial++ };
+    const request = this.#waiting(links, value);
     const response = this.#responses.findLast(
       (waiting) => !waiting.request && belongTogether(waiting, request),
     );
@@ -30,7 +30,7 @@ export class Pairing<Response, Request> {
   }
 
   addResponse(links: Links, value: Response): void {
-    const response = { ...links, value, serial: this.#serial++ };
+    const response = this.#waiting(links, value);
     const index = this.#requests.findLastIndex((request) => belongTogether(request, response));
     this.#responses.push(
       index < 0 ? response : { ...response, request: this.#requests.splice(index, 1)[0]! },
@@ -44,6 +44,10 @@ export class Pairing<Response, Request> {
       this.#responses.shift();
       yield [first.value, first.request?.value];
     }
+  }
+
+  #waiting<T>({ id, url, concurrentTo }: Links, value: T): Waiting<T> {
+    return { id, url, concurrentTo, value, serial: this.#serial++ };
   }
 }
 

@@ -17,6 +17,13 @@ const MAX_QUERY = 4096;
 /** How much of a body can matter. Only the first 4096 characters count, but JSON has to be valid as a whole. */
 export const MAX_KEYED_BODY: number = 16 * MIB;
 
+/** A request, but for its URL. */
+export interface Sent {
+  readonly method: string;
+  readonly type: MediaType | undefined;
+  readonly body: Uint8Array;
+}
+
 /** What a request adds to its URL's query in an index key. `undefined` for GET. */
 export function requestQuery(
   method: string,

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { FetchOptions } from "../capture/redirects.js";
-import { Masker } from "../capture/masking.js";
+import { Masker } from "../http/masking.js";
 import type { OutputFlags } from "./output.js";
-import { byteSize, repeated, STOP_SIGNALS, UsageError, withOutputOptions } from "./usage.js";
+import { byteSize, repeated, UsageError, withOutputOptions } from "./usage.js";
 
 /** The options of every command that captures. */
 export interface CaptureFlags extends OutputFlags {
@@ -96,13 +96,4 @@ export function captureOptions(flags: CaptureFlags): FetchOptions {
 export function shownUrl(url: URL | string): string {
   const { origin, pathname, search } = new URL(url);
   return new Masker().url(origin + pathname + search).slice(0, 300);
-}
-
-/** A signal for Ctrl-C and `kill`. A second one ends the process at once. */
-export function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const [name, status] of Object.entries(STOP_SIGNALS)) {
-    process.on(name, () => (controller.signal.aborted ? process.exit(status) : controller.abort(status)));
-  }
-  return controller.signal;
 }

@@ -2,7 +2,8 @@ import { relative } from "node:path";
 import { crawl } from "../capture/crawl/crawl.js";
 import type { CrawlOptions, Outcome } from "../capture/crawl/options.js";
 import { plural } from "./archive-output.js";
-import { interruption, shownUrl } from "./capture-options.js";
+import { shownUrl } from "./capture-options.js";
+import { interruption } from "./usage.js";
 import type { Session } from "./session.js";
 import { formatSize } from "./terminal.js";
 

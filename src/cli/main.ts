@@ -27,10 +27,18 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   crawl: () => import("./commands/crawl.js"),
   record: () => import("./commands/record.js"),
   recorder: () => import("./commands/recorder.js"),
+  ingest: () => import("./commands/ingest.js"),
+  collections: () => import("./commands/collections.js"),
+  drop: () => import("./commands/drop.js"),
+  reindex: () => import("./commands/reindex.js"),
+  verify: () => import("./commands/verify.js"),
+  serve: () => import("./commands/serve.js"),
+  browse: () => import("./commands/browse.js"),
+  screenshot: () => import("./commands/screenshot.js"),
 };
 
 const program = new Command("warcsmith")
-  .description("Capture, read, index, check, mend and pack web archives.")
+  .description("Capture, read, check, store, replay and analyse web archives.")
   .version(VERSION)
   .exitOverride()
   .showHelpAfterError("Add --help for the usage and an example.");
@@ -57,7 +65,12 @@ function exitStatus(error: unknown): number | undefined {
 // The inputs still exist, so a partial output is only litter. Not so for the commands that capture.
 program.hook("preAction", (_, command) => {
   const { output, dedupe: captures } = command.opts<{ output?: string; dedupe?: boolean }>();
-  if (captures !== undefined || (output === undefined && command.name() !== "dedupe")) return;
+  if (
+    captures !== undefined ||
+    command.name() === "screenshot" ||
+    (output === undefined && command.name() !== "dedupe")
+  )
+    return;
   for (const [signal, status] of Object.entries(STOP_SIGNALS)) {
     process.once(signal, () => {
       for (const path of unfinished) rmSync(path, { force: true });

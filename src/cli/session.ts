@@ -61,6 +61,12 @@ export class Session {
     if (this.#isNew("error", problem.code)) this.say(`error: ${describeProblem(problem)}`);
   }
 
+  /** A failure that is about no place in an archive. */
+  fail(message: string): void {
+    this.failed = true;
+    this.say(`error: ${message}`);
+  }
+
   inputFailed(problem: Problem): void {
     this.failedInputs++;
     this.error(problem);

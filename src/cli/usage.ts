@@ -36,14 +36,19 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 }
 
 export function withReadingOptions(command: Command): Command {
-  return command
+  command
     .option("--filter <expression>", "take only the records that match, as the filter command does")
+    .option("--strict", "refuse quirks that are otherwise read with a warning");
+  return withWorkOptions(command);
+}
+
+export function withWorkOptions(command: Command): Command {
+  return command
     .option(
       "-j, --threads <count>",
       "threads to use (default: one for each core, up to 8)",
       wholeNumber(1, 256),
     )
-    .option("--strict", "refuse quirks that are otherwise read with a warning")
     .option("-q, --quiet", "show no warnings and no progress");
 }
 
@@ -79,4 +84,20 @@ export async function inSession(
     session.end();
     if (session.failed) process.exitCode = 1;
   }
+}
+
+/** A signal for Ctrl-C and `kill`. A second one ends the process at once. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const [name, status] of Object.entries(STOP_SIGNALS)) {
+    process.on(name, () => (controller.signal.aborted ? process.exit(status) : controller.abort(status)));
+  }
+  return controller.signal;
+}
+
+/** The port that `PORT` names, or 8080. */
+export function defaultPort(): number {
+  const { PORT = "" } = process.env;
+  if (!/^\d{0,5}$/.test(PORT) || Number(PORT) > 65_535) throw new UsageError("PORT must be a port number");
+  return Number(PORT || 8080);
 }

@@ -7,8 +7,12 @@ import { type Job, type Range, type Row, runRange } from "./job.js";
 export interface JobSetup<Settings = unknown> {
   readonly job: string;
   readonly settings: Settings;
+  readonly reading: Pick<ReadOptions, "limits" | "strict">;
+}
+
+export interface RangeTask extends Range {
   readonly path: string;
-  readonly reading: Pick<ReadOptions, "name" | "limits">;
+  readonly name: string | undefined;
 }
 
 /** The rows of the records from `first` up to `next`. Without `first`, the range has to be done some other way. */
@@ -21,28 +25,41 @@ export interface RangeResult<R> {
 /** More rows than this are not gathered in memory. The calling thread streams them instead. */
 const MAX_ROWS = 200_000;
 
-/** Runs a job from the first thing in a range that looks like a record. It may be a payload's, so check `first`. */
+/** The offset of the first thing in a range that looks like a record. It may be a payload's. */
+async function guessStart(
+  { path, start, end }: RangeTask,
+  reading: ReadOptions,
+): Promise<number | undefined> {
+  const onDamage = (): void => undefined;
+  const length = end - start + MIB;
+  for await (const { offset } of readWarc(path, {
+    ...reading,
+    strict: false,
+    offset: start,
+    length,
+    onDamage,
+  }))
+    return offset;
+  return undefined;
+}
+
+/** Runs a job on a range whose first record has to be guessed, so check `first`. */
 export async function runGuessedRange<Settings, R extends Row>(
   job: Job<Settings, R>,
-  { settings, path, reading }: JobSetup<Settings>,
-  { start, end }: Range,
+  { settings, reading }: JobSetup<Settings>,
+  task: RangeTask,
 ): Promise<RangeResult<R>> {
-  const options = { ...reading, threads: 1 };
-  const probe = readWarc(path, {
-    ...options,
-    offset: start,
-    length: end - start + MIB,
-    onDamage: () => undefined,
-  });
+  const { path, name, start, end } = task;
+  const options = { ...reading, name, threads: 1 };
   try {
-    const first = ((await probe.next()).value as { offset?: number } | undefined)?.offset;
-    await probe.close();
+    const first = start === 0 ? 0 : await guessStart(task, options);
     if (first === undefined || first >= end) return { next: start, rows: [] };
     const rows: R[] = [];
     const run = runRange(job, settings, path, { start: first, end }, options);
     for (let step = await run.next(); ; step = await run.next()) {
       if (step.done) return { first, next: step.value, rows };
-      if (rows.push(step.value) <= MAX_ROWS) continue;
+      for (const row of step.value) rows.push(row);
+      if (rows.length <= MAX_ROWS) continue;
       await run.return(0);
       return { next: start, rows: [] };
     }

@@ -38,7 +38,7 @@ export async function* runRange<Settings, R extends Row>(
   source: WarcSource,
   range: Range | undefined,
   reading: ReadOptions,
-): AsyncGenerator<R, number> {
+): AsyncGenerator<R[], number> {
   let rows: R[] = [];
   let next = Infinity;
   const visitor = job.start(settings, (row) => rows.push(row));
@@ -57,13 +57,13 @@ export async function* runRange<Settings, R extends Row>(
         break;
       }
       await visitor.visit(record);
-      if (rows.length > 0) yield* rows.splice(0);
+      if (rows.length > 0) yield rows.splice(0);
     }
   } catch (error) {
-    yield* rows;
+    yield rows;
     throw error;
   }
   visitor.end?.(next);
-  yield* rows;
+  yield rows;
   return next;
 }

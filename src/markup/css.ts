@@ -1,8 +1,20 @@
 import { tokenizer, TokenType } from "@csstools/css-tokenizer";
 import type { OnReference } from "./references.js";
 
-/** Finds the URLs of a stylesheet or a style attribute: in `url()`, `@import` and `image-set()`. */
+/** A URL in CSS. It is written from `start` to `end`, as a string or as an unquoted `url()`. */
+export interface CssUrl {
+  readonly url: string;
+  readonly start: number;
+  readonly end: number;
+  readonly isString: boolean;
+}
+
 export function scanCss(css: string, onReference: OnReference): void {
+  for (const { url } of cssUrls(css)) onReference(url, "asset");
+}
+
+/** The URLs of a stylesheet or a style attribute: in `url()`, `@import` and `image-set()`. */
+export function* cssUrls(css: string): Iterable<CssUrl> {
   if (!/url|import|image-set|\\/i.test(css)) return;
   const tokens = tokenizer({ css });
   /** The functions that are open, and the at-rule whose prelude this is. */
@@ -18,7 +30,9 @@ export function scanCss(css: string, onReference: OnReference): void {
     else if ((token[0] === TokenType.URL || token[0] === TokenType.String) && rule !== "namespace") {
       const takesString =
         open.length === 0 ? rule === "import" : /^(?:url|(?:-webkit-)?image-set)$/.test(open.at(-1)!);
-      if (token[0] === TokenType.URL || takesString) onReference(token[4].value, "asset");
+      const isString = token[0] === TokenType.String;
+      if (!isString || takesString)
+        yield { url: token[4].value, start: token[2], end: token[3] + 1, isString };
     }
   }
 }

@@ -54,7 +54,8 @@ export type ErrorCode =
   | "unindexable"
   | "unwritable"
   | "bad-index"
-  | "bad-wacz";
+  | "bad-wacz"
+  | "file-changed";
 
 /** What validation finds, beyond quirks and damage. The writer refuses a record with the first two too. */
 export type FindingCode =
@@ -91,7 +92,8 @@ export interface Damage extends Problem {
 /** One line for people: file, place, cause and code. */
 export function describeProblem(problem: Problem): string {
   const place =
-    ["unreadable", "unwritable", "bad-wacz", "bad-index"].includes(problem.code) && problem.offset === 0
+    ["unreadable", "unwritable", "bad-wacz", "bad-index", "file-changed"].includes(problem.code) &&
+    problem.offset === 0
       ? ""
       : ` offset ${problem.offset}:`;
   return `${problem.file}:${place} ${problem.detail} [${problem.code}]`;

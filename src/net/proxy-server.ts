@@ -1,11 +1,11 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
-import { TLSSocket } from "node:tls";
+import { createServer, type Server, type Socket } from "node:net";
+
 import type { RequestLine } from "../http/head.js";
 import { utf8 } from "../message/bytes.js";
-import { messageOf, systemReason } from "../message/problem.js";
+import { messageOf } from "../message/problem.js";
 import type { Authority } from "./authority.js";
-import { hostOf } from "./guard.js";
+import { listen } from "./listen.js";
+import { openTunnel } from "./tunnel.js";
 import { readWireHead, Wire, type WireHead } from "./wire.js";
 
 /** A request that came through the proxy, plainly or inside a tunnel. Its body is still on the wire. */
@@ -16,8 +16,6 @@ export interface ProxyRequest extends WireHead, RequestLine {
 
 /** Answers a request, and says whether its connection can carry another. */
 export type ProxyHandler = (request: ProxyRequest) => Promise<boolean>;
-
-const TLS_HANDSHAKE = 0x16;
 
 /** Answers in the proxy's own name. The text is never taken for a page. */
 export async function refuse(wire: Wire, status: string, reason: string): Promise<false> {
@@ -44,11 +42,8 @@ export class ProxyServer {
   }
 
   /** Returns the port. */
-  async listen(port: number): Promise<number> {
-    await once(this.#server.listen(port, "127.0.0.1"), "listening").catch((cause: unknown) => {
-      throw new Error(`cannot listen on port ${port}: ${systemReason(cause)}`, { cause });
-    });
-    return (this.#server.address() as AddressInfo).port;
+  listen(port: number): Promise<number> {
+    return listen(this.#server, port, "127.0.0.1");
   }
 
   close(): void {
@@ -76,21 +71,8 @@ export class ProxyServer {
     wire.socket.end();
   }
 
-  async #tunnel(wire: Wire, authority: string): Promise<void> {
-    if (!/^[^/?#@\s]+:\d+$/.test(authority) || !URL.canParse(`https://${authority}`))
-      throw new Error("CONNECT needs a host and a port");
-    await wire.write(utf8("HTTP/1.1 200 Connection established\r\n\r\n"));
-    const first = await wire.read();
-    if (!first) return;
-    wire.unread(first);
-    // Browsers tunnel plain WebSockets too.
-    if (first[0] !== TLS_HANDSHAKE) return this.#serve(wire, `http://${authority}`);
-    const secureContext = await this.#authority.contextFor(hostOf(new URL(`https://${authority}`)));
-    const secure = new TLSSocket(wire.detach(), {
-      isServer: true,
-      secureContext,
-      ALPNProtocols: ["http/1.1"],
-    });
-    return this.#serve(new Wire(secure), `https://${authority}`);
+  async #tunnel(wire: Wire, target: string): Promise<void> {
+    const tunnel = await openTunnel(wire, target, this.#authority);
+    if (tunnel) await this.#serve(new Wire(tunnel.socket), tunnel.origin);
   }
 }

@@ -1,5 +1,7 @@
 import type { Block } from "../message/block.js";
-import { firstBytes, MIB } from "../message/bytes.js";
+import { firstBytes, MIB, NO_BYTES } from "../message/bytes.js";
+import type { BaseRecord } from "../warc/record.js";
+import { looseRecord } from "../warc/record-types.js";
 
 async function* chunksFrom(parts: readonly Block[], from: number): AsyncIterable<Uint8Array> {
   let start = 0;
@@ -18,4 +20,21 @@ export async function joinedBlock(parts: readonly Block[]): Promise<Block> {
     chunks: (from) => chunksFrom(parts, from),
     hold: (work) => work,
   };
+}
+
+/** One record from segments that are read again whenever their bytes are needed. `first` gives the header. */
+export async function joinStored(
+  first: BaseRecord,
+  segments: readonly { readonly size: number; open(): Promise<BaseRecord> }[],
+): Promise<BaseRecord> {
+  const blocks = segments.map((segment): Block => ({
+    size: segment.size,
+    peek: () => NO_BYTES,
+    hold: (work) => work,
+    async *chunks(from) {
+      yield* (await segment.open()).parts.block.chunks(from);
+    },
+  }));
+  const { head, context, place } = first.parts;
+  return looseRecord(head, await joinedBlock(blocks), context, place);
 }

@@ -2,10 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { BIN, file, folder, need, onPath, warcsmith } from "../support/system.js";
+import { chromiumPath } from "../support/replay.js";
+import { BIN, display, file, folder, warcsmith } from "../support/system.js";
 import { captured, crawled, expectValid, fakeNetwork, pages, secureServer, site } from "../support/web.js";
-
-const needBrowser = (context) => need(context, process.env.BROWSER ?? onPath("chromium"), "Chromium");
 
 const SCRIPTED = {
   "/": `<link rel=icon href="data:,"><body><div style="height: 6000px"></div><p id=end>end</p><script src=app.js></script>`,
@@ -21,7 +20,7 @@ const SCRIPTED = {
 const LOADED = ["/", "/app.js", "/built.png", "/data.txt", "/lazy"];
 
 test("record captures a script-built page over HTTPS, with a screenshot", async (context) => {
-  needBrowser(context);
+  chromiumPath(context);
   const { origin, ca } = await secureServer(pages(SCRIPTED));
   const cwd = folder();
   const { status, stderr } = await warcsmith(["record", "--screenshot", "--ca", file(ca), origin], { cwd });
@@ -34,7 +33,7 @@ test("record captures a script-built page over HTTPS, with a screenshot", async 
 });
 
 test("a browser crawl follows script-made links, and dials neither private addresses nor the browser's own hosts", async (context) => {
-  needBrowser(context);
+  chromiumPath(context);
   const inner = await site();
   const probe = `<script>fetch("${inner.origin}/"); fetch("http://inner.test/"); new WebSocket("${inner.origin.replace("http", "ws")}/")</script>`;
   const { origin } = await site({ ...SCRIPTED, "/": SCRIPTED["/"] + probe });
@@ -47,7 +46,7 @@ test("a browser crawl follows script-made links, and dials neither private addre
 });
 
 test("scrolling panes are scrolled, and assets that the browser skips get its cookies", async (context) => {
-  needBrowser(context);
+  chromiumPath(context);
   const { origin, log } = await site({
     "/": (_, reply) =>
       reply.writeHead(200, { "Set-Cookie": "a=b", "Content-Type": "text/html" }).end(
@@ -60,11 +59,8 @@ test("scrolling panes are scrolled, and assets that the browser skips get its co
 });
 
 test("--headed records until it is stopped", async (context) => {
-  needBrowser(context);
-  need(context, onPath("Xvfb"), "Xvfb");
-  const screen = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp"]);
-  context.onTestFinished(() => screen.kill());
-  const env = { ...process.env, DISPLAY: `:${parseInt((await once(screen.stdout, "data"))[0])}` };
+  chromiumPath(context);
+  const env = { ...process.env, DISPLAY: await display(context) };
   const { origin, paths } = await site(SCRIPTED);
   const cwd = folder();
   const child = spawn(process.execPath, [BIN, "record", "--headed", origin], { cwd, env });

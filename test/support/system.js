@@ -78,6 +78,14 @@ export function pythonPeer(context, name = "python") {
   return (args, options) => run(join(PEERS.python, name), args, options);
 }
 
+/** A screen for a visible browser, as a value for DISPLAY. */
+export async function display(context) {
+  need(context, onPath("Xvfb"), "Xvfb");
+  const screen = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp"]);
+  onTestFinished(() => screen.kill());
+  return `:${parseInt((await once(screen.stdout, "data"))[0])}`;
+}
+
 export function corpus(context) {
   need(context, process.env.WARCSMITH_CORPUS, "WARCSMITH_CORPUS");
   return resolve(process.env.WARCSMITH_CORPUS);

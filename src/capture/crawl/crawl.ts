@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 
 import { messageOf, OptionError } from "../../message/problem.js";
 import type { Written } from "../../write/files.js";
-import { findBrowser, RecordingBrowser } from "../browser.js";
+import { findBrowser } from "../../browser/chromium.js";
+import { RecordingBrowser } from "../browser.js";
 import { RecordingClient } from "../client.js";
 import type { Admission } from "../recorder.js";
 import { USER_AGENT } from "../request-head.js";
@@ -73,7 +74,7 @@ export async function crawl(options: CrawlOptions): Promise<CrawlSummary | undef
     return summary;
   } finally {
     if (!finished) await (begun ? output.suspend() : output.discard());
-    frontier.close(finished || !begun);
+    frontier.finish(finished || !begun);
   }
 }
 

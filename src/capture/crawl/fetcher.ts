@@ -3,7 +3,7 @@ import { CookieJar } from "tough-cookie";
 import type { HttpResponse } from "../../http/message.js";
 import { type Field, toFields } from "../../write/fields.js";
 import type { Capture, RecordingClient } from "../client.js";
-import { isSecretHeader, Masker } from "../masking.js";
+import { isSecretHeader, Masker } from "../../http/masking.js";
 import type { Admission } from "../recorder.js";
 import { httpOf } from "../redirects.js";
 import { headerLines, isNamed, requestHead, takeCredentials } from "../request-head.js";

@@ -1,6 +1,6 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { Database } from "../../io/node/database.js";
 import { messageOf } from "../../message/problem.js";
 import type { Written } from "../../write/files.js";
 import type { Outcome } from "./options.js";
@@ -35,54 +35,29 @@ const SCHEMA = `
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
 const EXAMPLES = 5;
-type Value = string | number | null;
 
 /** A crawl's state, in SQLite. Changes become permanent together, at `commit`. */
-export class Frontier {
-  readonly #path: string;
-  readonly #database: DatabaseSyncInstance;
-  readonly #statements = new Map<string, StatementSyncInstance>();
-
-  constructor(path: string) {
-    this.#path = path;
-    let database: DatabaseSyncInstance | undefined;
+export class Frontier extends Database {
+  static open(path: string): Frontier {
+    let frontier: Frontier | undefined;
     try {
       // It holds the seeds as they were given, so it is private.
       if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
-      this.#database = database = new DatabaseSync(path);
+      frontier = new Frontier(path);
       // The lock lasts as long as the process, so two crawls cannot share an output.
-      database.exec(
+      frontier.exec(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; BEGIN IMMEDIATE",
       );
-      const version = this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
-      if (version > FORMAT_VERSION)
-        throw new Error(`it has format version ${version}, which needs a newer warcsmith`);
-      if (version === 0) database.exec(SCHEMA);
-      this.commit();
+      if (frontier.checkVersion(FORMAT_VERSION) === 0) frontier.exec(SCHEMA);
+      frontier.commit();
+      return frontier;
     } catch (cause) {
-      database?.close();
+      frontier?.close();
       throw new Error(
         `cannot use ${path}: ${messageOf(cause).replace("database is locked", "another crawl is using it")}`,
         { cause },
       );
     }
-  }
-
-  static remove(path: string): void {
-    for (const suffix of ["-wal", "-journal", ""]) rmSync(path + suffix, { force: true });
-  }
-
-  /** Returns how many rows changed. */
-  run(sql: string, ...values: Value[]): number {
-    return Number(this.#prepared(sql).run(...values).changes);
-  }
-
-  get<Row>(sql: string, ...values: Value[]): Row | undefined {
-    return this.all<Row>(sql, ...values)[0];
-  }
-
-  all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql).all(...values) as Row[];
   }
 
   fact(name: string): string | undefined {
@@ -144,18 +119,12 @@ export class Frontier {
   }
 
   commit(): void {
-    this.#database.exec("COMMIT; BEGIN");
+    this.exec("COMMIT; BEGIN");
   }
 
-  close(remove: boolean): void {
-    this.#database.exec("COMMIT");
-    this.#database.close();
-    if (remove) Frontier.remove(this.#path);
-  }
-
-  #prepared(sql: string): StatementSyncInstance {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+  finish(remove: boolean): void {
+    this.exec("COMMIT");
+    this.close();
+    if (remove) Frontier.remove(this.path);
   }
 }

@@ -54,12 +54,12 @@ export class CrawlOutput {
           `an unfinished crawl to ${options.output ?? "out.warc.gz"} is there; ${remedy}`,
         );
       }
-      if (existsSync(state)) new Frontier(state).close(true); // Fails if that crawl is still running.
+      if (existsSync(state)) Frontier.open(state).finish(true); // Fails if that crawl is still running.
       rmSync(`${path}.open`, { force: true });
     }
-    const frontier = new Frontier(state);
+    const frontier = Frontier.open(state);
     if ((frontier.fact("rotates") ?? String(rotates)) !== String(rotates)) {
-      frontier.close(false);
+      frontier.finish(false);
       throw new OutputRefused(
         `this crawl began ${rotates ? "without" : "with"} --max-file-size; resume it the same way`,
       );

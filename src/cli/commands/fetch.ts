@@ -7,7 +7,6 @@ import { hostOf } from "../../net/guard.js";
 import {
   type CaptureFlags,
   captureOptions,
-  interruption,
   outputOf,
   shownUrl,
   withCaptureOptions,
@@ -15,7 +14,7 @@ import {
 import { withRecording } from "../recording.js";
 import type { Session } from "../session.js";
 import { isTerminal } from "../terminal.js";
-import { inSession, UsageError, withExample } from "../usage.js";
+import { interruption, inSession, UsageError, withExample } from "../usage.js";
 
 export function register(program: Command): void {
   const command = program

@@ -1,16 +1,10 @@
 import { type Command, Option } from "commander";
 import { recordBrowsing } from "../../capture/headed.js";
-import {
-  type CaptureFlags,
-  captureOptions,
-  interruption,
-  outputOf,
-  withCaptureOptions,
-} from "../capture-options.js";
+import { type CaptureFlags, captureOptions, outputOf, withCaptureOptions } from "../capture-options.js";
 import { reportedCrawl } from "../crawl-report.js";
 import { withRecording } from "../recording.js";
 import type { Session } from "../session.js";
-import { inSession, withExample } from "../usage.js";
+import { interruption, inSession, withExample } from "../usage.js";
 
 interface Flags extends CaptureFlags {
   readonly screenshot?: boolean;

@@ -6,17 +6,11 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { type Recorder, startRecorder } from "../../capture/recorder.js";
 import { systemReason } from "../../message/problem.js";
-import {
-  type CaptureFlags,
-  captureOptions,
-  interruption,
-  outputOf,
-  withCaptureOptions,
-} from "../capture-options.js";
+import { type CaptureFlags, captureOptions, outputOf, withCaptureOptions } from "../capture-options.js";
 import { withRecording } from "../recording.js";
 import type { Session } from "../session.js";
 import { isTerminal } from "../terminal.js";
-import { inSession, UsageError, wholeNumber, withExample } from "../usage.js";
+import { interruption, inSession, defaultPort, wholeNumber, withExample } from "../usage.js";
 
 interface Flags extends CaptureFlags {
   readonly port?: number;
@@ -46,10 +40,7 @@ export function register(program: Command): void {
 }
 
 async function run(words: string[], flags: Flags, session: Session): Promise<void> {
-  const { PORT = "" } = process.env;
-  if (flags.port === undefined && words.length === 0 && !/^\d{0,5}$/.test(PORT))
-    throw new UsageError("PORT must be a port number");
-  const port = flags.port ?? (words.length > 0 ? 0 : Number(PORT || 8080));
+  const port = flags.port ?? (words.length > 0 ? 0 : defaultPort());
   const output = outputOf(flags) ?? (words.length > 0 || isTerminal(1) ? "out.warc.gz" : undefined);
   const signal = interruption();
 

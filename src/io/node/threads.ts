@@ -1,7 +1,7 @@
 import type * as Os from "node:os";
-import { dirname, join } from "node:path";
+
 import type * as Threads from "node:worker_threads";
-import { require } from "./require.js";
+import { builtFile, require } from "./require.js";
 
 /** One thread parses what all the others decompress, and cannot keep up with more than about this many. */
 const MAX_DEFAULT_THREADS = 8;
@@ -11,10 +11,6 @@ export function defaultThreads(): number {
 }
 
 type Program = "worker" | "job-worker" | "scan-worker";
-
-function pathOf(program: Program): string {
-  return join(dirname(require.resolve("warcsmith/package.json")), "dist", `${program}.cjs`);
-}
 
 /** Gives the event loop a turn. */
 export function turn(): Promise<void> {
@@ -43,7 +39,7 @@ export class Helper<Request, Reply> {
         execArgv: [],
         resourceLimits: { maxYoungGenerationSizeMb: program === "worker" ? 3 : 12 },
       };
-      this.#worker = new Worker(pathOf(program), options);
+      this.#worker = new Worker(builtFile(`${program}.cjs`), options);
     } catch {
       return;
     }

@@ -11,6 +11,8 @@ export interface ZipEntry {
   readonly path: string;
   /** Whether it is stored as it is, so that its bytes can be sought. */
   readonly stored: boolean;
+  /** Where its bytes lie in the ZIP file. */
+  extent(): Promise<[start: number, size: number]>;
   /** The entry as a source called `ZIP#PATH`. */
   open(): Promise<Source>;
 }
@@ -70,15 +72,16 @@ export async function openZip(given: Source, head: Input): Promise<Zip> {
     const entries: ZipEntry[] = [];
     for await (const entry of zip.eachEntry()) {
       if (entry.fileName.endsWith("/")) continue;
-      const open = async (): Promise<Source> => {
+      const extent = async (): Promise<[number, number]> => {
         const { fileDataStart } = await zip
           .readLocalFileHeaderPromise(entry, { minimal: true })
           .catch((cause: unknown) => {
             throw broken(cause);
           });
-        return entrySource(source, entry, fileDataStart);
+        return [fileDataStart, entry.compressedSize];
       };
-      entries.push({ path: entry.fileName, stored: entry.compressionMethod === 0, open });
+      const open = async (): Promise<Source> => entrySource(source, entry, (await extent())[0]);
+      entries.push({ path: entry.fileName, stored: entry.compressionMethod === 0, extent, open });
     }
     return { entries, close };
   } catch (cause) {

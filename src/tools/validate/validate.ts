@@ -1,16 +1,23 @@
 import { listOf, type Sources, type WarcSource } from "../../io/node/host.js";
 import { readRecord } from "../../io/node/read.js";
 import { type Reader, toReader } from "../../io/reader.js";
-import { runJob } from "../../jobs/threads.js";
-import type { Block } from "../../message/block.js";
+import { JobPool } from "../../jobs/pool.js";
+
 import { WarcError } from "../../message/problem.js";
 import { checkWacz } from "../../wacz/check.js";
 import { Digest } from "../../warc/digest.js";
-import { looseRecord, type WarcRecord } from "../../warc/record-types.js";
-import { joinedBlock } from "../joined.js";
+import type { WarcRecord } from "../../warc/record-types.js";
+import { joinStored } from "../joined.js";
 import { type Segment, SegmentSets } from "../segments.js";
 import type { SourceOptions } from "../sources.js";
-import { type Checked, type CheckSettings, type Finding, recordChecks, toFinding } from "./checks.js";
+import {
+  type Checked,
+  type CheckRow,
+  type CheckSettings,
+  type Finding,
+  recordChecks,
+  toFinding,
+} from "./checks.js";
 import { checkPayloadDigest } from "./digests.js";
 
 export interface ValidateOptions extends Omit<
@@ -52,15 +59,30 @@ export async function* checkAll(
   const reading = { ...options, filter: undefined, ...(typeof filter === "function" && { threads: 1 }) };
   const sets = new SegmentSets<Located>();
 
-  for (const source of listOf(sources)) {
-    const rereadable =
-      typeof source === "string" ||
-      source instanceof URL ||
-      source instanceof Uint8Array ||
-      source instanceof Blob;
-    let records = 0;
-    try {
-      for await (const row of runJob(recordChecks, settings, source, reading)) {
+  const pool = new JobPool(recordChecks, settings, reading);
+  try {
+    for (const [source, rows] of pool.each(listOf(sources))) yield* checkSource(source, rows, sets, options);
+  } finally {
+    await pool.close();
+  }
+  if (!filter) for (const { problem } of sets.incomplete()) yield toFinding(problem, problem);
+}
+
+async function* checkSource(
+  source: WarcSource,
+  batches: AsyncIterable<CheckRow[]>,
+  sets: SegmentSets<Located>,
+  options: ValidateOptions,
+): AsyncIterable<Finding | Checked> {
+  const rereadable =
+    typeof source === "string" ||
+    source instanceof URL ||
+    source instanceof Uint8Array ||
+    source instanceof Blob;
+  let records = 0;
+  try {
+    for await (const rows of batches) {
+      for (const row of rows) {
         if (row.kind === "count") records += row.records;
         else if (row.kind === "segment") {
           const complete = sets.add({ ...row, source: rereadable && row.seekable ? source : undefined });
@@ -70,15 +92,13 @@ export async function* checkAll(
           yield finding;
         }
       }
-      if (rereadable)
-        for await (const problem of checkWacz(source, options)) yield toFinding(problem, problem);
-    } catch (error) {
-      if (!(error instanceof WarcError)) throw error;
-      yield toFinding(error, error);
     }
-    options.onCount?.(records);
+    if (rereadable) for await (const problem of checkWacz(source, options)) yield toFinding(problem, problem);
+  } catch (error) {
+    if (!(error instanceof WarcError)) throw error;
+    yield toFinding(error, error);
   }
-  if (!filter) for (const { problem } of sets.incomplete()) yield toFinding(problem, problem);
+  options.onCount?.(records);
 }
 
 /** The first segment's payload digest covers the whole record. */
@@ -95,17 +115,11 @@ async function* checkJoined(
   }
   const open = ({ source, offset, file }: Located): Promise<WarcRecord> =>
     readRecord(source!, { offset, headers, entry: /#(archive\/.*)$/s.exec(file)?.[1] });
-  const blocks = segments.map((segment): Block => ({
-    size: segment.size,
-    peek: () => new Uint8Array(0),
-    hold: (work) => work,
-    async *chunks(from) {
-      yield* (await open(segment)).parts.block.chunks(from);
-    },
-  }));
   const first = await open(segments[0]!);
-  const { head, context, place } = first.parts;
-  const whole = looseRecord(head, await joinedBlock(blocks), context, place);
+  const whole = await joinStored(
+    first,
+    segments.map((segment) => ({ size: segment.size, open: () => open(segment) })),
+  );
   const flaw = await checkPayloadDigest(whole, Digest.parse(first.headers.first("WARC-Payload-Digest")));
   if (flaw) yield toFinding(flaw, segments[0]!);
 }

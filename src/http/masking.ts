@@ -1,4 +1,4 @@
-import { ChunkDecoder } from "../http/chunked.js";
+import { ChunkDecoder } from "./chunked.js";
 import { concat, fromByteString, percentUnescape, toByteString } from "../message/bytes.js";
 import type { Headers } from "../message/headers.js";
 import { MediaType } from "../message/media-type.js";
@@ -80,13 +80,13 @@ export class Masker {
     const pieces: Uint8Array[] = [];
     if (chunked) new ChunkDecoder().push(sent, (piece) => pieces.push(piece));
     const body = toByteString(chunked ? concat(pieces) : sent);
-    const masked = this.#body(body, MediaType.parse(headers.first("Content-Type")));
+    const masked = this.body(body, MediaType.parse(headers.first("Content-Type")));
     if (masked === body) return concat([fromByteString(head), sent]);
     if (chunked) return fromByteString(`${head}${masked.length.toString(16)}\r\n${masked}\r\n0\r\n\r\n`);
     return fromByteString(head.replace(/^(content-length[ \t]*:[ \t]*)\d+/im, `$1${masked.length}`) + masked);
   }
 
-  #body(body: string, type: MediaType | undefined): string {
+  body(body: string, type: MediaType | undefined): string {
     const boundary = type?.type === "multipart" ? type.parameters.get("boundary") : undefined;
     if (boundary) {
       const mask = (part: string): string => {

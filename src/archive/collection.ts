@@ -1,0 +1,111 @@
+import { nodeHost } from "../io/node/host.js";
+import { turn } from "../io/node/threads.js";
+import { recordAt } from "../io/shortcuts.js";
+import type { Source } from "../io/source.js";
+import { errorAt } from "../message/block.js";
+import { joinStored } from "../tools/joined.js";
+import type { WarcRecord } from "../warc/record-types.js";
+import type { CaptureIndex, CollectionParts, FileShelf, PageQuery } from "./backend.js";
+import { type Capture, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
+import { fileChanged } from "./checksum.js";
+
+export interface CollectionSummary {
+  readonly name: string;
+  readonly files: number;
+  /** The files' bytes. */
+  readonly size: number;
+  readonly captures: number;
+  /** The timestamps of the earliest and the latest capture. */
+  readonly first: string | undefined;
+  readonly last: string | undefined;
+}
+
+const PAGE = 1000;
+const MAX_SEGMENTS = 100_000;
+
+/** A named set of archive files, and their index. */
+export class Collection {
+  readonly name: string;
+  /** @internal */
+  readonly index: CaptureIndex;
+  /** @internal */
+  readonly files: FileShelf;
+
+  /** @internal */
+  constructor(name: string, { index, files }: CollectionParts) {
+    this.name = name;
+    this.index = index;
+    this.files = files;
+  }
+
+  async summary(): Promise<CollectionSummary> {
+    const files = await this.index.files();
+    const times = files.flatMap(({ first, last }) => (first ? [first, last!] : [])).sort();
+    const sum = (field: "size" | "captures"): number => files.reduce((total, file) => total + file[field], 0);
+    const { name } = this;
+    return {
+      name,
+      files: files.length,
+      size: sum("size"),
+      captures: sum("captures"),
+      first: times[0],
+      last: times.at(-1),
+    };
+  }
+
+  /** The captures of a URL, of `host/path*`, of `*.domain` or of `*`, in order of key and time. */
+  async *captures(url = "*", matchType?: MatchType): AsyncGenerator<Capture, void> {
+    for await (const page of this.pages(urlSpan(url, matchType))) yield* page;
+  }
+
+  /** @internal All the captures of a span, a page at a time. Other requests get their turn in between. */
+  async *pages(
+    query: Omit<PageQuery, "limit" | "skip">,
+    firstSize: number = PAGE,
+  ): AsyncGenerator<Capture[], void> {
+    for (let [after, limit] = [query.after, firstSize]; ; limit = Math.min(PAGE, 8 * limit)) {
+      const page = await this.index.page({ ...query, after, limit });
+      if (page.length > 0) yield page;
+      if (page.length < limit) return;
+      after = page.at(-1);
+      await turn();
+    }
+  }
+
+  /** A capture's record, with any later segments joined to it. There is nothing to close. */
+  async record(capture: Capture): Promise<WarcRecord> {
+    const first = await this.storedRecord(capture);
+    if (first.segmentNumber !== 1) return first;
+    const later = await this.segmentsOf(first);
+    const segments = [{ size: first.contentLength, open: () => this.storedRecord(capture) }];
+    let size = first.contentLength;
+    for (const segment of later) {
+      const record = await this.storedRecord(segment);
+      if (record.type !== "continuation" || record.segmentNumber !== segments.length + 1) continue;
+      segments.push({ size: record.contentLength, open: () => this.storedRecord(segment) });
+      size += record.contentLength;
+      if (record.segmentTotalLength === size) return (await joinStored(first, segments)) as WarcRecord;
+    }
+    const detail = `segment ${segments.length + 1} of the record is not in the collection`;
+    throw errorAt(first.parts.place, { code: "incomplete-segments", detail });
+  }
+
+  /** @internal The index's rows for the segments after a record's first. */
+  segmentsOf(first: WarcRecord): Promise<Capture[]> {
+    return this.index.page({ ...prefixSpan(segmentsKey(first.id ?? "")), limit: MAX_SEGMENTS });
+  }
+
+  /** @internal The one record at a place. */
+  async storedRecord({
+    file: place,
+    offset,
+    length,
+  }: Pick<Capture, "file" | "offset" | "length">): Promise<WarcRecord> {
+    const hash = place.indexOf("#");
+    const file = await this.files.get(hash < 0 ? place : place.slice(0, hash));
+    if (!file) throw fileChanged(place, "is not in the collection's ledger");
+    const open = (): Promise<Source> => this.files.open(file, hash < 0 ? undefined : place.slice(hash + 1));
+    const host = { platform: nodeHost.platform, compileFilter: nodeHost.compileFilter, open };
+    return (await recordAt(host, place, { offset, length })) as WarcRecord;
+  }
+}

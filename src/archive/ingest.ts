@@ -1,0 +1,173 @@
+import { rmSync } from "node:fs";
+import type { WarcSource } from "../io/node/host.js";
+import { JobPool } from "../jobs/pool.js";
+import { type Damage, WarcError } from "../message/problem.js";
+import { passOn, type SourceOptions } from "../tools/sources.js";
+import type { Draft, DraftOptions, StoredFile } from "./backend.js";
+import type { Capture } from "./capture.js";
+import { captureJob, type CaptureRow, capturesOf } from "./capture-job.js";
+import { fileChanged } from "./checksum.js";
+import { type Arrival, currentStamp, madeSeekable, receive } from "./intake.js";
+
+/** How a store reads archives. Without `onDamage`, a damaged file is refused whole. */
+export interface StoreReadOptions
+  extends
+    Pick<SourceOptions, "threads" | "limits" | "headers" | "onDamage" | "onError" | "onProgress" | "signal">,
+    Pick<DraftOptions, "onWait"> {}
+
+export interface IngestOptions extends StoreReadOptions {
+  /** `create` refuses a name that exists, and `append` one that does not. */
+  readonly mode?: "create" | "append" | undefined;
+  /** Indexes files where they are. One that cannot be sought is converted into the store all the same. */
+  readonly inPlace?: boolean | undefined;
+  /** Told of each source once it is done. */
+  readonly onFile?: ((file: Ingested) => void) | undefined;
+}
+
+export interface Ingested {
+  /** The source, as it was given. */
+  readonly source: string;
+  /** Its name in the collection. */
+  readonly name: string;
+  /** `known` if the collection had a file with the same content. `converted` if it was added in a seekable form. */
+  readonly outcome: "added" | "converted" | "known";
+  /** How many were added. */
+  readonly captures: number;
+}
+
+export function damageReporter({ onDamage }: StoreReadOptions): (damage: Damage) => void {
+  return ({ code, detail, file, offset, end }) => {
+    if (!onDamage) throw new WarcError({ code, detail, file, offset });
+    onDamage({ code, detail, file, offset, end });
+  };
+}
+
+/** Adds files to a collection. For each, the copy comes first, then the ledger's entry, and then the index's commit. */
+export class Ingest {
+  readonly done: Ingested[] = [];
+  readonly #draft: Draft;
+  readonly #options: IngestOptions;
+  readonly #pool: JobPool<undefined, CaptureRow>;
+  readonly #byContent = new Map<string, StoredFile>();
+  /** In lower case, since some file systems ignore it. */
+  readonly #names = new Set<string>();
+  readonly #indexed = new Set<string>();
+
+  constructor(draft: Draft, options: IngestOptions) {
+    this.#draft = draft;
+    this.#options = options;
+    this.#pool = new JobPool(captureJob, undefined, options);
+  }
+
+  async run(sources: readonly WarcSource[]): Promise<void> {
+    for (const file of await this.#draft.files.list()) this.#note(file);
+    for (const { name } of await this.#draft.index.files()) this.#indexed.add(name);
+    // Threads index these while later files are hashed.
+    const queue: { arrival: Arrival; rows: AsyncGenerator<CaptureRow[], void> | undefined }[] = [];
+    const settle = async (): Promise<void> => {
+      const { arrival, rows } = queue.shift()!;
+      await this.#add(arrival, rows).catch((error: unknown) => passOn(error, this.#options));
+      if (arrival.isTemporary) rmSync(arrival.path, { force: true });
+    };
+    try {
+      for (const source of sources) {
+        const arrival = await receive(source, this.#draft.scratch, this.#options).catch((error: unknown) =>
+          passOn(error, this.#options),
+        );
+        if (!arrival) continue;
+        const { sha256, isDeflated, path, label } = arrival;
+        const isRepeat =
+          this.#byContent.has(sha256) || queue.some((queued) => queued.arrival.sha256 === sha256);
+        queue.push({ arrival, rows: isRepeat || isDeflated ? undefined : this.#pool.add(path, label) });
+        while (queue.length > 0 && (!queue[0]!.rows || this.#pool.isBusy)) await settle();
+      }
+      while (queue.length > 0) await settle();
+    } finally {
+      await this.#pool.close();
+    }
+  }
+
+  #note(file: StoredFile): void {
+    this.#byContent.set(file.sha256, file).set(file.convertedFrom ?? file.sha256, file);
+    this.#names.add(file.name.toLowerCase());
+  }
+
+  async #add(arrival: Arrival, rows: AsyncGenerator<CaptureRow[], void> | undefined): Promise<void> {
+    const known = this.#byContent.get(arrival.sha256);
+    if (known) return this.#revisit(known, arrival);
+    try {
+      if (!arrival.isDeflated)
+        return await this.#index(arrival, rows ?? this.#pool.add(arrival.path, arrival.label));
+    } catch (error) {
+      if (!(error instanceof WarcError && error.code === "not-seekable")) throw error;
+    }
+    const seekable = await madeSeekable(arrival, this.#draft.scratch, this.#options);
+    try {
+      return await this.#add(seekable, undefined);
+    } finally {
+      rmSync(seekable.path, { force: true });
+    }
+  }
+
+  async #index(arrival: Arrival, rows: AsyncIterable<CaptureRow[]>): Promise<void> {
+    const name = this.#freeName(arrival);
+    const store = (): Promise<void> => this.#store(arrival, name);
+    const onDamage = damageReporter(this.#options);
+    async function* thenStored(): AsyncIterable<Capture[]> {
+      yield* capturesOf(rows, name, onDamage);
+      await store();
+    }
+    const { captures } = await this.#draft.index.add({ name, size: arrival.size }, thenStored());
+    this.#indexed.add(name);
+    this.#report({
+      source: arrival.label,
+      name,
+      outcome: arrival.convertedFrom ? "converted" : "added",
+      captures,
+    });
+  }
+
+  async #store(arrival: Arrival, name: string): Promise<void> {
+    const { label, path, size, sha256, stamp, convertedFrom, entries } = arrival;
+    const inPlace = this.#options.inPlace && !arrival.isTemporary;
+    if (currentStamp(path) !== stamp)
+      throw fileChanged(label, "changed while it was read, so it was not added");
+    const file = { name, size, sha256, stamp, convertedFrom, entries, path: inPlace ? path : undefined };
+    await this.#draft.files.put(file, inPlace ? undefined : path);
+    this.#note(file);
+  }
+
+  /** Content that the ledger has. Its file may have moved or be missing, and a crash may have cut off its indexing. */
+  async #revisit(known: StoredFile, arrival: Arrival): Promise<void> {
+    const { files, index, scratch } = this.#draft;
+    const { name } = known;
+    const isSound = await files.open(known).then(
+      (source) => (source.close(), true),
+      () => false,
+    );
+    // Without `inPlace` the user may delete the original next, so an earlier place outside the store will not do.
+    if (!isSound || (known.path !== undefined && !this.#options.inPlace)) {
+      const same =
+        known.sha256 === arrival.sha256 ? arrival : await madeSeekable(arrival, scratch, this.#options);
+      if (same.sha256 !== known.sha256)
+        throw fileChanged(files.locate(known), "is damaged, and cannot be made again");
+      await this.#store({ ...same, convertedFrom: known.convertedFrom }, name);
+    }
+    if (this.#indexed.has(name))
+      return this.#report({ source: arrival.label, name, outcome: "known", captures: 0 });
+    const rows = this.#pool.add(files.locate((await files.get(name))!), arrival.label);
+    const { captures } = await index.add(known, capturesOf(rows, name, damageReporter(this.#options)));
+    this.#indexed.add(name);
+    return this.#report({ source: arrival.label, name, outcome: "added", captures });
+  }
+
+  #freeName({ name, sha256 }: Arrival): string {
+    const marked = (digits: number): string => name.replace(/\.|$/, `-${sha256.slice(0, digits)}$&`);
+    return [name, marked(8), marked(32)].find((one) => !this.#names.has(one.toLowerCase()))!;
+  }
+
+  #report(file: Ingested): void {
+    this.done.push(file);
+    this.#options.onFile?.(file);
+  }
+}

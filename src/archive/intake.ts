@@ -1,0 +1,119 @@
+// Gets a source ready to be indexed: in a file, hashed, and seekable.
+import { createWriteStream, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { storedInput, unreadable } from "../io/input.js";
+import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
+import { isRegularFile } from "../io/node/output-path.js";
+import { openZip } from "../io/node/zip.js";
+import { isArchivePath, isZip } from "../io/parts.js";
+import type { ReadOptions } from "../io/reader.js";
+import { sourceChunks } from "../io/source.js";
+import { WarcError } from "../message/problem.js";
+import { convertWarc } from "../tools/convert.js";
+import type { StoredFile } from "./backend.js";
+import { checksumOf } from "./checksum.js";
+import { stampOf } from "./local/shelf.js";
+
+/** A file on its way into a collection. */
+export interface Arrival extends Omit<StoredFile, "path"> {
+  /** What the user called it. */
+  readonly label: string;
+  readonly path: string;
+  /** Whether `path` is in the scratch folder, and so cannot be indexed in place. */
+  readonly isTemporary: boolean;
+  /** It is a WACZ whose archives are compressed again by ZIP. */
+  readonly isDeflated?: boolean;
+}
+
+let serial = 0;
+
+/** A name that is safe in any file system, and that has no `#`, which marks the entry of a WACZ. */
+function nameFrom(label: string): string {
+  const name = basename(label).replace(/[\0-\x1f\x7f-\x9f#\\:*?"<>|]|^\./g, "_");
+  return (
+    Array.from(name)
+      .slice(Buffer.byteLength(name) > 200 ? -50 : 0)
+      .join("") || "archive"
+  );
+}
+
+export function currentStamp(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && stampOf(stats);
+}
+
+export async function receive(given: WarcSource, scratch: string, options: ReadOptions): Promise<Arrival> {
+  const isFile = typeof given === "string" && !isHttpUrl(given) && isRegularFile(given);
+  const { label, path } = isFile
+    ? { label: given, path: resolve(given) }
+    : await download(given, scratch, options);
+  const stamp = currentStamp(path)!;
+  const checksum = await checksumOf(path, options);
+  return {
+    label,
+    path,
+    stamp,
+    isTemporary: !isFile,
+    name: nameFrom(label),
+    ...checksum,
+    ...(await entriesOf(path, label)),
+  };
+}
+
+async function download(
+  given: WarcSource,
+  scratch: string,
+  { signal, headers }: ReadOptions,
+): Promise<{ label: string; path: string }> {
+  const source = await nodeHost.open(given, { signal, headers });
+  const path = join(scratch, `received-${serial++}`);
+  try {
+    await pipeline(sourceChunks(source, 0, Infinity), createWriteStream(path));
+    return { label: source.name, path };
+  } catch (error) {
+    throw error instanceof WarcError ? error : unreadable(source.name, 0, error);
+  } finally {
+    source.close();
+  }
+}
+
+async function entriesOf(path: string, name: string): Promise<Pick<Arrival, "entries" | "isDeflated">> {
+  const source = await nodeHost.open(path, { name });
+  const head = storedInput(source, 0, 4);
+  try {
+    if (!isZip(await head.peek(0, 4))) return {};
+    const archives = (await openZip(source, head)).entries.filter((entry) => isArchivePath(entry.path));
+    if (archives.some(({ stored }) => !stored)) return { isDeflated: true };
+    return {
+      entries: Object.fromEntries(
+        await Promise.all(archives.map(async (entry) => [entry.path, await entry.extent()] as const)),
+      ),
+    };
+  } finally {
+    await head.close();
+    source.close();
+  }
+}
+
+/** The same records, each compressed on its own. */
+export async function madeSeekable(
+  arrival: Arrival,
+  scratch: string,
+  options: ReadOptions,
+): Promise<Arrival> {
+  const { label, name, sha256 } = arrival;
+  const path = join(scratch, `seekable-${serial++}.warc.gz`);
+  const { records } = await convertWarc(arrival.path, path, { ...options, name: label });
+  if (records === 0)
+    throw new WarcError({ code: "unreadable", file: label, offset: 0, detail: "it has no sound record" });
+  return {
+    label,
+    path,
+    isTemporary: true,
+    name: `${name.replace(/(?:\.(?:w?arc|wacz))?(?:\.(?:gz|zst|lz4|xz))?$/i, "")}.warc.gz`,
+    stamp: currentStamp(path)!,
+    convertedFrom: sha256,
+    ...(await checksumOf(path, options)),
+  };
+}

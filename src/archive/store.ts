@@ -1,0 +1,143 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { listOf, type Sources } from "../io/node/host.js";
+import { OptionError, quote } from "../message/problem.js";
+import type { Draft, DraftOptions, StoreBackend } from "./backend.js";
+import { Collection, type CollectionSummary } from "./collection.js";
+import { Ingest, type Ingested, type IngestOptions, type StoreReadOptions } from "./ingest.js";
+import { LocalBackend } from "./local/backend.js";
+import { rebuildIndex, type Verified, verifyFiles } from "./upkeep.js";
+
+/** A name is a folder and a part of URLs. The server's own paths start with `_`. */
+const NAME = /^[a-z\d](?:[\w.-]{0,62}[a-z\d])?$/i;
+
+export function defaultStore(): string {
+  const { WARCSMITH_STORE, WARCSMITH_HOME, XDG_DATA_HOME, LOCALAPPDATA } = process.env;
+  if (WARCSMITH_STORE || WARCSMITH_HOME) return WARCSMITH_STORE || join(WARCSMITH_HOME!, "store");
+  return join(XDG_DATA_HOME || LOCALAPPDATA || join(homedir(), ".local", "share"), "warcsmith");
+}
+
+/** Opens a store of collections. Its folder is made by the first ingest. */
+export function openStore(location: string = defaultStore()): Store {
+  return new Store(new LocalBackend(location));
+}
+
+/** A store that is removed when it is closed, or when the process ends. */
+export function temporaryStore(): Store {
+  const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
+  const remove = (): void => {
+    process.off("exit", remove);
+    rmSync(folder, { recursive: true, force: true });
+  };
+  process.on("exit", remove);
+  return new Store(new LocalBackend(folder), remove);
+}
+
+/** Named collections of archive files. Any number of processes may use one store at once. */
+export class Store {
+  readonly #backend: StoreBackend;
+  readonly #onClose: (() => void) | undefined;
+
+  /** @internal */
+  constructor(backend: StoreBackend, onClose?: () => void) {
+    this.#backend = backend;
+    this.#onClose = onClose;
+  }
+
+  get location(): string {
+    return this.#backend.location;
+  }
+
+  names(): Promise<string[]> {
+    return this.#backend.names();
+  }
+
+  /** The collection as it is now, or `undefined` if there is none of that name. */
+  async find(name: string): Promise<Collection | undefined> {
+    const parts = NAME.test(name) ? await this.#backend.open(name) : undefined;
+    return parts && new Collection(name, parts);
+  }
+
+  /** The same, but it throws if there is none. */
+  async collection(name: string): Promise<Collection> {
+    await this.#require(name);
+    return (await this.find(name))!;
+  }
+
+  /** Adds WARC, ARC and WACZ files to a collection. Each is added whole or not at all, and only once. */
+  async ingest(name: string, sources: Sources, options: IngestOptions = {}): Promise<Ingested[]> {
+    if (!NAME.test(name)) {
+      const rule =
+        "1 to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end";
+      throw new OptionError(`a collection's name is ${rule}, not ${quote(name)}`);
+    }
+    const twin = (await this.names()).find(
+      (other) => other !== name && other.toLowerCase() === name.toLowerCase(),
+    );
+    if (twin)
+      throw new OptionError(`the name ${name} differs from the collection ${twin} only in letter case`);
+    if (options.mode === "append") await this.#require(name);
+    return this.#edit(name, options, async (draft) => {
+      if (options.mode === "create" && !draft.isNew) throw new Error(`the collection ${name} exists already`);
+      const ingest = new Ingest(draft, options);
+      try {
+        await ingest.run(listOf(sources));
+      } catch (error) {
+        if (ingest.done.length === 0 && (await draft.files.list()).length === 0) await draft.finish();
+        throw error;
+      }
+      return ingest.done;
+    });
+  }
+
+  /** Makes the index anew from the files. Until that is done, servers use the old one. */
+  async reindex(name: string, options: StoreReadOptions = {}): Promise<CollectionSummary> {
+    await this.#require(name);
+    return this.#edit(name, { ...options, rebuild: true }, async (draft) => {
+      await rebuildIndex(draft, options);
+      return new Collection(name, draft).summary();
+    });
+  }
+
+  /** Checks every file against its checksum. */
+  async verify(name: string, options: StoreReadOptions = {}): Promise<Verified> {
+    await this.#require(name);
+    return verifyFiles(
+      name,
+      this.#backend.files(name),
+      async () => (await this.collection(name)).index,
+      options,
+    );
+  }
+
+  /** Removes a collection and the copies in it. Files that were indexed in place stay. */
+  async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
+    await this.#require(name);
+    await this.#backend.drop(name, options);
+  }
+
+  close(): void {
+    this.#backend.close();
+    this.#onClose?.();
+  }
+
+  async #require(name: string): Promise<void> {
+    const names = await this.names();
+    if (names.includes(name)) return;
+    const others =
+      names.length > 0 ? `it has ${names.slice(0, 20).join(", ")}` : "warcsmith ingest makes one";
+    throw new Error(`there is no collection ${quote(name)} in ${this.location}; ${others}`);
+  }
+
+  async #edit<T>(name: string, options: DraftOptions, work: (draft: Draft) => Promise<T>): Promise<T> {
+    const draft = await this.#backend.edit(name, options);
+    try {
+      const result = await work(draft);
+      await draft.finish();
+      return result;
+    } finally {
+      await draft.close();
+    }
+  }
+}

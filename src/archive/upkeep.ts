@@ -1,0 +1,75 @@
+import { JobPool } from "../jobs/pool.js";
+import { messageOf, type Problem, WarcError } from "../message/problem.js";
+import type { CaptureIndex, Draft, FileShelf } from "./backend.js";
+import { captureJob, capturesOf } from "./capture-job.js";
+import { checksumOf, fileChanged } from "./checksum.js";
+import { damageReporter, type StoreReadOptions } from "./ingest.js";
+import { passOn } from "../tools/sources.js";
+
+/** Fills an empty index from the ledger's files. One that changed or went is left out, and reported. */
+export async function rebuildIndex({ files, index }: Draft, options: StoreReadOptions): Promise<void> {
+  const sound = [];
+  for (const file of await files.list()) {
+    try {
+      (await files.open(file)).close();
+      sound.push(file);
+    } catch (error) {
+      passOn(error, options);
+    }
+  }
+  const pool = new JobPool(captureJob, undefined, options);
+  try {
+    let at = 0;
+    for (const [, rows] of pool.each(sound.map((file) => files.locate(file)))) {
+      const file = sound[at++]!;
+      await index
+        .add(file, capturesOf(rows, file.name, damageReporter(options)))
+        .catch((error: unknown) => passOn(error, options));
+    }
+  } finally {
+    await pool.close();
+  }
+}
+
+export interface Verified {
+  readonly files: number;
+  readonly size: number;
+  /** Empty if all is well. */
+  readonly problems: readonly Problem[];
+}
+
+/** Checks every file against its checksum, and the ledger against the index. */
+export async function verifyFiles(
+  name: string,
+  files: FileShelf,
+  openIndex: () => Promise<CaptureIndex>,
+  options: StoreReadOptions,
+): Promise<Verified> {
+  const problems: Problem[] = [];
+  const note = ({ code, detail, file, offset }: Problem): void =>
+    void problems.push({ code, detail, file, offset });
+  const badIndex = (file: string, detail: string): void =>
+    note({ code: "bad-index", detail, file, offset: 0 });
+  const indexed = await openIndex()
+    .then(async (index) => new Set((await index.files()).map((file) => file.name)))
+    .catch((error: unknown) => badIndex(name, messageOf(error)));
+  const ledger = await files.list();
+  for (const file of ledger) {
+    const path = files.locate(file);
+    if (indexed && !indexed.delete(file.name))
+      badIndex(path, "the file is not indexed; warcsmith reindex adds it");
+    try {
+      if ((await checksumOf(path, options)).sha256 !== file.sha256)
+        throw fileChanged(
+          path,
+          "does not match its checksum; to restore it, remove it and ingest the original again",
+        );
+    } catch (error) {
+      if (!(error instanceof WarcError)) throw error;
+      note(error);
+    }
+  }
+  for (const lost of indexed ?? [])
+    badIndex(lost, "the file is indexed, but the ledger lacks it; ingest it again");
+  return { files: ledger.length, size: ledger.reduce((sum, { size }) => sum + size, 0), problems };
+}

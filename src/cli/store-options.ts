@@ -1,0 +1,93 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { StoreReadOptions } from "../archive/ingest.js";
+import { openStore, type Store, temporaryStore } from "../archive/store.js";
+import { resolveInputs } from "./inputs.js";
+import type { ReadingFlags, Session } from "./session.js";
+import { inSession, UsageError } from "./usage.js";
+
+export interface StoreFlags extends ReadingFlags {
+  readonly store?: string;
+}
+
+/** The collection that files named on the command line are served as. */
+export const FILES = "files";
+
+export function withStoreOption(command: Command): Command {
+  return command.option(
+    "--store <folder>",
+    "where collections are kept (default: WARCSMITH_STORE, or ~/.local/share/warcsmith)",
+  );
+}
+
+/** `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`, as digits. */
+export function dateDigits(text: string): string {
+  const [year = "", ...rest] = text
+    .trim()
+    .replace(/z$/i, "")
+    .split(/[-/.:T ]+/i);
+  const digits =
+    rest.length === 0
+      ? year
+      : year.length === 4
+        ? year + rest.map((part) => part.padStart(2, "0")).join("")
+        : "";
+  if (
+    /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?)?)?$/.test(
+      digits,
+    )
+  )
+    return digits;
+  throw new InvalidArgumentError(
+    "Expected a date in UTC that starts with its year, such as 2024, 2024-03-01 or 20240301090000.",
+  );
+}
+
+export function storeReading(session: Session): StoreReadOptions {
+  const { threads, onDamage, onError, onProgress } = session.reading;
+  return {
+    threads,
+    onDamage,
+    onError,
+    onProgress,
+    onWait: () => session.note("waiting for another warcsmith to finish with this collection"),
+  };
+}
+
+/** Runs a command's work with its store open. */
+export function inStore(
+  flags: StoreFlags,
+  work: (store: Store, session: Session) => Promise<void>,
+): Promise<void> {
+  return inSession(flags, async (session) => {
+    const store = openStore(flags.store);
+    await work(store, session).finally(() => store.close());
+  });
+}
+
+/** The same, or if files are named, with a temporary store that has them as the collection `files`. */
+export function inStoreOrFiles(
+  files: readonly string[],
+  flags: StoreFlags & { readonly name?: string },
+  signal: AbortSignal,
+  work: (store: Store, session: Session) => Promise<void>,
+): Promise<void> {
+  if (files.length === 0) return inStore(flags, work);
+  if (flags.store !== undefined || flags.name !== undefined)
+    throw new UsageError("name either files, or a collection of a store");
+  return inSession(flags, async (session) => {
+    const store = temporaryStore();
+    try {
+      const added = await store.ingest(FILES, await resolveInputs(files, session), {
+        ...storeReading(session),
+        inPlace: true,
+        signal,
+      });
+      if (added.length > 0) await work(store, session);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      process.exitCode = signal.reason as number;
+    } finally {
+      store.close();
+    }
+  });
+}
