@@ -1,4 +1,5 @@
 import { nodeHost } from "../io/node/host.js";
+import { soundRecordAt } from "../io/node/sound-record.js";
 import { turn } from "../io/node/threads.js";
 import { recordAt } from "../io/shortcuts.js";
 import type { Source } from "../io/source.js";
@@ -105,6 +106,13 @@ export class Collection {
     const file = await this.files.get(hash < 0 ? place : place.slice(0, hash));
     if (!file) throw fileChanged(place, "is not in the collection's ledger");
     const open = (): Promise<Source> => this.files.open(file, hash < 0 ? undefined : place.slice(hash + 1));
+    const source = await open();
+    try {
+      const record = source.kind === "local" && soundRecordAt(source, offset, length);
+      if (record) return record;
+    } finally {
+      source.close();
+    }
     const host = { platform: nodeHost.platform, compileFilter: nodeHost.compileFilter, open };
     return (await recordAt(host, place, { offset, length })) as WarcRecord;
   }

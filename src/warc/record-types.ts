@@ -159,9 +159,19 @@ export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) =>
 
 const makeStandard = recordMaker();
 
-/** A record that is in no file. */
-export function looseRecord(head: Head, block: Block, context: Context, place: Place): BaseRecord {
-  const extent = { offset: undefined, length: undefined, finish: (): Promise<void> => Promise.resolve() };
+/** A record that no reader holds. It is in no file, unless `stored` says where. */
+export function looseRecord(
+  head: Head,
+  block: Block,
+  context: Context,
+  place: Place,
+  stored?: { offset: number; length: number },
+): BaseRecord {
+  const extent = {
+    offset: stored?.offset,
+    length: stored?.length,
+    finish: (): Promise<void> => Promise.resolve(),
+  };
   return makeStandard({ head, block, context, extent, place });
 }
 

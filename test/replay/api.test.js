@@ -167,7 +167,7 @@ test("answers match pywb's on the same files", async (context) => {
     "url=*.harvard.edu&output=json",
     "url=archive.org/*&output=text",
     "url=httpbin.org/post&matchType=prefix",
-    "url=www.archive.org&matchType=host&filter=mime:image&filter=!=status:200",
+    "url=www.archive.org&matchType=host&filter=mime:text&filter=!=status:200",
     "url=*.archive.org&filter=~url:.*\\.gif$&from=200804302049&to=20080430205",
     "url=archive.org/images/*&sort=reverse&limit=7",
     "url=archive.org/images/*&collapseTime=12",

@@ -390,7 +390,7 @@ test.for(["sites", "paths"])(
       [
         capture(
           "https://example.com/",
-          "<h1>Old</h1><script>document.title = new Date().getFullYear()</script>",
+          "<h1>Old</h1><script>document.cookie = `year=${new Date().getFullYear()}; expires=${new Date(Date.now() + 9e4).toUTCString()}`; document.title = document.cookie</script>",
           { date: "2020" },
         ),
         capture(
@@ -409,7 +409,7 @@ test.for(["sites", "paths"])(
     await page.getByText("2024-01-01 00:00:00 UTC").waitFor();
     await page.getByRole("link", { name: "Earlier" }).click();
     await root.getByText("Old").waitFor();
-    await expect.poll(() => page.title()).toBe("2020");
+    await expect.poll(() => page.title()).toBe("year=2020");
     await page.getByRole("link", { name: "Later" }).click();
     await root.getByText("Frames").click();
     await page.getByText("2023-05-06 00:00:00 UTC").waitFor();

@@ -1,3 +1,4 @@
+import { unexpired } from "../../replay/rewrite/cookies.js";
 import { rewriteCss } from "../../replay/rewrite/css.js";
 import { type HtmlRewriting, rewriteAttribute, rewriteHtml, REWRITTEN } from "../../replay/rewrite/html.js";
 import { around, mapArgument, mapProperty, type Realm } from "./realm.js";
@@ -83,7 +84,7 @@ export function shimElements(realm: Realm): void {
   });
   watchStyles(realm, css);
   mapProperty(Document.prototype, "cookie", {
-    write: (value) => addresses.cookie(String(value), realm.base),
+    write: (value) => addresses.cookie(unexpired(String(value), new global.Date()), realm.base),
   });
 }
 

@@ -70,7 +70,7 @@ class Search {
     let deadEnd: Match | undefined;
     for await (const memento of this.#opened(this.#ranked(url))) {
       const how = sameUrl(memento.capture.url, url) ? "exact" : "key";
-      const outcome = await this.#follow(memento);
+      const outcome = memento.location === undefined ? "stays" : await this.#follow(memento);
       if (outcome === "stays" || (outcome === "arrives" && how === "exact")) return { ...memento, how };
       if (outcome === "dead-end" && how === "exact") deadEnd ??= { ...memento, how };
     }

@@ -1,6 +1,7 @@
 import type { Headers } from "../../message/headers.js";
 import type { Addresses } from "./addresses.js";
 import { rewriteBytes } from "./body.js";
+import { unexpired } from "./cookies.js";
 import { rewriteRefresh } from "./html.js";
 
 /** Names and values in turn, as byte strings. */
@@ -30,13 +31,6 @@ function translate(
     else if ((room -= name.length + value.length + 20) > 0) list.push(`X-Archive-Orig-${name}`, value);
   }
   return list;
-}
-
-/** A cookie that was still good when it was captured has to be so in replay. */
-function unexpired(cookie: string, captured: Date): string {
-  return cookie.replace(/;\s*expires\s*=([^;]*)/i, (attribute, date: string) =>
-    new Date(date) > captured ? "" : attribute,
-  );
 }
 
 export function proxiedHeaders(headers: Headers | undefined, captured: Date): HeaderList {
