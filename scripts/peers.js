@@ -20,6 +20,10 @@ const PYTHON = {
   pywb: "2.10.0",
   wacz: "0.6.0",
   cdx_toolkit: "0.9.39",
+  networkx: "3.6.1",
+  scipy: "1.17.1",
+  pyarrow: "27.0.0",
+  resiliparse: "2.1.0",
 };
 const JWARC = "0.37.0";
 const WARCIO_JS = "2.4.11";

@@ -1,4 +1,4 @@
-import { nodeHost } from "../io/node/host.js";
+import { compileFilter, nodeHost } from "../io/node/host.js";
 import { soundRecordAt } from "../io/node/sound-record.js";
 import { turn } from "../io/node/threads.js";
 import { recordAt } from "../io/shortcuts.js";
@@ -113,7 +113,7 @@ export class Collection {
     } finally {
       source.close();
     }
-    const host = { platform: nodeHost.platform, compileFilter: nodeHost.compileFilter, open };
+    const host = { platform: nodeHost.platform, compileFilter, open };
     return (await recordAt(host, place, { offset, length })) as WarcRecord;
   }
 }

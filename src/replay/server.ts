@@ -104,7 +104,9 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<R
       });
   });
 
-  const close = async (): Promise<void> => void (await Promise.all([main.close(), content.close()]));
+  const close = async (): Promise<void> => {
+    await Promise.all([main.close(), content.close()]);
+  };
   try {
     ports.main = await listen(main.server, options.port ?? 8080, host);
     ports.content = await listen(content.server, options.contentPort ?? 0, host);

@@ -36,12 +36,7 @@ export function register(program: Command): void {
         const mode = flags.create ? "create" : flags.append ? "append" : undefined;
         const files = await store.ingest(name, sources, { ...storeReading(session), mode, inPlace, onFile });
         if (flags.json)
-          await withOutput(
-            {},
-            [],
-            session,
-            async (output) => void (await output.line(files.map(toJson).join("\n"))),
-          );
+          await withOutput({}, [], session, async (output) => output.line(files.map(toJson).join("\n")));
         if (files.length === 0) return;
         const known = files.filter(({ outcome }) => outcome === "known").length;
         const captures = files.reduce((sum, file) => sum + file.captures, 0);

@@ -23,7 +23,7 @@ export function shimElements(realm: Realm): void {
     return isRewritten(element, name) ? rewriteAttribute(name, String(value), rewriting()) : value;
   };
   const css = (text: unknown): string => rewriteCss(String(text), rewrite);
-  const markup = (html: unknown): unknown => (html === null ? html : rewriteHtml(String(html), rewriting()));
+  const markup = (html: unknown): unknown => rewriteHtml(String(html), rewriting());
 
   around<Element>(Element.prototype, "setAttribute", (original, [name, value], self) =>
     original(name, attribute(self, name, value)),
@@ -58,14 +58,16 @@ export function shimElements(realm: Realm): void {
   mapArgument(global, "Audio", 0, (url) => url && rewrite(url));
 
   const inner = (html: unknown, self: Element): unknown =>
-    self.localName === "style"
-      ? css(html)
-      : /^(?:script|textarea|title)$/.test(self.localName)
-        ? html
-        : markup(html);
+    html === null
+      ? html
+      : self.localName === "style"
+        ? css(html)
+        : /^(?:script|textarea|title)$/.test(self.localName)
+          ? html
+          : markup(html);
   mapProperty(Element.prototype, "innerHTML", { write: inner });
   mapProperty(Element.prototype, "outerHTML", { write: markup });
-  mapProperty(global.ShadowRoot.prototype, "innerHTML", { write: markup });
+  mapProperty(global.ShadowRoot.prototype, "innerHTML", { write: (html) => markup(html ?? "") });
   mapArgument(Element.prototype, "insertAdjacentHTML", 1, markup);
   mapArgument(Element.prototype, "setHTMLUnsafe", 0, markup);
   mapArgument(global.Range.prototype, "createContextualFragment", 0, markup);
