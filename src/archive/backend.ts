@@ -1,6 +1,7 @@
 // What a place for collections has to offer. Everything else in this folder is written against these.
 import type { Source } from "../io/source.js";
 import type { Capture, Span } from "./capture.js";
+import type { Facet, FacetTally } from "./census.js";
 
 /** A file of a collection, as its ledger has it. The index can be rebuilt from these alone. */
 export interface StoredFile {
@@ -24,6 +25,8 @@ export interface FileShelf {
   get(name: string): Promise<StoredFile | undefined>;
   /** Enters a file in the ledger. With `from`, it is first copied in from there. */
   put(file: StoredFile, from?: string): Promise<void>;
+  /** Takes a file out of the ledger, and deletes it if it is a copy. */
+  remove(name: string): Promise<void>;
   /** What `readWarc` takes to read the file. */
   locate(file: StoredFile): string;
   /** The file, or an archive in it. Throws `file-changed` if it is no longer what was ingested. */
@@ -58,6 +61,10 @@ export interface CaptureIndex {
     file: Pick<StoredFile, "name" | "size">,
     batches: AsyncIterable<readonly Capture[]>,
   ): Promise<IndexedFile>;
+  /** Removes all of one file's captures. */
+  remove(name: string): Promise<void>;
+  /** A facet's most frequent values, in that order. */
+  tallies(facet: Facet, limit: number): Promise<FacetTally[]>;
 }
 
 export interface CollectionParts {
@@ -101,7 +108,7 @@ export interface StoreBackend {
 export const STORE_FORMAT = 1;
 
 /** Reads one of the store's JSON files, each of which states its format. */
-export function parseStored<T>(text: string, place: string): T {
+export function parseStored<T>(text: string, place: string, remedy = ""): T {
   let parsed: { format?: unknown } | null = null;
   try {
     parsed = JSON.parse(text) as typeof parsed;
@@ -110,7 +117,7 @@ export function parseStored<T>(text: string, place: string): T {
   }
   const format = (parsed as { format?: unknown } | null)?.format;
   if (typeof format !== "number")
-    throw new Error(`${place} is damaged: it is not JSON with a format version`);
+    throw new Error(`${place} is damaged: it is not JSON with a format version${remedy}`);
   if (format > STORE_FORMAT)
     throw new Error(`${place} has format version ${format}, which needs a newer warcsmith`);
   return parsed as T;

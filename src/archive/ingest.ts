@@ -6,7 +6,7 @@ import { passOn, type SourceOptions } from "../tools/sources.js";
 import type { Draft, DraftOptions, StoredFile } from "./backend.js";
 import type { Capture } from "./capture.js";
 import { captureJob, type CaptureRow, capturesOf } from "./capture-job.js";
-import { fileChanged } from "./checksum.js";
+import { checksumOf, fileChanged } from "./checksum.js";
 import { type Arrival, currentStamp, madeSeekable, receive } from "./intake.js";
 
 /** How a store reads archives. Without `onDamage`, a damaged file is refused whole. */
@@ -29,8 +29,11 @@ export interface Ingested {
   readonly source: string;
   /** Its name in the collection. */
   readonly name: string;
-  /** `known` if the collection had a file with the same content. `converted` if it was added in a seekable form. */
-  readonly outcome: "added" | "converted" | "known";
+  /**
+   * `known` if the collection had a file with the same content. `converted` if it was added in a seekable form.
+   * `replaced` if it takes the place of what was indexed at its path before.
+   */
+  readonly outcome: "added" | "converted" | "known" | "replaced";
   /** How many were added. */
   readonly captures: number;
 }
@@ -49,6 +52,7 @@ export class Ingest {
   readonly #options: IngestOptions;
   readonly #pool: JobPool<undefined, CaptureRow>;
   readonly #byContent = new Map<string, StoredFile>();
+  readonly #byPath = new Map<string, StoredFile>();
   /** In lower case, since some file systems ignore it. */
   readonly #names = new Set<string>();
   readonly #indexed = new Set<string>();
@@ -61,7 +65,10 @@ export class Ingest {
 
   async run(sources: readonly WarcSource[]): Promise<void> {
     for (const file of await this.#draft.files.list()) this.#note(file);
-    for (const { name } of await this.#draft.index.files()) this.#indexed.add(name);
+    for (const { name } of await this.#draft.index.files()) {
+      if (this.#names.has(name.toLowerCase())) this.#indexed.add(name);
+      else await this.#draft.index.remove(name);
+    }
     // Threads index these while later files are hashed.
     const queue: { arrival: Arrival; rows: AsyncGenerator<CaptureRow[], void> | undefined }[] = [];
     const settle = async (): Promise<void> => {
@@ -90,6 +97,7 @@ export class Ingest {
   #note(file: StoredFile): void {
     this.#byContent.set(file.sha256, file).set(file.convertedFrom ?? file.sha256, file);
     this.#names.add(file.name.toLowerCase());
+    if (file.path !== undefined) this.#byPath.set(file.path, file);
   }
 
   async #add(arrival: Arrival, rows: AsyncGenerator<CaptureRow[], void> | undefined): Promise<void> {
@@ -111,6 +119,7 @@ export class Ingest {
 
   async #index(arrival: Arrival, rows: AsyncIterable<CaptureRow[]>): Promise<void> {
     const name = this.#freeName(arrival);
+    const outdated = this.#byPath.get(arrival.path);
     const store = (): Promise<void> => this.#store(arrival, name);
     const onDamage = damageReporter(this.#options);
     async function* thenStored(): AsyncIterable<Capture[]> {
@@ -119,12 +128,22 @@ export class Ingest {
     }
     const { captures } = await this.#draft.index.add({ name, size: arrival.size }, thenStored());
     this.#indexed.add(name);
+    if (outdated) await this.#retire(outdated);
     this.#report({
       source: arrival.label,
       name,
-      outcome: arrival.convertedFrom ? "converted" : "added",
+      outcome: outdated ? "replaced" : arrival.convertedFrom ? "converted" : "added",
       captures,
     });
+  }
+
+  /** A file that was indexed in place, and whose path now has other content. */
+  async #retire({ name, sha256, path }: StoredFile): Promise<void> {
+    if (this.#byPath.get(path!)?.name === name) this.#byPath.delete(path!);
+    if ((await this.#draft.files.get(name))?.path !== path) return;
+    await this.#draft.index.remove(name);
+    await this.#draft.files.remove(name);
+    this.#byContent.delete(sha256);
   }
 
   async #store(arrival: Arrival, name: string): Promise<void> {
@@ -141,10 +160,11 @@ export class Ingest {
   async #revisit(known: StoredFile, arrival: Arrival): Promise<void> {
     const { files, index, scratch } = this.#draft;
     const { name } = known;
-    const isSound = await files.open(known).then(
-      (source) => (source.close(), true),
-      () => false,
-    );
+    // A stamp would not show that a disk has spoilt the copy.
+    const place = files.locate(known);
+    const isSound =
+      place === arrival.path ||
+      (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256;
     // Without `inPlace` the user may delete the original next, so an earlier place outside the store will not do.
     if (!isSound || (known.path !== undefined && !this.#options.inPlace)) {
       const same =

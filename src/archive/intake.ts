@@ -1,14 +1,13 @@
 // Gets a source ready to be indexed: in a file, hashed, and seekable.
-import { createWriteStream, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { pipeline } from "node:stream/promises";
-import { storedInput, unreadable } from "../io/input.js";
+import { storedInput } from "../io/input.js";
 import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
 import { isRegularFile } from "../io/node/output-path.js";
+import { saveAs } from "../io/node/places.js";
 import { openZip } from "../io/node/zip.js";
 import { isArchivePath, isZip } from "../io/parts.js";
 import type { ReadOptions } from "../io/reader.js";
-import { sourceChunks } from "../io/source.js";
 import { WarcError } from "../message/problem.js";
 import { convertWarc } from "../tools/convert.js";
 import type { StoredFile } from "./backend.js";
@@ -45,9 +44,8 @@ export function currentStamp(path: string): string | undefined {
 
 export async function receive(given: WarcSource, scratch: string, options: ReadOptions): Promise<Arrival> {
   const isFile = typeof given === "string" && !isHttpUrl(given) && isRegularFile(given);
-  const { label, path } = isFile
-    ? { label: given, path: resolve(given) }
-    : await download(given, scratch, options);
+  const path = isFile ? resolve(given) : join(scratch, `received-${serial++}`);
+  const label = isFile ? given : await saveAs(given, path, options);
   const stamp = currentStamp(path)!;
   const checksum = await checksumOf(path, options);
   return {
@@ -59,23 +57,6 @@ export async function receive(given: WarcSource, scratch: string, options: ReadO
     ...checksum,
     ...(await entriesOf(path, label)),
   };
-}
-
-async function download(
-  given: WarcSource,
-  scratch: string,
-  { signal, headers }: ReadOptions,
-): Promise<{ label: string; path: string }> {
-  const source = await nodeHost.open(given, { signal, headers });
-  const path = join(scratch, `received-${serial++}`);
-  try {
-    await pipeline(sourceChunks(source, 0, Infinity), createWriteStream(path));
-    return { label: source.name, path };
-  } catch (error) {
-    throw error instanceof WarcError ? error : unreadable(source.name, 0, error);
-  } finally {
-    source.close();
-  }
 }
 
 async function entriesOf(path: string, name: string): Promise<Pick<Arrival, "entries" | "isDeflated">> {

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { listOf, type Sources } from "../io/node/host.js";
 import { OptionError, quote } from "../message/problem.js";
 import type { Draft, DraftOptions, StoreBackend } from "./backend.js";
@@ -115,6 +115,23 @@ export class Store {
   async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
     await this.#require(name);
     await this.#backend.drop(name, options);
+  }
+
+  /** Takes one file out of a collection, by the name that it has there or the path at which it was indexed. */
+  async dropFile(
+    name: string,
+    file: string,
+    options: Pick<DraftOptions, "onWait" | "signal"> = {},
+  ): Promise<void> {
+    await this.#require(name);
+    await this.#edit(name, options, async ({ files, index }) => {
+      const found = (await files.list()).find(
+        (one) => one.name === file || [file, resolve(file)].includes(files.locate(one)),
+      );
+      if (!found) throw new Error(`the collection ${name} has no file ${quote(file, 300)}`);
+      await index.remove(found.name);
+      await files.remove(found.name);
+    });
   }
 
   close(): void {

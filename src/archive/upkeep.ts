@@ -62,7 +62,7 @@ export async function verifyFiles(
       if ((await checksumOf(path, options)).sha256 !== file.sha256)
         throw fileChanged(
           path,
-          "does not match its checksum; to restore it, remove it and ingest the original again",
+          `does not match its checksum; ${file.path ? "ingest it again if it was meant to change" : "to restore it, ingest the original again"}`,
         );
     } catch (error) {
       if (!(error instanceof WarcError)) throw error;

@@ -97,7 +97,7 @@ function mimeOf(type: MediaType | undefined): string | undefined {
   return type?.essence ? type.raw.slice(0, type.essence.length) : undefined;
 }
 
-function timestampOf(record: TargetRecord): string | undefined {
+export function timestampOf(record: TargetRecord): string | undefined {
   const text = record.headers.first("WARC-Date") ?? "";
   const parts = /^(\d{4})-(\d\d)-([0-2]\d|3[01])T(\d\d):(\d\d):(\d\d)(?:\.\d+)?Z$/.exec(text);
   if (parts && isWarcDate(text)) return `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}`;

@@ -41,6 +41,16 @@ export function requestQuery(
   return `__wb_method=${name}${cut && `&${cut}`}`;
 }
 
+/** Whether a key holds all that a body says, so that two bodies with one key differ only in spelling. */
+export function isWhollyKeyed({ type, body }: Sent, query: string): boolean {
+  const isJson = /json|^text\/plain$/.test(type?.essence ?? "");
+  return (
+    query.length < MAX_QUERY &&
+    /&(?!__wb_post_data=)./.test(query) &&
+    (!isJson || /^\s*\[?\s*\{/.test(toByteString(body, 100)))
+  );
+}
+
 export function withQuery(url: string, query: string | undefined): string {
   const sent = url.split("#")[0]!;
   return query === undefined ? url : `${sent}${sent.includes("?") ? "&" : "?"}${query}`;

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { StoreReadOptions } from "../archive/ingest.js";
 import { openStore, type Store, temporaryStore } from "../archive/store.js";
+import { DATE_FORMS, typedDate } from "../warc/date.js";
 import { resolveInputs } from "./inputs.js";
 import type { ReadingFlags, Session } from "./session.js";
 import { inSession, UsageError } from "./usage.js";
@@ -19,27 +20,10 @@ export function withStoreOption(command: Command): Command {
   );
 }
 
-/** `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`, as digits. */
 export function dateDigits(text: string): string {
-  const [year = "", ...rest] = text
-    .trim()
-    .replace(/z$/i, "")
-    .split(/[-/.:T ]+/i);
-  const digits =
-    rest.length === 0
-      ? year
-      : year.length === 4
-        ? year + rest.map((part) => part.padStart(2, "0")).join("")
-        : "";
-  if (
-    /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?)?)?$/.test(
-      digits,
-    )
-  )
-    return digits;
-  throw new InvalidArgumentError(
-    "Expected a date in UTC that starts with its year, such as 2024, 2024-03-01 or 20240301090000.",
-  );
+  const digits = typedDate(text);
+  if (digits === undefined) throw new InvalidArgumentError(`Expected ${DATE_FORMS}.`);
+  return digits;
 }
 
 export function storeReading(session: Session): StoreReadOptions {

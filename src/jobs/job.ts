@@ -1,7 +1,11 @@
 import type { WarcSource } from "../io/node/host.js";
 import { readWarc } from "../io/node/read.js";
 import type { ReadOptions } from "../io/reader.js";
+import { MIB } from "../message/bytes.js";
 import type { WarcRecord } from "../warc/record-types.js";
+
+/** Files are divided only at multiples of this. What a job gathers for each such cell is the same however it is run. */
+export const CELL: number = 8 * MIB;
 
 /** What a job makes. Its offset is that of the record or the damage that it is about. */
 export interface Row {
@@ -10,14 +14,16 @@ export interface Row {
 
 /** Work on records that needs nothing but the record, so that it can be done on any part of a file, anywhere. */
 export interface Job<Settings, R extends Row> {
-  /** Its name in `job-worker.ts`. */
+  /** Its name in `job-list.ts`. */
   readonly name: string;
   /** `settings` and the rows have to survive `structuredClone`. */
-  start(settings: Settings, emit: (row: R) => void): Visitor;
+  start(settings: Settings, emit: (row: R) => void): Visitor | Promise<Visitor>;
 }
 
 export interface Visitor extends Pick<ReadOptions, "onWarning" | "onDamage"> {
   visit(record: WarcRecord): Promise<void>;
+  /** Hands on what it has gathered. It is called after the last record, even if reading failed. */
+  flush?(): Promise<void>;
   /** Called after the last record, with the offset from which records are for another range. */
   end?(next: number): void;
 }
@@ -41,7 +47,7 @@ export async function* runRange<Settings, R extends Row>(
 ): AsyncGenerator<R[], number> {
   let rows: R[] = [];
   let next = Infinity;
-  const visitor = job.start(settings, (row) => rows.push(row));
+  const visitor = await job.start(settings, (row) => rows.push(row));
   const { onWarning, onDamage } = visitor;
   try {
     for await (const record of readWarc(source, {
@@ -60,9 +66,11 @@ export async function* runRange<Settings, R extends Row>(
       if (rows.length > 0) yield rows.splice(0);
     }
   } catch (error) {
+    await visitor.flush?.();
     yield rows;
     throw error;
   }
+  await visitor.flush?.();
   visitor.end?.(next);
   yield rows;
   return next;

@@ -5,11 +5,8 @@ import { isZip } from "../io/parts.js";
 import type { ReadOptions } from "../io/reader.js";
 import { MIB } from "../message/bytes.js";
 import type { JobSetup, RangeResult, RangeTask } from "./guessed-range.js";
-import { type Job, type Range, type Row, runRange } from "./job.js";
+import { CELL, type Job, type Range, type Row, runRange } from "./job.js";
 
-const RANGE = 8 * MIB;
-/** The calling thread does this much while the others start. */
-const FIRST_RANGE = 2 * MIB;
 const WORTH_THREADS = 16 * MIB;
 
 /** The size of a source that is a single archive in a file, and otherwise 0. */
@@ -71,7 +68,8 @@ export class JobPool<Settings, R extends Row> {
   /** Queues a source, on which threads may start at once. Its rows come in the file's order, many at a time. */
   add(source: WarcSource, name: string | undefined = this.#reading.name): AsyncGenerator<R[], void> {
     const size = this.#threads > 1 ? divisibleSize(source) : 0;
-    const run: Run<R> = { source, name, size, planned: this.#bytes === 0 ? FIRST_RANGE : 0, tasks: [] };
+    // The calling thread does the very first range while the others start.
+    const run: Run<R> = { source, name, size, planned: this.#bytes === 0 ? CELL : 0, tasks: [] };
     this.#runs.add(run);
     if ((this.#bytes += size) >= WORTH_THREADS) {
       const { limits, strict } = this.#reading;
@@ -83,11 +81,14 @@ export class JobPool<Settings, R extends Row> {
   }
 
   /** Each source in turn with its rows, while threads work on those that follow. */
-  *each(sources: readonly WarcSource[]): Iterable<[WarcSource, AsyncGenerator<R[], void>]> {
+  *each(
+    sources: readonly WarcSource[],
+    names: readonly (string | undefined)[] = [],
+  ): Iterable<[WarcSource, AsyncGenerator<R[], void>]> {
     const ahead: AsyncGenerator<R[], void>[] = [];
     for (const [i, source] of sources.entries()) {
       while (i + ahead.length < sources.length && (ahead.length === 0 || !this.isBusy))
-        ahead.push(this.add(sources[i + ahead.length]!));
+        ahead.push(this.add(sources[i + ahead.length]!, names[i + ahead.length]));
       yield [source, ahead.shift()!];
     }
   }
@@ -101,7 +102,7 @@ export class JobPool<Settings, R extends Row> {
       for (; run.planned < run.size && this.#tasks < 3 * this.#helpers.length; this.#tasks++) {
         const helper = this.#helpers.reduce((best, other) => (other.load < best.load ? other : best));
         const start = run.planned;
-        const end = (run.planned += RANGE);
+        const end = (run.planned += CELL);
         const task = { path: run.source as string, name: run.name, start, end };
         run.tasks.push({ end, helper, result: helper.ask(task, []) });
       }
@@ -123,11 +124,11 @@ export class JobPool<Settings, R extends Row> {
         yield* here(undefined);
         return;
       }
-      let next = run.tasks[0]!.end > RANGE ? yield* here({ start: 0, end: FIRST_RANGE }) : 0;
+      let next = run.tasks[0]!.end > CELL ? yield* here({ start: 0, end: CELL }) : 0;
       while (next < Infinity) {
         signal?.throwIfAborted();
         onProgress?.({ file: name ?? (source as string), offset: next, size });
-        run.planned = Math.max(run.planned, next);
+        run.planned = Math.max(run.planned, next - (next % CELL));
         this.#plan();
         const task = run.tasks.shift();
         if (task) this.#tasks--;

@@ -1,7 +1,8 @@
 // Pages of ours that are shown in place of an archived one.
 import { similarPages } from "../archive/similar.js";
 import { escapeHtml } from "./assets.js";
-import { byCloseness, timeOf } from "./lookup/nearest.js";
+import { timeOf } from "../warc/date.js";
+import { byCloseness } from "./lookup/nearest.js";
 import type { Addresses } from "./rewrite/addresses.js";
 import type { Visit } from "./serving.js";
 

@@ -6,9 +6,16 @@ import { answerWaybackCdx } from "./api/cdx-wayback.js";
 import { answerTimeGate, answerTimeMap } from "./api/memento.js";
 import { sendAsset } from "./assets.js";
 import { neighboursOf } from "./fronts/banner.js";
-import { answerContent, answerPermalink, archivedUrl, parseWaybackPath, type Place } from "./fronts/paths.js";
+import {
+  answerContent,
+  answerPermalink,
+  archivedUrl,
+  parseWaybackPath,
+  type Place,
+  withLikelyScheme,
+} from "./fronts/paths.js";
 import { type Exchange, headerOf, Refusal, reply, replyJson } from "./http.js";
-import { lastMoment } from "./time.js";
+import { acceptedTime, END_OF_TIME, lastMoment } from "./time.js";
 
 async function collectionNamed(store: Store, name: string): Promise<Collection> {
   const collection = await store.find(name);
@@ -64,9 +71,11 @@ export async function routeManagement(exchange: Exchange, store: Store, place: P
       new URLSearchParams({ url: archivedUrl(url), output, matchType: "exact" }),
     );
   const path = parseWaybackPath(rest);
+  const time = path?.digits ? lastMoment(path.digits) : (!path && acceptedTime(exchange)) || END_OF_TIME;
+  const typed = await withLikelyScheme(collection, path?.target ?? rest, time);
   return path
-    ? answerPermalink(exchange, collection, path, place)
-    : answerTimeGate(exchange, collection, archivedUrl(rest), base);
+    ? answerPermalink(exchange, collection, { ...path, target: typed }, place)
+    : answerTimeGate(exchange, collection, archivedUrl(typed), base);
 }
 
 export async function routeContent(exchange: Exchange, store: Store, place: Place): Promise<void> {

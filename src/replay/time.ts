@@ -1,6 +1,5 @@
-import { parseWarcDate, toTimestamp } from "../warc/date.js";
+import { parseWarcDate, timeOf, toTimestamp } from "../warc/date.js";
 import { type Exchange, headerOf, Refusal } from "./http.js";
-import { timeOf } from "./lookup/nearest.js";
 
 /** Stands for "the latest capture". */
 export const END_OF_TIME = "99991231235959";

@@ -1,3 +1,5 @@
+import { OptionError, quote } from "../message/problem.js";
+
 const ISO =
   /^(\d{4})(?:-(\d\d)(?:-(\d{2,3})(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?)?)?$/i;
 const COMPACT = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/;
@@ -41,4 +43,44 @@ export function isWarcDate(text: string): boolean {
 /** The 14 digits that indexes and replay URLs use for a time. */
 export function toTimestamp(date: Date): string {
   return date.toISOString().replace(/\D/g, "").slice(0, 14);
+}
+
+export const DATE_FORMS =
+  "a date in UTC that starts with its year, such as 2024, 2024-03-01 or 20240301090000";
+
+/** `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`, as the digits that a timestamp starts with. */
+export function typedDate(text: string): string | undefined {
+  const [year = "", ...rest] = text
+    .trim()
+    .replace(/(?:\.\d+)?z$/i, "")
+    .split(/[-/.:T ]+/i);
+  if (rest.length > 0 && year.length !== 4) return undefined;
+  const digits = year + rest.map((part) => part.padStart(2, "0")).join("");
+  return /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?)?)?$/.exec(
+    digits,
+  )?.[0];
+}
+
+/** The first and last timestamp of a period. Both ends count whole: `2024` to `2024` is that year. */
+export function periodOf({
+  from,
+  to,
+}: {
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+}): [string, string] {
+  const padded = (text: string | undefined, filler: string): string => {
+    const digits = text === undefined ? "" : typedDate(text);
+    if (digits === undefined) throw new OptionError(`expected ${DATE_FORMS}, not ${quote(text!)}`);
+    return digits.padEnd(14, filler);
+  };
+  const period: [string, string] = [padded(from, "0"), padded(to, "9")];
+  if (period[0] > period[1]) throw new OptionError(`the period ends (${to}) before it starts (${from})`);
+  return period;
+}
+
+/** A timestamp in milliseconds. */
+export function timeOf(timestamp: string): number {
+  const part = (from: number, to: number): number => Number(timestamp.slice(from, to));
+  return Date.UTC(part(0, 4), part(4, 6) - 1, part(6, 8), part(8, 10), part(10, 12), part(12, 14));
 }

@@ -9,8 +9,7 @@ import {
   renameSync,
   rmSync,
   utimesSync,
-  writeFileSync,
-} from "node:fs";
+  writeFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
@@ -237,4 +236,35 @@ test("every capture of the corpus can be read back", async (context) => {
       .catch(({ code }) => unreadable.push(code));
   expect(unreadable.filter((code) => code !== "incomplete-segments")).toEqual([]);
   store.close();
+});
+
+test("a file that grew in place replaces its earlier self", async () => {
+  const store = newStore();
+  const path = warcFile([capture("http://a.test/1")]);
+  await store.ingest("c", path, { inPlace: true });
+  appendFileSync(path, readFileSync(warcFile([capture("http://a.test/2")])));
+  expect(await store.ingest("c", path, { inPlace: true })).toMatchObject([
+    { outcome: "replaced", captures: 2 },
+  ]);
+  expect(await (await store.collection("c")).summary()).toMatchObject({ files: 1, captures: 2 });
+  expect(await store.verify("c")).toMatchObject({ problems: [] });
+});
+
+test("ingesting again restores a spoilt copy, and a ledger entry that was deleted", async () => {
+  const store = newStore();
+  const path = warcFile([capture("http://a.test/1")]);
+  await store.ingest("c", path);
+  const [copy, entry] = ["files/a.warc.gz", "ledger/a.warc.gz.json"].map((name) =>
+    join(store.location, "c", name),
+  );
+  writeFileSync(copy, readFileSync(copy).fill(7, 50, 51));
+  const { size, mtimeMs } = statSync(copy);
+  writeFileSync(entry, JSON.stringify({ ...JSON.parse(readFileSync(entry)), stamp: `${size}@${mtimeMs}` }));
+  await store.ingest("c", path);
+  expect(await store.verify("c")).toMatchObject({ problems: [] });
+  writeFileSync(entry, '{"format":1}');
+  await expect(store.verify("c")).rejects.toThrow(/a.warc.gz.json is damaged.*delete it/);
+  rmSync(entry);
+  expect(await store.ingest("c", path)).toMatchObject([{ outcome: "added", captures: 1 }]);
+  expect(await store.verify("c")).toMatchObject({ files: 1, problems: [] });
 });

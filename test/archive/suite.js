@@ -81,6 +81,23 @@ export function storeSuite(newStore) {
     });
   });
 
+  test("a file that is dropped takes its captures and its tallies with it", async (context) => {
+    const store = await newStore(context);
+    await store.ingest("c", [
+      warcFile([capture(`${HOME}a`), capture("http://other.org/", "", { status: 404 })], "a.warc"),
+      warcFile([capture(`${HOME}b`)], "b.warc"),
+    ]);
+    const tallies = async (facet) =>
+      (await (await store.collection("c")).index.tallies(facet, 9)).map(({ value, count }) => [value, count]);
+    expect(await tallies("host")).toEqual([
+      ["com,example", 2],
+      ["org,other", 1],
+    ]);
+    await store.dropFile("c", "a.warc");
+    expect([await urlsIn(store), await tallies("status")]).toEqual([[`${HOME}b`], [["200", 1]]]);
+    expect(await store.verify("c")).toMatchObject({ files: 1, problems: [] });
+  });
+
   describe("the index", () => {
     test("matches URLs, prefixes, hosts and domains", async (context) => {
       const store = await newStore(context);

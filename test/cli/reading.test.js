@@ -168,7 +168,9 @@ describe("every command", () => {
     ].map(([, name]) => name);
     expect(commands).toContain("extract");
     for (const name of commands.filter((one) => one !== "help")) {
-      expect((await warcsmith([name, "--help"])).lines.at(-1)).toMatch(new RegExp(`^  warcsmith ${name} `));
+      expect((await warcsmith([name, "--help"])).lines.at(-1)).toMatch(
+        new RegExp(`^  warcsmith ${name}( |$)`),
+      );
     }
   });
 

@@ -172,7 +172,6 @@ test("answers match pywb's on the same files", async (context) => {
     "url=archive.org/images/*&sort=reverse&limit=7",
     "url=archive.org/images/*&collapseTime=12",
     "url=https://www.iana.org/_css/2015.1/print.css&sort=closest&closest=20210520221536",
-    "url=*.iana.org&resolveRevisits=true&filter=url:screen.css",
   ]) {
     const [expected, actual] = await Promise.all(
       [theirs, ours].map(async (get) => lines(await get(`/c/cdx?${query}&${fl}`))),

@@ -165,7 +165,8 @@ test("a classic site is the same through all three fronts", async (context) => {
     "/jsonp.js": (_, request) => `${/callback=(\w+)/.exec(request.url)[1]}("padded")`,
     "/widget": `<script>onmessage = (event) => event.source.postMessage(event.data + " back", event.origin)</script>`,
     "/away": `<link rel=icon href="data:,"><h1>Away</h1>`,
-    "/app.js": `const cdn = "http:" + "${bare}";
+    "/app.js": `try { document.domain = document.domain } catch (error) { if (top !== self) throw error }
+      const cdn = "http:" + "${bare}";
       const request = new XMLHttpRequest(); request.open("GET", cdn + "/data.txt?_=" + Date.now()); request.onload = () => (xhr.textContent = request.responseText); request.send();
       const name = "f" + Math.floor(Math.random() * 1e9); window[name] = (text) => (jsonp.textContent = text);
       document.head.append(Object.assign(document.createElement("script"), { src: cdn + "/jsonp.js?callback=" + name }));

@@ -136,7 +136,33 @@ test("a POST is matched by its body", async () => {
   const { get } = await replaying([bodies.map((body) => post(body, `to ${body}`))]);
   const send = (body) => get(HOME, { method: "POST", body, headers: { "Content-Type": "application/json" } });
   for (const body of bodies) expect((await send(body)).text).toBe(`to ${body}`);
-  expect([(await send('{"q":"b"}')).status, (await get(HOME)).status]).toEqual([404, 404]);
+  for (const body of ['{"q":"b"}', "[3]", "garbage"]) expect((await send(body)).status, body).toBe(404);
+  expect((await get(HOME)).status).toBe(404);
+  expect((await send('{ "q": "a" }')).headers["x-warcsmith-match"]).toBe("key");
+  expect(JSON.parse((await get(`/_/neighbours/c/2024/${HOME}`)).text).current.url).toBe(HOME);
+});
+
+test("a redirect that sets a cookie and comes back gives way to the page", async () => {
+  const { get } = await replaying([
+    [
+      moved(HOME, `${HOME}set`),
+      moved(`${HOME}set`, HOME),
+      capture(HOME, "page", { date: "2024-01-01T00:00:02" }),
+    ],
+  ]);
+  expect((await get(raw(HOME, "2023"))).text).toBe("page");
+  expect((await get(raw(`${HOME}set`, "2023"))).status).toBe(301);
+});
+
+test("a URL without a scheme stands for both", async () => {
+  const { get } = await replaying([
+    [capture(HOME, "old", { date: "2005" }), capture("https://example.com/", "new")],
+  ]);
+  expect([(await get(raw("example.com/"))).text, (await get(raw("example.com", "2006"))).text]).toEqual([
+    "new",
+    "old",
+  ]);
+  expect((await get("/c/example.com/")).headers.location).toMatch(/2024\d+\/https:/);
 });
 
 test("cache-busters are ignored for a page's parts, and never for pages", async () => {
@@ -276,7 +302,8 @@ test("a damaged record, an absurd header or a malformed request fails alone", as
   ])
     await connect(port, "127.0.0.1")
       .end(bytes)
-      .toArray()
+      [Symbol.asyncIterator]()
+      .next()
       .catch(() => {});
   expect([(await get(raw(HOME))).text, (await get(HOME)).text, errors.length]).toEqual(["fine", "fine", 1]);
 });

@@ -6,6 +6,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  rmSync,
   type Stats,
 } from "node:fs";
 import { chmod, copyFile, open, rename, stat } from "node:fs/promises";
@@ -46,6 +47,11 @@ export class LocalShelf implements FileShelf {
     const stamp = from === undefined ? file.stamp : await this.#copy(from, this.locate(file));
     await writeStored(this.#ledger(file.name), { ...file, stamp });
     this.#known.delete(file.name);
+  }
+
+  async remove(name: string): Promise<void> {
+    for (const path of [this.#ledger(name), join(this.#folder, "files", name)]) rmSync(path, { force: true });
+    this.#known.delete(name);
   }
 
   locate({ name, path }: StoredFile): string {
@@ -111,10 +117,14 @@ export class LocalShelf implements FileShelf {
   #read(name: string): StoredFile | undefined {
     const path = this.#ledger(name);
     if (!existsSync(path)) return undefined;
+    const remedy = "; delete it, and ingest its file again";
     const { format: _, ...file } = parseStored<StoredFile & { format: number }>(
       readFileSync(path, "utf8"),
       path,
+      remedy,
     );
+    if (file.name !== name || typeof file.sha256 !== "string")
+      throw new Error(`${path} is damaged: it lacks fields${remedy}`);
     this.#known.set(name, file);
     return file;
   }

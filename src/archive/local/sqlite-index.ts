@@ -8,7 +8,7 @@ import {
   type StoredFile,
 } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { Census } from "../census.js";
+import { Census, type Facet, type FacetTally } from "../census.js";
 import { formOf, urlOf } from "./url-form.js";
 
 /** An archive is a file, or one entry of a WACZ. The one table of captures is its own sort order. */
@@ -18,6 +18,9 @@ const SCHEMA = `
   CREATE TABLE captures (
     key TEXT, time INTEGER, archive INTEGER, offset INTEGER, length INTEGER, url TEXT, mime TEXT, status INTEGER,
     digest TEXT, request TEXT, PRIMARY KEY (key, time, archive, offset)) WITHOUT ROWID;
+  CREATE TABLE tallies (
+    facet TEXT, value TEXT, count INTEGER, first TEXT, last TEXT, PRIMARY KEY (facet, value)) WITHOUT ROWID;
+  CREATE INDEX frequent ON tallies (facet, count DESC);
   PRAGMA user_version = ${STORE_FORMAT};`;
 
 type Row = [
@@ -80,18 +83,7 @@ export class SqliteIndex implements CaptureIndex {
         : [near[0], Number(near[1]), reverse ? Number.MAX_SAFE_INTEGER : 0, 0];
       return this.#database
         .tuples<Row>((reverse ? BACKWARD : FORWARD) + WINDOW, ...start, far[0], Number(far[1]), limit, skip)
-        .map(([key, time, archive, offset, length, form, mime, status, digest, request]) => ({
-          key,
-          timestamp: String(time).padStart(14, "0"),
-          url: urlOf(form, key),
-          mime: mime ?? undefined,
-          status: status ?? undefined,
-          digest: digest ?? undefined,
-          file: this.#nameOf(archive),
-          offset,
-          length,
-          requestHash: request ?? undefined,
-        }));
+        .map((row) => this.#captureOf(row));
     } catch (cause) {
       throw unusable(this.#database.path, cause);
     }
@@ -128,7 +120,9 @@ export class SqliteIndex implements CaptureIndex {
         }
         for (let at = 0; at < values.length; at += COLUMNS)
           database.run(INSERT_ONE, ...values.slice(at, at + COLUMNS));
+        if (census.isFull) this.#tally(census, 1);
       }
+      this.#tally(census, 1);
       const { captures, first, last } = census;
       database.run(
         "INSERT INTO files VALUES (?, ?, ?, ?, ?)",
@@ -142,8 +136,60 @@ export class SqliteIndex implements CaptureIndex {
     });
   }
 
+  remove(name: string): Promise<void> {
+    const database = this.#database;
+    const archives =
+      "archive IN (SELECT id FROM archives WHERE name = ?1 OR substr(name, 1, length(?1) + 1) = ?1 || '#')";
+    const rows = `SELECT * FROM captures WHERE ${archives} AND (key, time, archive, offset) > (?2, ?3, ?4, ?5)
+      ORDER BY key, time, archive, offset LIMIT 10000`;
+    return database.transaction(() => {
+      const census = new Census();
+      for (
+        let page, after: SqlValue[] = ["", 0, 0, 0];
+        (page = database.tuples<Row>(rows, name, ...after)).length > 0;
+      ) {
+        for (const row of page) census.count(this.#captureOf(row));
+        this.#tally(census, -1);
+        after = page.at(-1)!.slice(0, 4);
+      }
+      database.run(`DELETE FROM captures WHERE ${archives}`, name);
+      database.run("DELETE FROM files WHERE name = ?", name);
+      database.run("DELETE FROM tallies WHERE count = 0");
+    });
+  }
+
+  async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
+    return this.#database.all(
+      "SELECT * FROM tallies WHERE facet = ? ORDER BY count DESC, value LIMIT ? + 0",
+      facet,
+      limit,
+    );
+  }
+
   close(): void {
     this.#database.close();
+  }
+
+  #tally(census: Census, sign: number): void {
+    const sql = `INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+      SET count = count + excluded.count, first = min(first, excluded.first), last = max(last, excluded.last)`;
+    for (const { facet, value, count, first, last } of census.take())
+      this.#database.run(sql, facet, value, sign * count, first, last);
+  }
+
+  #captureOf([key, time, archive, offset, length, form, mime, status, digest, request]: Row): Capture {
+    return {
+      key,
+      timestamp: String(time).padStart(14, "0"),
+      url: urlOf(form, key),
+      mime: mime ?? undefined,
+      status: status ?? undefined,
+      digest: digest ?? undefined,
+      file: this.#nameOf(archive),
+      offset,
+      length,
+      requestHash: request ?? undefined,
+    };
   }
 
   #idOf(name: string): number | undefined {

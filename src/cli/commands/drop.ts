@@ -19,17 +19,21 @@ export function register(program: Command): void {
     .command("drop")
     .description("delete a collection and its copies of files; files that were indexed in place stay")
     .argument("<name>")
+    .option("--file <file>", "only this file of it")
     .option("-y, --yes", "do not ask first")
-    .action((name: string, flags: StoreFlags & { readonly yes?: boolean }) =>
+    .action((name: string, flags: StoreFlags & { readonly yes?: boolean; readonly file?: string }) =>
       inStore(flags, async (store, session) => {
         const mustAsk = !flags.yes && (await store.names()).includes(name);
-        if (
-          mustAsk &&
-          !(await agrees(`Delete the collection ${name}, and the files that were copied into it?`))
-        )
-          throw new Error(`${name} was not dropped`);
-        await store.drop(name, storeReading(session));
-        session.note(`dropped ${name}`);
+        const { file } = flags;
+        const question =
+          file === undefined
+            ? `Delete the collection ${name}, and the files that were copied into it?`
+            : `Take ${file} out of ${name}, and delete it if it is a copy?`;
+        if (mustAsk && !(await agrees(question))) throw new Error(`${file ?? name} was not dropped`);
+        await (file === undefined
+          ? store.drop(name, storeReading(session))
+          : store.dropFile(name, file, storeReading(session)));
+        session.note(`dropped ${file ?? name}`);
       }),
     );
   withExample(withStoreOption(command), "drop news");

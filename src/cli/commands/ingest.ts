@@ -30,6 +30,8 @@ export function register(program: Command): void {
         const { name, inPlace } = flags;
         const sources = await resolveInputs(paths, session);
         const onFile = ({ source, name: stored, outcome }: Ingested): void => {
+          if (outcome === "replaced")
+            session.note(`note: ${source} has changed, so it replaces its earlier captures`);
           if (outcome === "converted")
             session.note(`note: ${source} cannot be sought, so the store has its records as ${stored}`);
         };

@@ -6,7 +6,7 @@ import type { Capture } from "../../archive/capture.js";
 import { PendingFile } from "../../io/node/pending-file.js";
 import { escapeField } from "../../message/escape.js";
 import { messageOf } from "../../message/problem.js";
-import { timeOf } from "../../replay/lookup/nearest.js";
+import { timeOf } from "../../warc/date.js";
 import { screenshots } from "../../replay/screenshots.js";
 import { createGuarded } from "../../write/node/create-warc.js";
 import { archiveTarget, plural } from "../archive-output.js";

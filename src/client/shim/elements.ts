@@ -1,6 +1,8 @@
+import { parseUrl } from "../../replay/rewrite/addresses.js";
 import { unexpired } from "../../replay/rewrite/cookies.js";
 import { rewriteCss } from "../../replay/rewrite/css.js";
 import { type HtmlRewriting, rewriteAttribute, rewriteHtml, REWRITTEN } from "../../replay/rewrite/html.js";
+import { rewriteImportMap } from "../../replay/rewrite/import-map.js";
 import { around, mapArgument, mapProperty, type Realm } from "./realm.js";
 
 const PROPERTIES: Record<string, string> = { formaction: "formAction", imagesrcset: "imageSrcset" };
@@ -57,14 +59,20 @@ export function shimElements(realm: Realm): void {
   }
   mapArgument(global, "Audio", 0, (url) => url && rewrite(url));
 
+  const source = (text: unknown, self: Element): unknown =>
+    self.localName === "script" && self.getAttribute("type") === "importmap"
+      ? rewriteImportMap(String(text), rewrite)
+      : text;
   const inner = (html: unknown, self: Element): unknown =>
     html === null
       ? html
       : self.localName === "style"
         ? css(html)
         : /^(?:script|textarea|title)$/.test(self.localName)
-          ? html
+          ? source(html, self)
           : markup(html);
+  mapProperty(global.HTMLScriptElement.prototype, "text", { write: source });
+  mapProperty(global.HTMLScriptElement.prototype, "textContent", { write: source });
   mapProperty(Element.prototype, "innerHTML", { write: inner });
   mapProperty(Element.prototype, "outerHTML", { write: markup });
   mapProperty(global.ShadowRoot.prototype, "innerHTML", { write: (html) => markup(html ?? "") });
@@ -82,9 +90,16 @@ export function shimElements(realm: Realm): void {
   mapProperty(global.CSSStyleDeclaration.prototype, "cssText", { write: css });
   mapArgument(global, "FontFace", 1, (source) => (typeof source === "string" ? css(source) : source));
   mapProperty(global.Node.prototype, "textContent", {
-    write: (text, self: Element) => (text && self.localName === "style" ? css(text) : text),
+    write: (text, self: Element) => (text && self.localName === "style" ? css(text) : source(text, self)),
   });
   watchStyles(realm, css);
+  // In a sandbox, setting this throws, and many old pages start by doing so.
+  let domain: string | undefined;
+  Object.defineProperty(Document.prototype, "domain", {
+    configurable: true,
+    get: () => domain ?? parseUrl(realm.base)?.hostname ?? "",
+    set: (value) => void (domain = String(value)),
+  });
   mapProperty(Document.prototype, "cookie", {
     write: (value) => addresses.cookie(unexpired(String(value), new global.Date()), realm.base),
   });

@@ -20,7 +20,7 @@ export interface PendingOptions {
   readonly inputs?: readonly unknown[] | undefined;
 }
 
-/** The temporary names of the files that this process is writing. */
+/** The temporary names of the files and folders that this process is writing. */
 export const unfinished: Set<string> = new Set();
 
 function unwritable(file: string, cause: unknown): WarcError {

@@ -75,6 +75,9 @@ export class CdxQuery {
     const [page, closest] = [this.number("page"), this.#digits("closest")];
     if (sort && sort !== "reverse" && !(sort === "closest" && closest) && sort !== "regular")
       throw new Refusal(400, 'sort must be reverse, or closest with a "closest" timestamp');
+    if ((after || this.flag("showResumeKey")) && closest)
+      throw new Refusal(400, "a resume key cannot be used with closest");
+    if (after && page) throw new Refusal(400, "give either a page or a resume key");
     const size = page === undefined ? Infinity : this.#pageSize * BLOCK;
     let start = after;
     if (page) {

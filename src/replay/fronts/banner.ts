@@ -1,9 +1,10 @@
-import { type Capture, keySpan } from "../../archive/capture.js";
+import { type Capture, keyOf, keySpan, prefixSpan } from "../../archive/capture.js";
 import type { Collection } from "../../archive/collection.js";
 import { escapeHtml } from "../assets.js";
 import type { BannerSetup, Neighbours } from "../client-setup.js";
 import { type Exchange, reply } from "../http.js";
-import { lookUp } from "../lookup/lookup.js";
+import { lookUp, sameUrl } from "../lookup/lookup.js";
+import { byCloseness } from "../lookup/nearest.js";
 import { ownPagePolicy, SANDBOX } from "../policy.js";
 
 /** The page that frames an archived one. Its `frame-src` is what keeps the frame from navigating to the live web. */
@@ -40,9 +41,18 @@ export async function neighboursOf(
   timestamp: string,
 ): Promise<Neighbours> {
   const current = (await lookUp(collection, { url, timestamp }))?.capture;
-  if (!current) return {};
   const brief = (capture: Capture | undefined): Neighbours["current"] =>
     capture && { url: capture.url, timestamp: capture.timestamp };
+  if (!current) {
+    // The page may be the answer to a form. A key's parameters are sorted, and the method comes first among them.
+    const posted = await collection.index.page({
+      ...prefixSpan(`${keyOf(url).split("?", 1)[0]!}?__wb_method=post`),
+      limit: 1000,
+    });
+    return {
+      current: brief(posted.filter((capture) => sameUrl(capture.url, url)).sort(byCloseness(timestamp))[0]),
+    };
+  }
   const step = async (reverse: boolean): Promise<Capture | undefined> => {
     const captures = await collection.index.page({
       ...keySpan(current.key),

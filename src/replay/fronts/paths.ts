@@ -1,11 +1,12 @@
 // Wayback paths: /NAME/TIMESTAMP[modifier]/URL.
 import { unescape } from "node:querystring";
-import { withScheme } from "../../archive/capture.js";
+import { keyOf, withScheme } from "../../archive/capture.js";
 import type { Collection } from "../../archive/collection.js";
 import { mementoLinks } from "../api/memento.js";
 import { payloadOf } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, redirect, Refusal, sendEntity } from "../http.js";
-import { lookUp, type Match } from "../lookup/lookup.js";
+import { lookUp, type Match, sameUrl } from "../lookup/lookup.js";
+import { nearest } from "../lookup/nearest.js";
 import { contentPolicy } from "../policy.js";
 import { OWN_PATH, parseUrl } from "../rewrite/addresses.js";
 import { type HeaderList, inertHeaders } from "../rewrite/headers.js";
@@ -49,6 +50,23 @@ export function archivedUrl(target: string): string {
   const parsed = parseUrl(url);
   if (!parsed) throw new Refusal(400, "the URL is malformed");
   return parsed.href;
+}
+
+/** A URL that was typed without a scheme, with that of its capture which is closest to a time. */
+export async function withLikelyScheme(
+  collection: Collection,
+  target: string,
+  timestamp: string,
+): Promise<string> {
+  if (/^https?%3A/i.test(target) || !withScheme(target).startsWith("http://") || /^http:/i.test(target))
+    return target;
+  const url = archivedUrl(target);
+  let looked = 0;
+  for await (const capture of nearest(collection, keyOf(url), timestamp)) {
+    if (sameUrl(capture.url.replace(/^https:/i, "http:"), url)) return capture.url;
+    if (++looked === 1000) break;
+  }
+  return url;
 }
 
 function visitOf(

@@ -9,7 +9,7 @@ import { contentOf, type Entity, payloadOf } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, redirect, Refusal, reply, sendEntity } from "../http.js";
 import type { Match } from "../lookup/lookup.js";
 import { proxiedHeaders } from "../rewrite/headers.js";
-import { timeOf } from "../lookup/nearest.js";
+import { DATE_FORMS, timeOf, typedDate } from "../../warc/date.js";
 import {
   bodyFor,
   corsHeaders,
@@ -103,11 +103,13 @@ export class ProxyFront {
   async #choose(credentials: string | undefined): Promise<[Collection, string]> {
     const [user, password = ""] = Buffer.from(credentials?.replace(/^basic /i, "") ?? "", "base64")
       .toString()
-      .split(":");
+      .split(/:(.*)/s);
     const names =
       user || this.#options.collection ? [user || this.#options.collection!] : await this.#store.names();
     const collection = names.length === 1 ? await this.#store.find(names[0]!) : undefined;
-    const digits = /^\d{1,14}$/.test(password) ? password : (this.#options.timestamp ?? END_OF_TIME);
+    const digits = /^\s*\d/.test(password) ? typedDate(password) : (this.#options.timestamp ?? END_OF_TIME);
+    if (digits === undefined)
+      throw new Refusal(400, `the proxy's password chooses the time, and must be ${DATE_FORMS}`);
     if (collection) return [collection, lastMoment(digits)];
     const challenge = ["Proxy-Authenticate", 'Basic realm="The user name is a collection"'];
     throw new Refusal(407, "name a collection, as the proxy's user name or with serve --name", challenge);

@@ -5,7 +5,7 @@ import { asset, escapeHtml, sendAsset } from "../assets.js";
 import { contentOf, heldEntity, MAX_REWRITTEN } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, redirect, Refusal, reply, sendEntity } from "../http.js";
 import type { Match } from "../lookup/lookup.js";
-import { timeOf } from "../lookup/nearest.js";
+import { timeOf } from "../../warc/date.js";
 import { noticePage, notArchivedPage } from "../notices.js";
 import { type Addresses, addressesOf, type Layout } from "../rewrite/addresses.js";
 import { type BodyRewriting, rewriteBody, treatmentOf } from "../rewrite/body.js";

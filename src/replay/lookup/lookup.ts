@@ -1,7 +1,7 @@
 import { type Capture, keyOf } from "../../archive/capture.js";
 import { requestHash } from "../../archive/capture-job.js";
 import type { Collection } from "../../archive/collection.js";
-import { requestQuery, type Sent, withQuery } from "../../cdx/request-key.js";
+import { isWhollyKeyed, requestQuery, type Sent, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
 import { parseUrl } from "../rewrite/addresses.js";
@@ -26,6 +26,7 @@ export interface Match extends Memento {
 
 /** How many of a key's captures are looked through for the exact URL, and how many records are opened. */
 const [MAX_CONSIDERED, MAX_OPENED] = [5000, 200];
+const MAX_HOPS = 6;
 
 export function sameUrl(a: string, b: string): boolean {
   const plain = (url: string): string | undefined => parseUrl(url)?.href.split("#", 1)[0];
@@ -56,12 +57,16 @@ class Search {
   readonly #wanted: Wanted;
   readonly #key: string;
   readonly #hash: string | undefined;
+  /** Whether a capture with the same key but another body answers the request too. */
+  readonly #keyIsEnough: boolean;
 
   constructor(collection: Collection, wanted: Wanted) {
     const { url, sent } = wanted;
     this.#collection = collection;
     this.#wanted = wanted;
-    this.#key = keyOf(withQuery(url, sent && requestQuery(sent.method, sent.type, sent.body)));
+    const query = sent && requestQuery(sent.method, sent.type, sent.body);
+    this.#key = keyOf(withQuery(url, query));
+    this.#keyIsEnough = !sent || !query || isWhollyKeyed(sent, query);
     this.#hash = sent && requestHash(sent.body);
   }
 
@@ -69,10 +74,12 @@ class Search {
     const { url } = this.#wanted;
     let deadEnd: Match | undefined;
     for await (const memento of this.#opened(this.#ranked(url))) {
-      const how = sameUrl(memento.capture.url, url) ? "exact" : "key";
+      const how =
+        memento.capture.requestHash === this.#hash && sameUrl(memento.capture.url, url) ? "exact" : "key";
       const outcome = memento.location === undefined ? "stays" : await this.#follow(memento);
       if (outcome === "stays" || (outcome === "arrives" && how === "exact")) return { ...memento, how };
-      if (outcome === "dead-end" && how === "exact") deadEnd ??= { ...memento, how };
+      if (outcome === "returns" || (outcome === "dead-end" && how === "exact"))
+        deadEnd ??= { ...memento, how };
     }
     return deadEnd;
   }
@@ -105,6 +112,7 @@ class Search {
   async *#opened(captures: AsyncIterable<Capture> | Iterable<Capture>): AsyncGenerator<Memento, void> {
     let [partial, opened]: [Capture | undefined, number] = [undefined, 0];
     for await (const capture of captures) {
+      if (!this.#keyIsEnough && capture.requestHash !== this.#hash) continue;
       if (capture.status === 206) partial ??= capture;
       if (capture.status === 206 || (capture.status === 304 && capture.mime !== "warc/revisit")) continue;
       // Beside a range, a failed attempt is not the better capture.
@@ -121,11 +129,11 @@ class Search {
    * What becomes of a browser that is given this capture. Spellings of a URL share a key, so a redirect between them is
    * served only if each step's own best capture leads on to content, with no URL met twice.
    */
-  async #follow(start: Memento): Promise<"stays" | "arrives" | "loops" | "dead-end"> {
+  async #follow(start: Memento): Promise<"stays" | "returns" | "arrives" | "loops" | "dead-end"> {
+    if (keyOf(start.location!) !== this.#key) return (await this.#comesBack(start)) ? "returns" : "stays";
     const visited = [start.capture.url];
     for (let { location } = start; ;) {
-      if (location === undefined || keyOf(location) !== this.#key)
-        return visited.length === 1 ? "stays" : "arrives";
+      if (location === undefined || keyOf(location) !== this.#key) return "arrives";
       const target = location;
       if (visited.some((url) => sameUrl(url, target))) return "loops";
       visited.push(target);
@@ -133,5 +141,20 @@ class Search {
       if (!next || !sameUrl(next.capture.url, target)) return "dead-end";
       ({ location } = next);
     }
+  }
+
+  /** Whether a redirect leads by other pages to where it began, as one does that sets a cookie. Another capture has the page. */
+  async #comesBack({ capture, location: first }: Memento): Promise<boolean> {
+    let location = this.#wanted.sent ? undefined : first;
+    for (let hops = 0; location !== undefined && hops < MAX_HOPS; hops++) {
+      if (sameUrl(location, capture.url)) return true;
+      const next = new Search(this.#collection, { url: location, timestamp: this.#wanted.timestamp });
+      const best = (await next.#ranked(location).next()).value;
+      const mayRedirect = best && (best.status ?? 300) >= 300 && (best.status ?? 300) < 400;
+      location = mayRedirect
+        ? (await openMemento(this.#collection, best).catch(() => undefined))?.location
+        : undefined;
+    }
+    return false;
   }
 }

@@ -1,14 +1,9 @@
 import { type Capture, keySpan } from "../../archive/capture.js";
 import type { Collection } from "../../archive/collection.js";
+import { timeOf } from "../../warc/date.js";
 
 /** Most URLs have no more captures than this, and then one query finds them all. */
 const FEW = 12;
-
-/** A timestamp in milliseconds. */
-export function timeOf(timestamp: string): number {
-  const part = (from: number, to: number): number => Number(timestamp.slice(from, to));
-  return Date.UTC(part(0, 4), part(4, 6) - 1, part(6, 8), part(8, 10), part(10, 12), part(12, 14));
-}
 
 /** Sorts by distance from a time. Of a failed attempt and its retry in one second, the retry comes first. */
 export function byCloseness(timestamp: string): (a: Capture, b: Capture) => number {

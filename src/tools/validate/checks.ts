@@ -73,7 +73,7 @@ export function toFinding({ code, detail }: Flaw, { file, offset }: Place): Find
 
 /** Everything that can be checked in one record at a time. */
 export const recordChecks: Job<CheckSettings, CheckRow> = {
-  name: "validate",
+  name: "checks",
   start(settings, emit) {
     const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
     const report = (flaw: Flaw | undefined, place: Place): void =>
