@@ -47,6 +47,7 @@ const builtInCommander = {
       "htmlparser2/LICENSE",
       "entities/LICENSE",
       "@csstools/css-tokenizer/LICENSE.md",
+      ...["force", "quadtree", "dispatch", "timer"].map((name) => `d3-${name}/LICENSE`),
     ];
     const source = bundled
       .map(
@@ -85,6 +86,7 @@ await build([
       crawlee: "src/crawlee.ts",
       archive: "src/archive.ts",
       replay: "src/replay.ts",
+      analysis: "src/analysis.ts",
     },
     plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
@@ -97,7 +99,7 @@ await build([
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
   program("scan-worker", "src/scan-worker.ts"),
-  ...["shim", "banner"].map(client),
+  ...["shim", "banner", "graph"].map(client),
   {
     ...common,
     platform: "browser",
@@ -107,6 +109,6 @@ await build([
 ]);
 
 const clientFile = (name) => readFileSync(`src/client/${name}`, "utf8");
-for (const name of ["banner.css"])
+for (const name of ["banner.css", "graph.css"])
   writeFileSync(`dist/client/${name}`, clientFile("theme.css") + clientFile(name));
 writeFileSync("dist/client/icon.svg", clientFile("icon.svg"));

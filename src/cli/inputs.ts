@@ -9,8 +9,12 @@ import { UsageError } from "./usage.js";
 
 export const INPUTS_HELP = "files, folders or URLs; - or nothing reads standard input";
 
-/** The archives that a command's arguments name. A folder gives the archives anywhere under it, in order of name. */
-export async function resolveInputs(args: readonly string[], session: Session): Promise<WarcSource[]> {
+/** The archives that a command's arguments name. A folder gives the archives anywhere under it, in order of name, or with `all` every file. */
+export async function resolveInputs(
+  args: readonly string[],
+  session: Session,
+  all = false,
+): Promise<WarcSource[]> {
   if (args.length === 0 && isTerminal(0)) throw new UsageError("name a file to read, or pipe one in");
   const sources: WarcSource[] = [];
   for (const arg of args.length > 0 ? args : ["-"]) {
@@ -18,7 +22,7 @@ export async function resolveInputs(args: readonly string[], session: Session): 
     else if (isHttpUrl(arg) || !isFolder(arg)) sources.push(arg);
     else {
       const [before, others] = [sources.length, [] as string[]];
-      for (const path of filesUnder(arg)) ((await isArchive(path)) ? sources : others).push(path);
+      for (const path of filesUnder(arg)) (all || (await isArchive(path)) ? sources : others).push(path);
       if (others.length > 0) {
         const more = others.length > 1 ? ` and ${others.length - 1} more files that are` : ", which is";
         session.note(`note: passed over ${others[0]}${more} not WARC or ARC`);

@@ -35,6 +35,10 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   serve: () => import("./commands/serve.js"),
   browse: () => import("./commands/browse.js"),
   screenshot: () => import("./commands/screenshot.js"),
+  export: () => import("./commands/export.js"),
+  sql: () => import("./commands/sql.js"),
+  graph: () => import("./commands/graph.js"),
+  urlmap: () => import("./commands/urlmap.js"),
 };
 
 const program = new Command("warcsmith")
@@ -68,12 +72,12 @@ program.hook("preAction", (_, command) => {
   if (
     captures !== undefined ||
     command.name() === "screenshot" ||
-    (output === undefined && command.name() !== "dedupe")
+    (output === undefined && !["dedupe", "sql"].includes(command.name()))
   )
     return;
   for (const [signal, status] of Object.entries(STOP_SIGNALS)) {
     process.once(signal, () => {
-      for (const path of unfinished) rmSync(path, { force: true });
+      for (const path of unfinished) rmSync(path, { recursive: true, force: true });
       process.exit(status);
     });
   }

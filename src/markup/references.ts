@@ -24,3 +24,8 @@ export function resolveReference(reference: string, base: string, encoding = "UT
     return undefined;
   }
 }
+
+/** The host of an http(s) URL in its standard form, without a port or a final dot. */
+export function hostIn(href: string): string {
+  return /^https?:\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*?)\.?[/:]/.exec(href)![1]!;
+}

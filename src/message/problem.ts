@@ -30,7 +30,8 @@ export type QuirkCode =
   | "http-truncated"
   | "stale-coding"
   | "unknown-coding"
-  | "data-after-body";
+  | "data-after-body"
+  | "missing-original";
 
 /** Stored bytes that cannot be trusted. Thrown, unless `onDamage` takes them. */
 export type DamageCode =

@@ -1,0 +1,132 @@
+// A capture's content, read in bounded memory, and the page that it may be.
+import { createHash } from "node:crypto";
+import { type Mention, readPage } from "../markup/page.js";
+import { resolveReference } from "../markup/references.js";
+import { concat, flat, KIB, MIB, toByteString } from "../message/bytes.js";
+import { decodeText, encodingOf } from "../message/charset.js";
+import type { MediaType } from "../message/media-type.js";
+import type { Flaw } from "../message/problem.js";
+
+/** How much of a page is read. The largest real pages have about 15 MB. */
+const MAX_PAGE = 32 * MIB;
+/** How much of anything else is kept, to tell its type and its dimensions. */
+const SAMPLE = 256 * KIB;
+export const MAX_URL: number = 64 * KIB;
+/** The characters of one page's links, each with the page's own URL. A long base would otherwise multiply its size. */
+const MAX_LINK_TEXT = 256 * MIB;
+
+export interface Content {
+  /** As many of the first bytes as are kept. */
+  readonly bytes: Uint8Array;
+  /** How many were read. Only with `hashes` is that always all. */
+  readonly size: number;
+  readonly hashes?: { readonly md5: string; readonly sha1: string } | undefined;
+}
+
+export function isHtmlType(type: string | undefined): boolean {
+  return /^(?:text\/html|application\/xhtml\+xml)$/i.test(type ?? "");
+}
+
+export function looksLikeHtml(bytes: Uint8Array): boolean {
+  return /^(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|title|script|h1|div|table|a|p|!--)[\s>]/i.test(
+    toByteString(bytes, KIB),
+  );
+}
+
+/** As in a browser, the content decides only where no type is stated. */
+export function isHtml(type: MediaType | undefined, bytes: Uint8Array): boolean {
+  return type?.essence ? isHtmlType(type.essence) : looksLikeHtml(bytes);
+}
+
+/** A resource record has no status, and 206 is only a part of the content. */
+export function isSuccess(status: number | undefined): boolean {
+  return status === undefined || (status >= 200 && status < 300 && status !== 206);
+}
+
+export async function readContent(
+  chunks: AsyncIterable<Uint8Array>,
+  wanted: { readonly whole: boolean; readonly hashes?: boolean | undefined },
+): Promise<Content> {
+  const limit = wanted.whole ? MAX_PAGE : SAMPLE;
+  const hashes = wanted.hashes ? [createHash("md5"), createHash("sha1")] : undefined;
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    if (size < limit) kept.push(chunk.subarray(0, limit - size));
+    size += chunk.length;
+    if (hashes) for (const hash of hashes) hash.update(chunk);
+    else if (size > limit) break;
+  }
+  return {
+    bytes: kept.length === 1 ? kept[0]! : concat(kept),
+    size,
+    hashes: hashes && { md5: hashes[0]!.digest("hex"), sha1: hashes[1]!.digest("hex") },
+  };
+}
+
+export function cutShort({ size }: Content): Flaw | undefined {
+  const detail = `the page is over the limit of ${MAX_PAGE / MIB} MiB, so only that much of it was read`;
+  return size > MAX_PAGE ? { code: "limit-exceeded", detail } : undefined;
+}
+
+/** Neighbouring pages repeat most of their links, and parsing a URL costs more than finding it does. */
+const recent = { folder: "", urls: new Map<string, string>() };
+
+/** A page of an archive. */
+export class Page {
+  readonly encoding: string;
+  readonly title: string | undefined;
+  readonly text: string;
+  readonly #url: string;
+  readonly #parts: ReturnType<typeof readPage>;
+  readonly #onLoss: (flaw: Flaw) => void;
+
+  constructor(
+    url: string,
+    type: MediaType | undefined,
+    bytes: Uint8Array,
+    wanted: Parameters<typeof readPage>[1],
+    onLoss: (flaw: Flaw) => void,
+  ) {
+    this.encoding = encodingOf(bytes, type);
+    this.#parts = readPage(decodeText(bytes, type, this.encoding), wanted, type?.subtype === "xhtml+xml");
+    ({ title: this.title, text: this.text } = this.#parts);
+    this.#url = url;
+    this.#onLoss = onLoss;
+  }
+
+  /** Calls `use` with each link or image that has an http(s) URL, which is absolute and has no fragment. */
+  each(kind: "links" | "images", use: (url: string, text: string) => void): void {
+    const { base: stated } = this.#parts;
+    const base = stated && URL.canParse(stated, this.#url) ? new URL(stated, this.#url).href : this.#url;
+    const folder = `${this.encoding} ${base.length > MAX_URL ? "" : (resolveReference(".", base)?.href ?? base)}`;
+    if (folder !== recent.folder || recent.urls.size > 50_000)
+      Object.assign(recent, { folder, urls: new Map() });
+    const own = new Map<string, string>();
+    let [budget, tooLong] = [MAX_LINK_TEXT, 0];
+    for (const { reference, text } of this.#parts[kind] as Mention[]) {
+      const hash = reference.indexOf("#");
+      const written = hash < 0 ? reference : reference.slice(0, hash + 1);
+      // A reference with no path of its own depends on more than the folder.
+      const cache =
+        base.length > MAX_URL || written.length > 300 || /^(?:[\0- ?#]|$|https?:[^/])/i.test(written)
+          ? own
+          : recent.urls;
+      let url = cache.get(written);
+      if (url === undefined)
+        cache.set(flat(written), (url = resolveReference(written, base, this.encoding)?.href ?? ""));
+      if ((budget -= Math.max(url.length, base.length) + this.#url.length) < 0)
+        return this.#onLoss({
+          code: "limit-exceeded",
+          detail: `the page's ${kind} are over the limit of 256 MiB of URLs, so the rest were left out`,
+        });
+      if (url.length > MAX_URL) tooLong++;
+      else if (url !== "") use(url, text);
+    }
+    if (tooLong > 0)
+      this.#onLoss({
+        code: "limit-exceeded",
+        detail: `${tooLong} of the page's ${kind} are over the limit of 64 KiB for a URL`,
+      });
+  }
+}
