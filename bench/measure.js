@@ -11,7 +11,7 @@ function warm(path) {
 }
 
 /** Runs one whole process under GNU time. */
-function runOnce({ name, command, env, statuses = [0] }) {
+export function runOnce({ name, command, env, statuses = [0] }) {
   const [output, usage] = [join(WORK, "stdout"), join(WORK, "usage")];
   const descriptor = openSync(output, "w");
   // Loading extra certificates takes Node longer than starting does, and none of this uses TLS.
@@ -92,3 +92,11 @@ export function chart({ title, rows }) {
     "</svg>\n",
   ].join("\n");
 }
+
+export const markdown = (title, rows) =>
+  [
+    `### ${title}`,
+    "",
+    ...[rows[0], rows[0].map(() => "---"), ...rows.slice(1)].map((row) => `| ${row.join(" | ")} |`),
+    "",
+  ].join("\n");

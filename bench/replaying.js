@@ -1,22 +1,17 @@
 // Ingest and replay, against pywb. Servers are loaded by wrk, which shares their cores.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PEERS } from "../scripts/peers.js";
 import { cached, WORK } from "./input.js";
+import { markdown } from "./measure.js";
 import { output, warcsmith } from "./programs.js";
+import { syntheticFiles, syntheticUrl } from "./synthetic.js";
 
 const SECONDS = 10;
-export const markdown = (title, rows) =>
-  [
-    `### ${title}`,
-    "",
-    ...[rows[0], rows[0].map(() => "---"), ...rows.slice(1)].map((row) => `| ${row.join(" | ")} |`),
-    "",
-  ].join("\n");
 
 /** Runs some work against a server. The word PORT in its command stands for a free port. */
 export async function serving([program, ...args], work, options) {
@@ -114,38 +109,6 @@ async function replay() {
     row("Rewritten, on the site's origin", ours[1], theirs[1]),
     row("Rewritten, under paths", ours[2], theirs[1]),
   ]);
-}
-
-const WORDS =
-  "news article archive photos sport local world opinion science health travel review report guide story video".split(
-    " ",
-  );
-
-/** A made-up URL of about 75 characters. A host has a thousand, and one in four has capitals, which cost the index more. */
-export function syntheticUrl(i) {
-  const word = (salt) => WORDS[(Math.imul(i + salt, 2654435761) >>> 20) % 16];
-  return `https://www.${WORDS[(i % 10_000) % 16]}-site${i % 10_000}.example/${word(1)}/20${10 + (i % 15)}/${word(2)}-${word(3)}-${word(4)}-${i}${i % 4 ? ".html" : "?Ref=Home"}`;
-}
-
-/** Plain files of small responses, a million in each. */
-export async function syntheticFiles(count) {
-  const files = [];
-  for (let from = 0; from < count; from += 1_000_000) {
-    const make = async (path) => {
-      let text = "";
-      for (let i = from; i < Math.min(count, from + 1_000_000); i++) {
-        const block = `HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n${i}`;
-        const date = new Date(1.6e12 + i * 7000).toISOString().slice(0, 19);
-        text += `WARC/1.1\r\nWARC-Type: response\r\nWARC-Date: ${date}Z\r\nWARC-Target-URI: ${syntheticUrl(i)}\r\nContent-Type: application/http\r\nContent-Length: ${block.length}\r\n\r\n${block}\r\n\r\n`;
-        if (text.length < 1e6) continue;
-        appendFileSync(path, text);
-        text = "";
-      }
-      appendFileSync(path, text);
-    };
-    files.push(await cached(`synthetic-${from}-${Math.min(count, from + 1_000_000)}.warc`, make));
-  }
-  return files;
 }
 
 async function scale() {

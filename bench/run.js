@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { installPeers, installWarcprox } from "../scripts/peers.js";
+import { analysingRaces } from "./analysing.js";
 import { capturingRaces } from "./capturing.js";
 import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
@@ -32,6 +33,7 @@ const races = {
   ...(await writingRaces(input)),
   ...(await capturingRaces()),
   ...replayingRaces(input),
+  ...analysingRaces(input),
 };
 
 console.log(

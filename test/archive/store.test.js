@@ -9,7 +9,9 @@ import {
   renameSync,
   rmSync,
   utimesSync,
-  writeFileSync, statSync } from "node:fs";
+  writeFileSync,
+  statSync,
+} from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";

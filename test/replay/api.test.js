@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Digest } from "warcsmith";
@@ -144,7 +144,14 @@ async function startPywb(context, files) {
   });
   onTestFinished(() => child.kill());
   await vi.waitFor(() => ask(`http://127.0.0.1:${port}`, "/"), 60_000);
-  return (path) => ask(`http://127.0.0.1:${port}`, path);
+  // pywb repeats an archived Content-Length that is too small, so its answers are read until it hangs up.
+  return async (path) => {
+    const socket = connect(port, "127.0.0.1");
+    socket.write(`GET ${path} HTTP/1.0\r\nHost: 127.0.0.1:${port}\r\n\r\n`);
+    const whole = Buffer.concat(await socket.toArray());
+    const bytes = whole.subarray(whole.indexOf("\r\n\r\n") + 4);
+    return { status: Number(whole.toString("latin1", 9, 12)), bytes, text: bytes.toString("latin1") };
+  };
 }
 
 test("answers match pywb's on the same files", async (context) => {
