@@ -20,7 +20,10 @@ const pieces = (name, piece, pack = (text) => text) =>
 async function urlmap() {
   const list = await pieces("urls-10m.txt", (i) => `${syntheticUrl(i)}\n`);
   const path = join(WORK, "urls.map");
-  const build = runOnce({ name: "urlmap", command: warcsmith("urlmap", "build", list, "-f", "-o", path) });
+  const build = runOnce({
+    name: "urlmap",
+    command: warcsmith("urlmap", "build", list, "--force", "-o", path),
+  });
   const map = await openUrlMap(path);
   const rate = (keys, find) => {
     const start = performance.now();
@@ -54,7 +57,7 @@ async function graph() {
   const out = join(WORK, "graph");
   const run = runOnce({
     name: "graph",
-    command: warcsmith("graph", "pages", input, "--json", "-f", "-o", out),
+    command: warcsmith("graph", "pages", input, "--json", "--force", "-o", out),
   });
   rmSync(out, { recursive: true });
   const { pages, links } = JSON.parse(run.stdout);
@@ -77,7 +80,7 @@ export function analysingRaces(input) {
       contenders: [
         {
           name: "warcsmith export links",
-          command: warcsmith("export", "links", input, "-f", "-o", ours),
+          command: warcsmith("export", "links", input, "--force", "-o", ours),
           answer: () => rough(output(py("analysis/count.py", ours))),
         },
         { name: "FastWARC and Resiliparse", command: py("analysis/links.py", input, theirs) },

@@ -75,7 +75,7 @@ export async function serveSite() {
   return `http://${SITE_HOST}:${port}`;
 }
 
-const crawl = () =>
+export const docsInput = () =>
   cached("docs.warc.gz", async (path) => {
     const origin = await serveSite();
     writeFileSync(
@@ -96,7 +96,7 @@ export const repeated = (name, source, times) =>
       for await (const chunk of createReadStream(source)) appendFileSync(path, chunk);
   });
 
-export const standardInput = async () => repeated("big.warc.gz", await crawl(), 5);
+export const standardInput = async () => repeated("big.warc.gz", await docsInput(), 5);
 
 /** Tells the files made from one input from those made from another. */
 export const tagOf = (input) => `${statSync(input).size}-${basename(input)}`;

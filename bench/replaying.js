@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PEERS } from "../scripts/peers.js";
-import { cached, WORK } from "./input.js";
+import { cached, docsInput, WORK } from "./input.js";
 import { markdown } from "./measure.js";
 import { output, warcsmith } from "./programs.js";
 import { syntheticFiles, syntheticUrl } from "./synthetic.js";
@@ -75,8 +75,8 @@ export const storeOf = (name, files, ...flags) =>
   );
 
 async function replay() {
-  const archive = join(WORK, "docs.warc.gz");
-  const store = await storeOf("store-docs", [archive]);
+  const archive = await docsInput();
+  const store = await storeOf("store-docs", [archive], "--no-text");
   const pywb = await cached("pywb-docs", async (path) => {
     output(["mkdir", path]);
     output([join(PEERS.python, "wb-manager"), "init", "c"], { cwd: path, stdio: "ignore" });
@@ -114,7 +114,7 @@ async function replay() {
 async function scale() {
   const rows = [["Captures", "Look-ups a second", "Index bytes a capture", "Server's peak MB"]];
   for (const count of [10_000, 10_000_000]) {
-    const store = await storeOf(`store-${count}`, await syntheticFiles(count));
+    const store = await storeOf(`store-${count}`, await syntheticFiles(count), "--no-text");
     const paths = Array.from(
       { length: 200_000 },
       (_, i) => `/c/2030id_/${syntheticUrl((i * 104_729) % count)}`,
@@ -142,7 +142,7 @@ export function replayingRaces(input) {
       title: "Indexing for replay",
       input,
       contenders: [
-        { name: "warcsmith ingest --in-place", command: fresh(), silent: true },
+        { name: "warcsmith ingest --in-place --no-text", command: fresh("--no-text"), silent: true },
         {
           name: "pywb cdx-indexer",
           command: [join(PEERS.python, "cdx-indexer"), "--cdxj", "--sort", "--postappend", input],

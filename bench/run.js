@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { installPeers, installWarcprox } from "../scripts/peers.js";
 import { analysingRaces } from "./analysing.js";
+import { browsingRaces } from "./browsing.js";
 import { capturingRaces } from "./capturing.js";
 import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
@@ -34,6 +35,7 @@ const races = {
   ...(await capturingRaces()),
   ...replayingRaces(input),
   ...analysingRaces(input),
+  ...browsingRaces(),
 };
 
 console.log(

@@ -13,10 +13,10 @@ export function syntheticUrl(i) {
   return `https://www.${WORDS[(i % 10_000) % 16]}-site${i % 10_000}.example/${word(1)}/20${10 + (i % 15)}/${word(2)}-${word(3)}-${word(4)}-${i}${i % 4 ? ".html" : "?Ref=Home"}`;
 }
 
-export function syntheticRecord(i, type, body) {
+export function syntheticRecord(i, type, body, url = syntheticUrl(i)) {
   const block = `HTTP/1.1 200 OK\r\nContent-Type: ${type}\r\n\r\n${body}`;
   const date = new Date(1.6e12 + i * 7000).toISOString().slice(0, 19);
-  return `WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:made-up:${i}>\r\nWARC-Date: ${date}Z\r\nWARC-Target-URI: ${syntheticUrl(i)}\r\nContent-Type: application/http\r\nContent-Length: ${block.length}\r\n\r\n${block}\r\n\r\n`;
+  return `WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:made-up:${i}>\r\nWARC-Date: ${date}Z\r\nWARC-Target-URI: ${url}\r\nContent-Type: application/http\r\nContent-Length: ${block.length}\r\n\r\n${block}\r\n\r\n`;
 }
 
 /** Plain files of small responses, a million in each. */

@@ -46,6 +46,7 @@ const builtInCommander = {
       "commander/LICENSE",
       "htmlparser2/LICENSE",
       "entities/LICENSE",
+      "preact/LICENSE",
       "@csstools/css-tokenizer/LICENSE.md",
       ...["force", "quadtree", "dispatch", "timer"].map((name) => `d3-${name}/LICENSE`),
     ];
@@ -59,9 +60,9 @@ const builtInCommander = {
 };
 
 /** A script for browsers, whole. */
-const client = (name) => ({
+const client = (file) => ({
   platform: "browser",
-  input: { [name]: `src/client/${name}.ts` },
+  input: `src/client/${file}`,
   transform: { target: "es2022" },
   plugins: [asciiOnly],
   output: { dir: "dist/client", format: "iife", minify: true },
@@ -99,7 +100,8 @@ await build([
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
   program("scan-worker", "src/scan-worker.ts"),
-  ...["shim", "banner", "graph"].map(client),
+  program("ui-worker", "src/ui-worker.ts"),
+  ...["shim.ts", "banner.ts", "graph.ts", "ui.tsx"].map(client),
   {
     ...common,
     platform: "browser",
@@ -109,6 +111,11 @@ await build([
 ]);
 
 const clientFile = (name) => readFileSync(`src/client/${name}`, "utf8");
-for (const name of ["banner.css", "graph.css"])
-  writeFileSync(`dist/client/${name}`, clientFile("theme.css") + clientFile(name));
+const STYLES = {
+  "banner.css": ["banner.css"],
+  "graph.css": ["graph.css"],
+  "ui.css": ["ui/layout.css", "ui/charts.css", "ui/views.css", "graph.css"],
+};
+for (const [name, parts] of Object.entries(STYLES))
+  writeFileSync(`dist/client/${name}`, ["theme.css", ...parts].map(clientFile).join(""));
 writeFileSync("dist/client/icon.svg", clientFile("icon.svg"));

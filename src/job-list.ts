@@ -4,6 +4,7 @@ import type { Job, Row } from "./jobs/job.js";
 const JOBS: Record<string, () => Promise<unknown>> = {
   checks: async () => (await import("./tools/validate/checks.js")).recordChecks,
   captures: async () => (await import("./archive/capture-job.js")).captureJob,
+  text: async () => (await import("./archive/text/job.js")).textJob,
   tables: async () => (await import("./analysis/tables/job.js")).tableJob,
   graph: async () => (await import("./analysis/graph/job.js")).graphJob,
 };

@@ -30,7 +30,10 @@ async function exampleWeb() {
 }
 
 async function workplace() {
-  const cwd = folder({ "crawl.warc.gz": readFileSync(join(ROOT, "samples/sample.warc.gz")) });
+  const cwd = folder({
+    "crawl.warc.gz": readFileSync(join(ROOT, "samples/sample.warc.gz")),
+    "harbour.warc.gz": readFileSync(join(ROOT, "samples/harbour.warc.gz")),
+  });
   mkdirSync(join(cwd, "node_modules/.bin"), { recursive: true });
   symlinkSync(ROOT, join(cwd, "node_modules/warcsmith"));
   symlinkSync(join(ROOT, "node_modules/@crawlee"), join(cwd, "node_modules/@crawlee"));

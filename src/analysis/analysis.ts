@@ -1,11 +1,12 @@
 import { Collection } from "../archive/collection.js";
+import { soundFiles } from "../archive/upkeep.js";
 import { listOf, type Sources } from "../io/node/host.js";
 import { isSpecialFile } from "../io/node/output-path.js";
 import { saveAs } from "../io/node/places.js";
 import { Duck, type DuckOptions } from "../jobs/duckdb.js";
 import type { Engine } from "../jobs/engine.js";
 import { WorkFolder } from "../jobs/work-folder.js";
-import { WarcError } from "../message/problem.js";
+import type { WarcError } from "../message/problem.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
 import { periodOf } from "../warc/date.js";
 
@@ -86,15 +87,9 @@ export class Analysis {
 
   async #locate(input: Input): Promise<void> {
     if (input instanceof Collection) {
-      for (const file of await input.files.list()) {
-        try {
-          (await input.files.open(file)).close();
-          this.inputs.push({ path: input.files.locate(file), name: undefined });
-        } catch (error) {
-          if (!(error instanceof WarcError)) throw error;
-          this.failed(error);
-        }
-      }
+      const onError = (error: WarcError): void => this.failed(error);
+      for (const file of await soundFiles(input.files, await input.files.list(), { onError }))
+        this.inputs.push({ path: input.files.locate(file), name: undefined });
       return;
     }
     for (const source of new Set(listOf(input))) {

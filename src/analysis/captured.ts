@@ -1,8 +1,7 @@
 import { digestText } from "../archive/capture.js";
 import { timestampOf } from "../cdx/entry.js";
-import { HttpResponse } from "../http/message.js";
 import { errorAt } from "../message/block.js";
-import { MAX_URL } from "../tools/content.js";
+import { MAX_URL, statedBy } from "../tools/content.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 
@@ -38,15 +37,12 @@ export function describe(record: TargetRecord): Captured {
   if (url.length > MAX_URL)
     throw errorAt(parts.place, { code: "limit-exceeded", detail: "the URL is over the limit of 64 KiB" });
   const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
-  const stated =
-    record.type === "revisit" || record.contentType?.essence === "application/http"
-      ? undefined
-      : record.contentType;
+  const { status, type } = statedBy(record);
   return {
     url,
     timestamp,
-    status: (http instanceof HttpResponse && http.status) || undefined,
-    type: brief((http ? http.contentType : stated)?.raw),
+    status,
+    type: brief(type?.raw),
     lastModified: brief(http?.headers.first("Last-Modified")),
     location: http?.headers.first("Location")?.slice(0, MAX_URL),
     digest: brief(digestText(record.payloadDigest)),

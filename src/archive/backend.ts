@@ -70,6 +70,8 @@ export interface CaptureIndex {
 export interface CollectionParts {
   readonly files: FileShelf;
   readonly index: CaptureIndex;
+  /** The path of the text index on this machine, if the collection has one. */
+  textPath?(): Promise<string | undefined>;
 }
 
 /** A collection that is open for changes. */
@@ -101,6 +103,15 @@ export interface StoreBackend {
   open(name: string): Promise<CollectionParts | undefined>;
   /** Makes the collection if there is none. */
   edit(name: string, options: DraftOptions): Promise<Draft>;
+  /**
+   * Lets `work` change the text index, which is at `path` or is to be made there. It returns whether it did, and may be
+   * called again if another process came first.
+   */
+  editText(
+    name: string,
+    options: DraftOptions,
+    work: (path: string, parts: CollectionParts) => Promise<boolean>,
+  ): Promise<void>;
   drop(name: string, options: DraftOptions): Promise<void>;
   close(): void;
 }

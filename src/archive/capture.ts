@@ -45,6 +45,17 @@ export function keyOf(url: string): string {
   return escapeField(surt(url));
 }
 
+/** A key's host and port, such as `org,example`. It is empty if there is none. */
+export function hostOfKey(key: string): string {
+  return key.slice(0, Math.max(0, key.indexOf(")")));
+}
+
+/** Such a host as people write it, which is without `www`. */
+export function hostName(host: string): string {
+  const [, name = "", port = ""] = /^(.*?)((?<!:.*):\d+)?$/s.exec(host)!;
+  return name.split(",").reverse().join(".") + port;
+}
+
 export function keySpan(key: string, from: string = EARLIEST, to: string = LATEST): Span {
   return { from: [key, from], to: [key, to] };
 }

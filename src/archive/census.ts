@@ -1,4 +1,4 @@
-import type { Capture } from "./capture.js";
+import { type Capture, hostOfKey } from "./capture.js";
 
 export type Facet = "day" | "host" | "mime" | "status";
 export const FACETS: readonly Facet[] = ["day", "host", "mime", "status"];
@@ -15,7 +15,7 @@ export interface FacetTally {
 /** A host is as keys have it: `org,example`. Where a capture has no value, that is empty. */
 export function facetOf(facet: Facet, { key, timestamp, mime, status }: Capture): string {
   if (facet === "day") return timestamp.slice(0, 8);
-  if (facet === "host") return key.slice(0, Math.max(0, key.indexOf(")")));
+  if (facet === "host") return hostOfKey(key);
   return facet === "mime" ? (mime?.toLowerCase() ?? "") : String(status ?? "");
 }
 

@@ -7,8 +7,9 @@ import { errorAt } from "../message/block.js";
 import { joinStored } from "../tools/joined.js";
 import type { WarcRecord } from "../warc/record-types.js";
 import type { CaptureIndex, CollectionParts, FileShelf, PageQuery } from "./backend.js";
-import { type Capture, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
+import { type Capture, keyOf, keySpan, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
 import { fileChanged } from "./checksum.js";
+import type { SearchOptions, SearchResults, TextCapture } from "./text/results.js";
 
 export interface CollectionSummary {
   readonly name: string;
@@ -31,12 +32,48 @@ export class Collection {
   readonly index: CaptureIndex;
   /** @internal */
   readonly files: FileShelf;
+  readonly #parts: CollectionParts;
 
   /** @internal */
-  constructor(name: string, { index, files }: CollectionParts) {
+  constructor(name: string, parts: CollectionParts) {
     this.name = name;
-    this.index = index;
-    this.files = files;
+    this.index = parts.index;
+    this.files = parts.files;
+    this.#parts = parts;
+  }
+
+  /** @internal */
+  async textPath(): Promise<string | undefined> {
+    return this.#parts.textPath?.();
+  }
+
+  /** Searches titles and text, the best match first. `unindexed` counts the files that the text index lacks. */
+  async search(words: string, options: SearchOptions = {}): Promise<SearchResults & { unindexed: number }> {
+    const [path, { TextIndex }] = await Promise.all([this.textPath(), import("./text/reader.js")]);
+    const files = (await this.index.files()).length;
+    const index = path === undefined ? undefined : TextIndex.open(path);
+    if (!index)
+      throw new Error(
+        `the collection ${this.name} has no text index; warcsmith reindex ${this.name} builds it`,
+      );
+    try {
+      return { ...index.search(words, options), unindexed: files - index.files() };
+    } finally {
+      index.close();
+    }
+  }
+
+  /** @internal The capture that is stored at a place. */
+  async captureAt({ url, timestamp, file, offset }: TextCapture): Promise<Capture | undefined> {
+    const key = keyOf(url);
+    // The key of an answer to a POST has more in its query than the URL has.
+    for (const span of [keySpan(key, timestamp, timestamp), prefixSpan(`${key.split("?", 1)[0]}?`)]) {
+      for await (const page of this.pages(span, 16)) {
+        const found = page.find((capture) => capture.offset === offset && capture.file === file);
+        if (found) return found;
+      }
+    }
+    return undefined;
   }
 
   async summary(): Promise<CollectionSummary> {

@@ -12,10 +12,20 @@ import { type Arrival, currentStamp, madeSeekable, receive } from "./intake.js";
 /** How a store reads archives. Without `onDamage`, a damaged file is refused whole. */
 export interface StoreReadOptions
   extends
-    Pick<SourceOptions, "threads" | "limits" | "headers" | "onDamage" | "onError" | "onProgress" | "signal">,
+    Pick<
+      SourceOptions,
+      "threads" | "limits" | "headers" | "onWarning" | "onDamage" | "onError" | "onProgress" | "signal"
+    >,
     Pick<DraftOptions, "onWait"> {}
 
-export interface IngestOptions extends StoreReadOptions {
+export interface IndexOptions extends StoreReadOptions {
+  /** `false` leaves out the text index, which is otherwise built once the captures can be replayed. */
+  readonly text?: boolean | undefined;
+  /** Told when that starts. */
+  readonly onText?: (() => void) | undefined;
+}
+
+export interface IngestOptions extends IndexOptions {
   /** `create` refuses a name that exists, and `append` one that does not. */
   readonly mode?: "create" | "append" | undefined;
   /** Indexes files where they are. One that cannot be sought is converted into the store all the same. */

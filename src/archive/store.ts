@@ -5,7 +5,13 @@ import { listOf, type Sources } from "../io/node/host.js";
 import { OptionError, quote } from "../message/problem.js";
 import type { Draft, DraftOptions, StoreBackend } from "./backend.js";
 import { Collection, type CollectionSummary } from "./collection.js";
-import { Ingest, type Ingested, type IngestOptions, type StoreReadOptions } from "./ingest.js";
+import {
+  Ingest,
+  type Ingested,
+  type IndexOptions,
+  type IngestOptions,
+  type StoreReadOptions,
+} from "./ingest.js";
 import { LocalBackend } from "./local/backend.js";
 import { rebuildIndex, type Verified, verifyFiles } from "./upkeep.js";
 
@@ -78,7 +84,7 @@ export class Store {
     if (twin)
       throw new OptionError(`the name ${name} differs from the collection ${twin} only in letter case`);
     if (options.mode === "append") await this.#require(name);
-    return this.#edit(name, options, async (draft) => {
+    const done = await this.#edit(name, options, async (draft) => {
       if (options.mode === "create" && !draft.isNew) throw new Error(`the collection ${name} exists already`);
       const ingest = new Ingest(draft, options);
       try {
@@ -89,15 +95,25 @@ export class Store {
       }
       return ingest.done;
     });
+    if (done.length > 0) await this.#updateText(name, options);
+    return done;
   }
 
-  /** Makes the index anew from the files. Until that is done, servers use the old one. */
-  async reindex(name: string, options: StoreReadOptions = {}): Promise<CollectionSummary> {
+  /** Makes the indexes anew from the files. Servers use the old capture index until the new one is complete. */
+  async reindex(name: string, options: IndexOptions = {}): Promise<CollectionSummary> {
     await this.#require(name);
-    return this.#edit(name, { ...options, rebuild: true }, async (draft) => {
+    const summary = await this.#edit(name, { ...options, rebuild: true }, async (draft) => {
       await rebuildIndex(draft, options);
       return new Collection(name, draft).summary();
     });
+    await this.#updateText(name, options);
+    return summary;
+  }
+
+  /** Adds to the text index the files that it lacks. */
+  async indexText(name: string, options: StoreReadOptions = {}): Promise<void> {
+    await this.#require(name);
+    await this.#updateText(name, { ...options, text: true });
   }
 
   /** Checks every file against its checksum. */
@@ -132,6 +148,7 @@ export class Store {
       await index.remove(found.name);
       await files.remove(found.name);
     });
+    await this.#updateText(name, { ...options, text: false });
   }
 
   close(): void {
@@ -145,6 +162,16 @@ export class Store {
     const others =
       names.length > 0 ? `it has ${names.slice(0, 20).join(", ")}` : "warcsmith ingest makes one";
     throw new Error(`there is no collection ${quote(name)} in ${this.location}; ${others}`);
+  }
+
+  async #updateText(name: string, options: IndexOptions): Promise<void> {
+    const adds = options.text !== false;
+    if (!adds && (await (await this.find(name))?.textPath()) === undefined) return;
+    if (adds) options.onText?.();
+    const { updateText } = await import("./text/update.js");
+    await this.#backend.editText(name, options, (path, parts) =>
+      updateText(path, new Collection(name, parts), adds, options),
+    );
   }
 
   async #edit<T>(name: string, options: DraftOptions, work: (draft: Draft) => Promise<T>): Promise<T> {

@@ -1,22 +1,32 @@
 import { JobPool } from "../jobs/pool.js";
 import { messageOf, type Problem, WarcError } from "../message/problem.js";
-import type { CaptureIndex, Draft, FileShelf } from "./backend.js";
+import type { CaptureIndex, Draft, FileShelf, StoredFile } from "./backend.js";
 import { captureJob, capturesOf } from "./capture-job.js";
 import { checksumOf, fileChanged } from "./checksum.js";
 import { damageReporter, type StoreReadOptions } from "./ingest.js";
 import { passOn } from "../tools/sources.js";
 
-/** Fills an empty index from the ledger's files. One that changed or went is left out, and reported. */
-export async function rebuildIndex({ files, index }: Draft, options: StoreReadOptions): Promise<void> {
+/** Those of a collection's files that are as they were ingested. Each other one is reported. */
+export async function soundFiles(
+  shelf: FileShelf,
+  files: readonly StoredFile[],
+  options: Pick<StoreReadOptions, "onError">,
+): Promise<StoredFile[]> {
   const sound = [];
-  for (const file of await files.list()) {
+  for (const file of files) {
     try {
-      (await files.open(file)).close();
+      (await shelf.open(file)).close();
       sound.push(file);
     } catch (error) {
       passOn(error, options);
     }
   }
+  return sound;
+}
+
+/** Fills an empty index from the ledger's files. One that changed or went is left out, and reported. */
+export async function rebuildIndex({ files, index }: Draft, options: StoreReadOptions): Promise<void> {
+  const sound = await soundFiles(files, await files.list(), options);
   const pool = new JobPool(captureJob, undefined, options);
   try {
     let at = 0;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { StoreReadOptions } from "../archive/ingest.js";
+import type { IndexOptions } from "../archive/ingest.js";
 import { openStore, type Store, temporaryStore } from "../archive/store.js";
 import { DATE_FORMS, typedDate } from "../warc/date.js";
 import { resolveInputs } from "./inputs.js";
@@ -26,10 +26,12 @@ export function dateDigits(text: string): string {
   return digits;
 }
 
-export function storeReading(session: Session): StoreReadOptions {
-  const { threads, onDamage, onError, onProgress } = session.reading;
+export function storeReading(session: Session): IndexOptions {
+  const { threads, onWarning, onDamage, onError, onProgress } = session.reading;
   return {
     threads,
+    onWarning,
+    onText: () => void (session.progress.enabled && session.note("ready for replay; indexing the text")),
     onDamage,
     onError,
     onProgress,
@@ -64,6 +66,7 @@ export function inStoreOrFiles(
       const added = await store.ingest(FILES, await resolveInputs(files, session), {
         ...storeReading(session),
         inPlace: true,
+        text: false,
         signal,
       });
       if (added.length > 0) await work(store, session);

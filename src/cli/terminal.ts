@@ -25,3 +25,7 @@ export function alignedRows(rows: readonly (readonly string[])[], right: readonl
     right.includes(i) ? cell.padStart(widths[i]!) : cell.padEnd(widths[i]!);
   return rows.map((row) => row.map(pad).join("  ").trimEnd());
 }
+
+export function formatDay(timestamp: string | undefined): string {
+  return timestamp?.replace(/^(.{4})(..)(..).*/, "$1-$2-$3") ?? "-";
+}

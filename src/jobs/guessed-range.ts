@@ -22,8 +22,8 @@ export interface RangeResult<R> {
   readonly rows: R[];
 }
 
-/** More rows than this are not gathered in memory. The calling thread streams them instead. */
-const MAX_ROWS = 200_000;
+/** Rows that take more than this are not gathered in memory. The calling thread streams them instead. */
+const [MAX_WEIGHT, ROW_WEIGHT] = [200 * MIB, 1000];
 
 /** The offset of the first thing in a range that looks like a record. It may be a payload's. */
 async function guessStart(
@@ -55,11 +55,15 @@ export async function runGuessedRange<Settings, R extends Row>(
     const first = start === 0 ? 0 : await guessStart(task, options);
     if (first === undefined || first >= end) return { next: start, rows: [] };
     const rows: R[] = [];
+    let weight = 0;
     const run = runRange(job, settings, path, { start: first, end }, options);
     for (let step = await run.next(); ; step = await run.next()) {
       if (step.done) return { first, next: step.value, rows };
-      for (const row of step.value) rows.push(row);
-      if (rows.length <= MAX_ROWS) continue;
+      for (const row of step.value) {
+        rows.push(row);
+        weight += ROW_WEIGHT + (job.weigh?.(row) ?? 0);
+      }
+      if (weight <= MAX_WEIGHT) continue;
       await run.return(0);
       return { next: start, rows: [] };
     }

@@ -16,6 +16,8 @@ export interface Row {
 export interface Job<Settings, R extends Row> {
   /** Its name in `job-list.ts`. */
   readonly name: string;
+  /** About how many bytes a row takes, if that can be many. */
+  weigh?(row: R): number;
   /** `settings` and the rows have to survive `structuredClone`. */
   start(settings: Settings, emit: (row: R) => void): Visitor | Promise<Visitor>;
 }

@@ -54,3 +54,11 @@ export function findInDocument({ bytes, language, contentType, url }: Document):
     language === "html" ? encoding : "UTF-8",
   );
 }
+
+/** The URLs of what a document needs. */
+export function assetsOf(document: Document): string[] {
+  const { asset, base, encoding } = findInDocument(document);
+  return [
+    ...new Set([...asset].flatMap((reference) => resolveReference(reference, base, encoding)?.href ?? [])),
+  ];
+}

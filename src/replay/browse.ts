@@ -8,7 +8,7 @@ import type { Store } from "../archive/store.js";
 import { canSandbox, confiningFlags, findBrowser, NO_BYPASS, requireDisplay } from "../browser/chromium.js";
 import { Authority } from "../net/authority.js";
 import { pagesIn } from "./pages.js";
-import { serve, type ServeOptions } from "./server.js";
+import { serveReplay, type ServeOptions } from "./server.js";
 
 export interface BrowseOptions extends Pick<ServeOptions, "onError"> {
   /** The page to open. By default it is the collection's first. */
@@ -29,7 +29,12 @@ export async function browse(store: Store, name: string, options: BrowseOptions 
     options.url === undefined ? (await pagesIn(collection).next()).value?.url : withScheme(options.url);
   if (url === undefined) throw new Error(`the collection ${name} has no HTML page; name a URL to open`);
   const authority = await Authority.temporary();
-  const server = await serve(store, { port: 0, proxy: { collection: name, timestamp }, authority, onError });
+  const server = await serveReplay(store, {
+    port: 0,
+    proxy: { collection: name, timestamp },
+    authority,
+    onError,
+  });
   const profile = mkdtempSync(join(tmpdir(), "warcsmith-profile-"));
   const flags = [
     `--user-data-dir=${profile}`,

@@ -14,10 +14,13 @@ import {
   type Place,
   withLikelyScheme,
 } from "./fronts/paths.js";
-import { type Exchange, headerOf, Refusal, reply, replyJson } from "./http.js";
+import { type Exchange, headerOf, Refusal, replyJson } from "./http.js";
 import { acceptedTime, END_OF_TIME, lastMoment } from "./time.js";
 
-async function collectionNamed(store: Store, name: string): Promise<Collection> {
+/** Answers a request if its path is one of the web UI. */
+export type Ui = (exchange: Exchange) => Promise<void> | undefined;
+
+export async function collectionNamed(store: Store, name: string): Promise<Collection> {
   const collection = await store.find(name);
   if (!collection) throw new Refusal(404, `there is no collection ${name}`);
   return collection;
@@ -29,7 +32,12 @@ function split(path: string): [name: string, rest: string] {
   return [name, rest];
 }
 
-export async function routeManagement(exchange: Exchange, store: Store, place: Place): Promise<void> {
+export async function routeManagement(
+  exchange: Exchange,
+  store: Store,
+  place: Place,
+  ui: Ui | undefined,
+): Promise<void> {
   // A link from elsewhere is welcome. A script, an image or a frame that another site asks for is not.
   if (
     /^(?:same|cross)-site$/.test(headerOf(exchange, "sec-fetch-site") ?? "") &&
@@ -37,13 +45,8 @@ export async function routeManagement(exchange: Exchange, store: Store, place: P
   )
     throw new Refusal(403, "other sites may only link to this server");
   const [name, rest] = split(exchange.request.url!);
-  if (name === "")
-    return reply(
-      exchange,
-      200,
-      "text/plain; charset=utf-8",
-      (await store.names()).map((one) => `${place.origin}/${one}/\n`).join(""),
-    );
+  const answered = ui?.(exchange);
+  if (answered) return answered;
   if (name === "_" && rest.startsWith("assets/")) return sendAsset(exchange, rest.slice("assets/".length));
   const [, visited, digits, target] =
     (name === "_" && /^neighbours\/([^/]+)\/(\d+)\/(.*)$/s.exec(rest)) || [];

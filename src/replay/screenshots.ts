@@ -5,7 +5,7 @@ import { launchChromium, NO_BYPASS } from "../browser/chromium.js";
 import { render } from "../browser/render.js";
 import { Authority } from "../net/authority.js";
 import { pagesIn } from "./pages.js";
-import { serve, type ServeOptions } from "./server.js";
+import { serveReplay, type ServeOptions } from "./server.js";
 
 export interface Screenshot {
   readonly capture: Capture;
@@ -26,8 +26,8 @@ export async function* screenshots(
 ): AsyncGenerator<Screenshot, void> {
   const collection = await store.collection(name);
   const authority = await Authority.temporary();
-  const proxyAt = (timestamp?: string): ReturnType<typeof serve> =>
-    serve(store, { port: 0, proxy: { collection: name, timestamp }, authority, onError });
+  const proxyAt = (timestamp?: string): ReturnType<typeof serveReplay> =>
+    serveReplay(store, { port: 0, proxy: { collection: name, timestamp }, authority, onError });
   // Each page has a proxy and a profile of its own, so that it gets nothing from another time.
   const shoot = async (browser: Browser, capture: Capture): Promise<Screenshot> => {
     const server = await proxyAt(capture.timestamp);

@@ -16,7 +16,7 @@ import { ProxyFront, type ProxyOptions } from "./fronts/proxy.js";
 import { answerSite, isVisitHost } from "./fronts/sites.js";
 import { type Exchange, Refusal, reply, replyJson } from "./http.js";
 import { INERT_POLICY } from "./policy.js";
-import { routeContent, routeManagement } from "./routes.js";
+import { routeContent, routeManagement, type Ui } from "./routes.js";
 
 export interface ServeOptions {
   /** 8080 by default. 0 takes any free one. */
@@ -47,8 +47,8 @@ const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[?::1\]?)$/;
 /** Archived URLs and their cookies can be long. */
 const MAX_HEAD = 256 * 1024;
 
-/** Replays a store's collections, and answers for its CDX and Memento APIs. It never opens a connection of its own. */
-export async function serve(store: Store, options: ServeOptions = {}): Promise<ReplayServer> {
+/** Replays a store's collections, and answers for its CDX and Memento APIs. It has no client for the live web. */
+export async function serveReplay(store: Store, options: ServeOptions, ui?: Ui): Promise<ReplayServer> {
   const { host = "127.0.0.1", onError } = options;
   let made: Promise<Authority> | undefined;
   // Loading the library for certificates takes longer than starting the server does.
@@ -87,7 +87,7 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<R
     if (proxy.takes(exchange)) return proxy.answer(exchange);
     return isVisitHost(given)
       ? answerSite(exchange, store, given)
-      : routeManagement(exchange, store, placeOf(given, false));
+      : routeManagement(exchange, store, placeOf(given, false), ui);
   };
   const main = listener(answerMain, onError);
   const content = listener((exchange, given) => routeContent(exchange, store, placeOf(given, true)), onError);

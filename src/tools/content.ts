@@ -1,11 +1,14 @@
 // A capture's content, read in bounded memory, and the page that it may be.
 import { createHash } from "node:crypto";
+import { HttpResponse } from "../http/message.js";
 import { type Mention, readPage } from "../markup/page.js";
 import { resolveReference } from "../markup/references.js";
-import { concat, flat, KIB, MIB, toByteString } from "../message/bytes.js";
+import { concat, flat, KIB, looksLikeText, MIB, toByteString } from "../message/bytes.js";
 import { decodeText, encodingOf } from "../message/charset.js";
 import type { MediaType } from "../message/media-type.js";
 import type { Flaw } from "../message/problem.js";
+import { HttpRecord } from "../warc/http-record.js";
+import type { TargetRecord } from "../warc/record.js";
 
 /** How much of a page is read. The largest real pages have about 15 MB. */
 const MAX_PAGE = 32 * MIB;
@@ -95,6 +98,15 @@ export class Page {
     this.#onLoss = onLoss;
   }
 
+  /** The hosts that its links name. It is quicker than `each`, since a relative link needs no look. */
+  hosts(): string[] {
+    const origins = new Set([this.#parts.base ?? ""]);
+    for (const { reference } of this.#parts.links)
+      origins.add(/^\s*(?:https?:)?[/\\]{2}[^/\\?#]{1,300}/i.exec(reference)?.[0] ?? "");
+    const urls = [...origins].flatMap((origin) => (origin && resolveReference(origin, this.#url)) || []);
+    return [...new Set(urls.map(({ host }) => host))];
+  }
+
   /** Calls `use` with each link or image that has an http(s) URL, which is absolute and has no fragment. */
   each(kind: "links" | "images", use: (url: string, text: string) => void): void {
     const { base: stated } = this.#parts;
@@ -129,4 +141,30 @@ export class Page {
         detail: `${tooLong} of the page's ${kind} are over the limit of 64 KiB for a URL`,
       });
   }
+}
+
+/** The title and text that a reader sees in HTML or plain text. Anything else has none. */
+export function readableText(
+  url: string,
+  type: MediaType | undefined,
+  bytes: Uint8Array,
+): Pick<Page, "title" | "text" | "hosts"> | undefined {
+  if (isHtml(type, bytes)) return new Page(url, type, bytes, { text: true }, () => undefined);
+  const isPlain =
+    type?.essence === "text/plain" && (looksLikeText(bytes) || /^utf-16/i.test(encodingOf(bytes, type)));
+  if (!isPlain) return undefined;
+  const text = decodeText(bytes, type)
+    .replace(/[ \t\0]{2,}|[\t\0]/g, " ")
+    .replace(/ ?[\r\n][ \r\n]*/g, "\n");
+  return { title: undefined, text: text.trim(), hosts: () => [] };
+}
+
+/** The status and the payload's type that a capture states, in its HTTP headers or else in its own. */
+export function statedBy(record: TargetRecord): { status: number | undefined; type: MediaType | undefined } {
+  const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
+  const isOwn = !http && record.type !== "revisit" && record.contentType?.essence !== "application/http";
+  return {
+    status: (http instanceof HttpResponse && http.status) || undefined,
+    type: isOwn ? record.contentType : http?.contentType,
+  };
 }

@@ -192,6 +192,11 @@ test("answers match pywb's on the same files", async (context) => {
     const [expected, actual] = await Promise.all(
       [theirs, ours].map((get) => get(`/c/${line.replace(" ", "id_/")}`)),
     );
-    expect([actual.status, actual.bytes.equals(expected.bytes)], line).toEqual([expected.status, true]);
+    // pywb passes over a redirect from http to https, where ours is served as it was archived.
+    const { status, bytes } =
+      expected.status === 200 && actual.headers.location
+        ? await ours(actual.headers.location.replace(/^.*?(?=\/c\/)/, ""))
+        : actual;
+    expect([status, bytes.equals(expected.bytes)], line).toEqual([expected.status, true]);
   }
 });

@@ -17,7 +17,7 @@ import { SqliteIndex } from "./sqlite-index.js";
 
 /** What `collection.json` holds. */
 interface State {
-  /** Names the index file. A rebuilt index is a new file, so that servers can go on reading the old one. */
+  /** Names the index files. A rebuilt index is a new file, so that servers can go on reading the old one. */
   readonly generation: number;
   /** Whether an ingest has come to its end. */
   readonly complete: boolean;
@@ -30,7 +30,7 @@ const GRACE_MS = 60_000;
 /** Collections as folders. docs/store.md has the layout. */
 export class LocalBackend implements StoreBackend {
   readonly location: string;
-  readonly #open = new Map<string, { version: string; files: LocalShelf; index: SqliteIndex }>();
+  readonly #open = new Map<string, CollectionParts & { version: string; index: SqliteIndex }>();
 
   constructor(folder: string) {
     this.location = resolve(folder);
@@ -58,8 +58,14 @@ export class LocalBackend implements StoreBackend {
     this.#open.delete(name);
     if (known) setTimeout(() => known.index.close(), GRACE_MS).unref();
     if (!version) return undefined;
-    const index = new SqliteIndex(this.#indexPath(name, this.#state(name)!.generation), "read");
-    const parts = { version, index, files: new LocalShelf(join(this.location, name)) };
+    const { generation } = this.#state(name)!;
+    const text = this.#indexPath(name, generation, "text");
+    const parts = {
+      version,
+      index: new SqliteIndex(this.#indexPath(name, generation), "read"),
+      files: new LocalShelf(join(this.location, name)),
+      textPath: async (): Promise<string | undefined> => (existsSync(text) ? text : undefined),
+    };
     this.#open.set(name, parts);
     return parts;
   }
@@ -93,7 +99,8 @@ export class LocalBackend implements StoreBackend {
           }
           if (!state.complete || options.rebuild)
             await writeStored(join(folder, STATE), { generation, complete: true });
-          if (options.rebuild) Database.remove(this.#indexPath(name, state.generation));
+          for (const kind of options.rebuild ? ["index", "text"] : [])
+            Database.remove(this.#indexPath(name, state.generation, kind));
           return undefined;
         },
         async close() {
@@ -105,6 +112,20 @@ export class LocalBackend implements StoreBackend {
     } catch (error) {
       lock.close();
       throw error;
+    }
+  }
+
+  async editText(
+    name: string,
+    options: DraftOptions,
+    work: (path: string, parts: CollectionParts) => Promise<boolean>,
+  ): Promise<void> {
+    const lock = await this.#lock(name, options);
+    try {
+      const parts = await this.open(name);
+      if (parts) await work(this.#indexPath(name, this.#state(name)!.generation, "text"), parts);
+    } finally {
+      lock.close();
     }
   }
 
@@ -122,8 +143,8 @@ export class LocalBackend implements StoreBackend {
     this.#open.clear();
   }
 
-  #indexPath(name: string, generation: number): string {
-    return join(this.location, name, `index-${generation}.sqlite`);
+  #indexPath(name: string, generation: number, kind = "index"): string {
+    return join(this.location, name, `${kind}-${generation}.sqlite`);
   }
 
   #state(name: string): State | undefined {

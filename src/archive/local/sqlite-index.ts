@@ -40,7 +40,7 @@ const COLUMNS = 10;
 /** A call into the driver costs more than a row does. */
 const ROWS_A_STATEMENT = 64;
 const insert = (rows: number): string =>
-  `INSERT INTO captures VALUES ${Array(rows)
+  `INSERT INTO staged VALUES ${Array(rows)
     .fill(`(${Array(COLUMNS).fill("?").join()})`)
     .join()}`;
 const [INSERT_ONE, INSERT_MANY] = [insert(1), insert(ROWS_A_STATEMENT)];
@@ -69,6 +69,7 @@ export class SqliteIndex implements CaptureIndex {
       database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -48000");
       database.exec("PRAGMA journal_size_limit = 0");
       if (version === 0) database.exec(`BEGIN; ${SCHEMA} COMMIT`);
+      database.exec("CREATE TEMP TABLE staged AS SELECT * FROM captures LIMIT 0");
     } catch (cause) {
       database?.close();
       throw unusable(path, cause);
@@ -122,6 +123,8 @@ export class SqliteIndex implements CaptureIndex {
           database.run(INSERT_ONE, ...values.slice(at, at + COLUMNS));
         if (census.isFull) this.#tally(census, 1);
       }
+      // In order, each page of a large index is read and written once.
+      database.exec("INSERT INTO captures SELECT * FROM staged ORDER BY key, time; DELETE FROM staged");
       this.#tally(census, 1);
       const { captures, first, last } = census;
       database.run(

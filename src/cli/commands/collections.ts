@@ -3,11 +3,8 @@ import { toJson } from "../../message/escape.js";
 import { messageOf } from "../../message/problem.js";
 import { withOutput } from "../output.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
-import { alignedRows, formatSize } from "../terminal.js";
+import { alignedRows, formatDay, formatSize } from "../terminal.js";
 import { withExample } from "../usage.js";
-
-const day = (timestamp: string | undefined): string =>
-  timestamp?.replace(/^(.{4})(..)(..).*/, "$1-$2-$3") ?? "-";
 
 export function register(program: Command): void {
   const command = program
@@ -27,7 +24,14 @@ export function register(program: Command): void {
               const { files, captures, size, first, last } = summary;
               if (flags.json) await output.line(toJson(summary));
               else
-                rows.push([name, String(files), String(captures), formatSize(size), day(first), day(last)]);
+                rows.push([
+                  name,
+                  String(files),
+                  String(captures),
+                  formatSize(size),
+                  formatDay(first),
+                  formatDay(last),
+                ]);
             } catch (error) {
               session.fail(messageOf(error));
             }

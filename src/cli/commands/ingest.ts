@@ -12,6 +12,7 @@ interface Flags extends StoreFlags {
   readonly create?: boolean;
   readonly append?: boolean;
   readonly inPlace?: boolean;
+  readonly text: boolean;
   readonly json?: boolean;
 }
 
@@ -24,10 +25,11 @@ export function register(program: Command): void {
     .addOption(new Option("--create", "refuse a collection that exists").conflicts("append"))
     .option("--append", "refuse a collection that does not exist")
     .option("--in-place", "index the files where they are, and do not copy them")
+    .option("--no-text", "build no index for text search")
     .option("--json", "print what became of each file")
     .action((paths: string[], flags: Flags) =>
       inStore(flags, async (store, session) => {
-        const { name, inPlace } = flags;
+        const { name, inPlace, text } = flags;
         const sources = await resolveInputs(paths, session);
         const onFile = ({ source, name: stored, outcome }: Ingested): void => {
           if (outcome === "replaced")
@@ -36,7 +38,13 @@ export function register(program: Command): void {
             session.note(`note: ${source} cannot be sought, so the store has its records as ${stored}`);
         };
         const mode = flags.create ? "create" : flags.append ? "append" : undefined;
-        const files = await store.ingest(name, sources, { ...storeReading(session), mode, inPlace, onFile });
+        const files = await store.ingest(name, sources, {
+          ...storeReading(session),
+          mode,
+          inPlace,
+          text,
+          onFile,
+        });
         if (flags.json)
           await withOutput({}, [], session, async (output) => output.line(files.map(toJson).join("\n")));
         if (files.length === 0) return;

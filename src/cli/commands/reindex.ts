@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { plural } from "../archive-output.js";
 import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
 import { withExample, withWorkOptions } from "../usage.js";
@@ -6,11 +6,16 @@ import { withExample, withWorkOptions } from "../usage.js";
 export function register(program: Command): void {
   const command = program
     .command("reindex")
-    .description("rebuild a collection's index from its files")
+    .description("rebuild a collection's indexes from its files")
     .argument("<name>")
-    .action((name: string, flags: StoreFlags) =>
+    .option("--no-text", "build no index for text search")
+    .addOption(
+      new Option("--text-only", "only add to the text index the files that it lacks").conflicts("text"),
+    )
+    .action((name: string, flags: StoreFlags & { readonly text: boolean; readonly textOnly?: boolean }) =>
       inStore(flags, async (store, session) => {
-        const { captures, files } = await store.reindex(name, storeReading(session));
+        if (flags.textOnly) return store.indexText(name, storeReading(session));
+        const { captures, files } = await store.reindex(name, { ...storeReading(session), text: flags.text });
         session.note(`indexed ${plural(captures, "capture")} in ${plural(files, "file")}`);
       }),
     );

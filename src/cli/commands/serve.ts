@@ -1,9 +1,12 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
+import type { Store } from "../../archive/store.js";
+import { builtFile } from "../../io/node/require.js";
 import { messageOf } from "../../message/problem.js";
-import { serve } from "../../replay/server.js";
-import { dateDigits, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
+import { serve } from "../../ui/server.js";
+import { dateDigits, FILES, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
 import { commaList, defaultPort, interruption, wholeNumber, withExample, withWorkOptions } from "../usage.js";
 
 interface Flags extends StoreFlags {
@@ -12,14 +15,31 @@ interface Flags extends StoreFlags {
   readonly contentPort?: number;
   readonly allowHost?: string[];
   readonly name?: string;
+  readonly text: boolean;
   readonly date?: string;
   readonly saveCaCertificate?: string;
+}
+
+/** In a process of its own, so that replay never waits for it. Returns a function that stops it. */
+function indexTextBehind(store: Store): () => Promise<unknown> {
+  const args = [
+    builtFile("warcsmith.cjs"),
+    "reindex",
+    "--quiet",
+    "--text-only",
+    "--store",
+    store.location,
+    FILES,
+  ];
+  const child = spawn(process.execPath, args, { stdio: ["ignore", "ignore", "inherit"] });
+  const ended = once(child, "close").catch(() => undefined);
+  return () => (child.kill(), ended);
 }
 
 export function register(program: Command): void {
   const command = program
     .command("serve")
-    .description("replay the store's collections, or some files, in any browser")
+    .description("browse, search and replay the store's collections, or some files")
     .argument("[files...]", "archives to serve as the collection files, in place of the store")
     .option("-p, --port <port>", "default: PORT or 8080", wholeNumber(0, 65_535))
     .option(
@@ -34,6 +54,7 @@ export function register(program: Command): void {
     )
     .option("-n, --name <name>", "the proxy's collection, if the store has several")
     .option("--date <date>", "the proxy's time (default: the latest)", dateDigits)
+    .option("--no-text", "with files, build no index for text search")
     .option("--save-ca-certificate <file>", "write the certificate that the proxy's clients have to trust")
     .action((files: string[], flags: Flags) => {
       const [signal, port] = [interruption(), flags.port ?? defaultPort()];
@@ -49,6 +70,7 @@ export function register(program: Command): void {
           onError,
           proxy: { collection: name, timestamp: date },
         });
+        const stopIndexing = files.length > 0 && flags.text ? indexTextBehind(store) : undefined;
         try {
           if (flags.saveCaCertificate !== undefined)
             writeFileSync(flags.saveCaCertificate, await server.certificate());
@@ -57,7 +79,7 @@ export function register(program: Command): void {
           session.note("serving; press Ctrl-C to stop");
           if (!signal.aborted) await once(signal, "abort");
         } finally {
-          await server.close();
+          await Promise.all([server.close(), stopIndexing?.()]);
         }
       });
     });

@@ -39,16 +39,27 @@ export class GraphCanvas {
     }
     const links = drawing.edges
       .filter(([source, target]) => source !== target)
-      .map(([source, target]) => ({ source, target }));
+      .map(([source, target]) => ({ source: dots[source]!, target: dots[target]! }));
+    // A hub needs room for its neighbours, and a node without any would drift off and shrink the rest.
+    const room = (source: Dot, target: Dot): number =>
+      (dots.length < 40 ? 100 : 40) +
+      16 * Math.sqrt(Math.max(source.neighbours.size, target.neighbours.size));
+    const pull = ({ neighbours }: Dot): number => (neighbours.size === 0 ? 0.14 : 0.04);
     const simulation = forceSimulation(dots)
-      .force("link", forceLink(links).distance(dots.length < 40 ? 120 : 70))
+      .force(
+        "link",
+        forceLink<Dot, (typeof links)[number]>(links).distance(({ source, target }) => room(source, target)),
+      )
       .force("charge", forceManyBody().strength(dots.length < 40 ? -600 : -110))
       .force(
         "apart",
-        forceCollide<Dot>(({ radius }) => radius + 3),
+        forceCollide<Dot>(({ radius }) => radius + 8),
       )
-      .force("x", forceX().strength(0.04))
-      .force("y", forceY().strength(0.07))
+      .force("x", forceX<Dot>().strength(pull))
+      .force(
+        "y",
+        forceY<Dot>().strength((dot) => 1.5 * pull(dot)),
+      )
       .on("tick", () => this.#draw());
     if (dots.length < 300 || matchMedia("(prefers-reduced-motion)").matches) simulation.stop().tick(300);
     new ResizeObserver(() => this.#draw()).observe(this.element);
@@ -159,7 +170,7 @@ export class GraphCanvas {
       pen.stroke();
     }
     for (const node of this.#bySize) {
-      pen.globalAlpha = isLit(node) ? 1 : 0.2;
+      pen.globalAlpha = !isLit(node) ? 0.15 : this.#drawing.nodes[node]!.isFaint ? 0.4 : 1;
       pen.fillStyle = colour(node === focus ? "warm" : "accent");
       pen.beginPath();
       pen.arc(...places[node]!, 0, 2 * Math.PI);

@@ -34,6 +34,11 @@ export class Database {
     return Number(this.#prepared(sql, false).run(...values).changes);
   }
 
+  /** Returns the new row's id. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#prepared(sql, false).run(...values).lastInsertRowid);
+  }
+
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0];
   }
@@ -58,6 +63,16 @@ export class Database {
       // A full disk ends the transaction by itself.
       if (this.#database.isTransaction) this.exec("ROLLBACK");
       throw error;
+    }
+  }
+
+  /** Lets several queries see one state. */
+  snapshot<T>(work: () => T): T {
+    this.exec("BEGIN");
+    try {
+      return work();
+    } finally {
+      if (this.#database.isTransaction) this.exec("ROLLBACK");
     }
   }
 

@@ -10,7 +10,7 @@ export function defaultThreads(): number {
   return Math.min((require("node:os") as typeof Os).availableParallelism(), MAX_DEFAULT_THREADS);
 }
 
-type Program = "worker" | "job-worker" | "scan-worker";
+type Program = "worker" | "job-worker" | "scan-worker" | "ui-worker";
 
 /** Gives the event loop a turn. */
 export function turn(): Promise<void> {

@@ -1,0 +1,39 @@
+import { OptionError } from "../../message/problem.js";
+import { wordsOf } from "./words.js";
+
+const MAX_QUERY = 1000;
+
+export interface Phrase {
+  readonly words: readonly string[];
+  /** The last word may go on. */
+  readonly isPrefix: boolean;
+}
+
+export interface Query {
+  readonly wanted: Phrase[];
+  readonly unwanted: Phrase[];
+  /** What followed `site:`. */
+  readonly host: string | undefined;
+}
+
+/** Reads words, "phrases", -unwanted, prefix* and site:HOST. Any other punctuation only separates words. */
+export function parseQuery(text: string): Query {
+  if (text.length > MAX_QUERY) throw new OptionError(`a search has at most ${MAX_QUERY} characters`);
+  const [wanted, unwanted]: [Phrase[], Phrase[]] = [[], []];
+  let host: string | undefined;
+  const plain = text.replace(/[“”„«»「」『』＂]/g, '"');
+  for (const [, minus, quoted, bare = ""] of plain.matchAll(/(-(?=["\p{L}]))?(?:"([^"]*)"?|([^\s"]+))/gu)) {
+    const words = wordsOf(quoted ?? bare);
+    if (!minus && /^site:./i.test(bare)) host = bare.slice("site:".length);
+    else if (words.length > 0) (minus ? unwanted : wanted).push({ words, isPrefix: bare.endsWith("*") });
+  }
+  // Alone, "-v" is more likely an option that someone looks for.
+  return wanted.length > 0 ? { wanted, unwanted, host } : { wanted: unwanted, unwanted: [], host };
+}
+
+/** In the syntax of FTS5. Words hold no ASCII punctuation, so quoting them is enough. */
+export function matchExpression({ wanted, unwanted }: Query): string {
+  const quoted = ({ words, isPrefix }: Phrase): string => `"${words.join(" ")}"${isPrefix ? "*" : ""}`;
+  const all = [...new Set(wanted.map(quoted))].join(" AND ") || '""';
+  return unwanted.length > 0 ? `(${all}) NOT (${unwanted.map(quoted).join(" OR ")})` : all;
+}
