@@ -11,6 +11,7 @@ import { standardInput, WORK } from "./input.js";
 import { chart, race, table } from "./measure.js";
 import { readingRaces } from "./reading.js";
 import { replayingRaces } from "./replaying.js";
+import { scalingRaces } from "./scaling.js";
 import { writingRaces } from "./writing.js";
 
 const { values: flags, positionals } = parseArgs({
@@ -36,6 +37,7 @@ const races = {
   ...replayingRaces(input),
   ...analysingRaces(input),
   ...browsingRaces(),
+  ...scalingRaces(input),
 };
 
 console.log(

@@ -100,6 +100,7 @@ await build([
   program("worker", "src/worker.ts"),
   program("job-worker", "src/job-worker.ts"),
   program("scan-worker", "src/scan-worker.ts"),
+  program("executor", "src/executor.ts"),
   program("ui-worker", "src/ui-worker.ts"),
   ...["shim.ts", "banner.ts", "graph.ts", "ui.tsx"].map(client),
   {

@@ -24,6 +24,7 @@ const PYTHON = {
   scipy: "1.17.1",
   pyarrow: "27.0.0",
   resiliparse: "2.1.0",
+  pyspark: "4.1.4",
 };
 const JWARC = "0.37.0";
 const WARCIO_JS = "2.4.11";

@@ -1,10 +1,13 @@
 import type { Job, Row } from "./jobs/job.js";
 
-/** Every job, by the name under which a thread is asked for it. */
+/** Every job, by the name under which a thread or an executor is asked for it. */
 const JOBS: Record<string, () => Promise<unknown>> = {
   checks: async () => (await import("./tools/validate/checks.js")).recordChecks,
   captures: async () => (await import("./archive/capture-job.js")).captureJob,
   text: async () => (await import("./archive/text/job.js")).textJob,
+  cdx: async () => (await import("./cdx/job.js")).cdxJob,
+  stats: async () => (await import("./tools/stats.js")).statsJob,
+  own: async () => (await import("./analysis/own-job.js")).ownJob,
   tables: async () => (await import("./analysis/tables/job.js")).tableJob,
   graph: async () => (await import("./analysis/graph/job.js")).graphJob,
 };

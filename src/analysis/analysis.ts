@@ -1,10 +1,13 @@
 import { Collection } from "../archive/collection.js";
 import { soundFiles } from "../archive/upkeep.js";
-import { listOf, type Sources } from "../io/node/host.js";
+import { expanded } from "../io/node/folders.js";
+import type { Sources } from "../io/node/host.js";
 import { isSpecialFile } from "../io/node/output-path.js";
 import { saveAs } from "../io/node/places.js";
 import { Duck, type DuckOptions } from "../jobs/duckdb.js";
 import type { Engine } from "../jobs/engine.js";
+import type { Row } from "../jobs/job.js";
+import type { JobPool } from "../jobs/pool.js";
 import { WorkFolder } from "../jobs/work-folder.js";
 import type { WarcError } from "../message/problem.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
@@ -35,13 +38,15 @@ export class Analysis {
   readonly inputs: Located[] = [];
   /** For files that only this process reads. */
   readonly local: WorkFolder = WorkFolder.temporary();
-  readonly work: WorkFolder = this.local;
+  /** For files that tasks read and write. */
+  readonly work: WorkFolder;
   #failures = 0;
   #engine: Promise<Engine> | undefined;
 
   private constructor(options: AnalysisOptions, period: readonly [string, string]) {
     this.options = options;
     this.period = period;
+    this.work = options.spark?.folder() ?? this.local;
   }
 
   static async run<T>(
@@ -68,7 +73,33 @@ export class Analysis {
   }
 
   engine(): Promise<Engine> {
-    return (this.#engine ??= Duck.open(this.work, this.options));
+    return (this.#engine ??= this.options.spark?.engine(this.work) ?? Duck.open(this.work, this.options));
+  }
+
+  /** Gives `take` all the rows that a pool makes of some inputs, and closes the pool. */
+  async read<R extends Row>(
+    pool: Pick<JobPool<unknown, R>, "each" | "close">,
+    inputs: readonly Located[],
+    take: (row: R, input: Located) => void | Promise<void>,
+    onFailure: (error: unknown) => void = (error) => this.failed(error),
+  ): Promise<void> {
+    let at = 0;
+    try {
+      for await (const [, batches] of pool.each(
+        inputs.map(({ path }) => path),
+        inputs.map(({ name }) => name),
+      )) {
+        const input = inputs[at++]!;
+        try {
+          for await (const rows of batches) for (const row of rows) await take(row, input);
+        } catch (error) {
+          onFailure(error);
+        }
+      }
+    } finally {
+      await pool.close();
+    }
+    this.#checkResult();
   }
 
   /** Hands on the failure of one input. */
@@ -78,7 +109,7 @@ export class Analysis {
   }
 
   /** With every input unreadable there is no result, and an incomplete one does not replace an earlier file. */
-  checkResult(): void {
+  #checkResult(): void {
     if (this.#failures === 0 || (this.#failures < this.inputs.length && !this.options.overwrite)) return;
     throw new Error(
       `nothing was written, since ${this.#failures === 1 ? "an input" : `${this.#failures} inputs`} could not be read`,
@@ -92,7 +123,7 @@ export class Analysis {
         this.inputs.push({ path: input.files.locate(file), name: undefined });
       return;
     }
-    for (const source of new Set(listOf(input))) {
+    for (const source of new Set(await expanded(input))) {
       if (source instanceof URL || (typeof source === "string" && !isSpecialFile(source))) {
         this.inputs.push({ path: source.toString(), name: undefined });
         continue;

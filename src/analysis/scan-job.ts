@@ -5,7 +5,7 @@ import { isReplayable } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
 import { compileFilter } from "../io/node/host.js";
 import { NULL } from "../jobs/engine.js";
-import { CELL, type Job, type Visitor } from "../jobs/job.js";
+import { CELL, type Job, type ProblemRow, type Visitor } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { escapeControls, toJson } from "../message/escape.js";
 import { MediaType } from "../message/media-type.js";
@@ -53,8 +53,7 @@ export interface ScanSettings<Own> {
 }
 
 export type ScanRow<Made> =
-  | ({ readonly kind: "damage" } & Damage)
-  | ({ readonly kind: "warning" } & Problem)
+  | ProblemRow
   | ({ readonly kind: "segment"; readonly place: string; readonly capture: Captured | undefined } & Segment)
   | {
       readonly kind: "holders" | "revisits";

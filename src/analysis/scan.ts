@@ -1,5 +1,6 @@
 // Runs an analysis job over its inputs, and then once more for the revisits.
 import { readRecord } from "../io/node/read.js";
+import { report } from "../jobs/job.js";
 import { JobPool } from "../jobs/pool.js";
 import { MIB } from "../message/bytes.js";
 import { type Flaw, type Problem, quote, WarcError } from "../message/problem.js";
@@ -64,7 +65,6 @@ class Scanner<Own, Made> {
 
   async run(inputs: readonly Located[]): Promise<void> {
     await this.#pass(inputs, this.#settings);
-    this.#analysis.checkResult();
     for (const { problem } of this.#sets.incomplete()) this.#damage(problem);
     for (const pieces of this.#segmented.values())
       if (pieces?.[0]!.capture) await this.#showJoined(pieces, [pieces[0]!.capture]);
@@ -77,43 +77,23 @@ class Scanner<Own, Made> {
     );
   }
 
-  async #pass(inputs: readonly Located[], settings: ScanSettings<Own>): Promise<void> {
-    const { options } = this.#analysis;
-    // A function cannot be sent to another thread.
-    const pool = new JobPool(this.#job, settings, {
-      ...options,
-      filter: undefined,
-      ...(typeof settings.filter === "function" && { threads: 1 }),
-    });
-    try {
-      let at = 0;
-      for (const [, batches] of pool.each(
-        inputs.map(({ path }) => path),
-        inputs.map(({ name }) => name),
-      )) {
-        const input = inputs[at++]!;
-        try {
-          for await (const rows of batches) for (const row of rows) await this.#note(row, input);
-        } catch (error) {
-          if (settings.isSecondPass && error instanceof WarcError && options.strict) continue;
-          this.#analysis.failed(error);
-        }
-      }
-    } finally {
-      await pool.close();
-    }
+  #pass(inputs: readonly Located[], settings: ScanSettings<Own>): Promise<void> {
+    const analysis = this.#analysis;
+    return analysis.read(
+      new JobPool(this.#job, settings, analysis.options),
+      inputs,
+      (row, input) => this.#note(row, input),
+      // The first pass has reported the quirk at which a strict reader stops.
+      (error) =>
+        settings.isSecondPass && error instanceof WarcError && analysis.options.strict
+          ? undefined
+          : analysis.failed(error),
+    );
   }
 
   #note(row: ScanRow<Made>, input: Located): void | Promise<void> {
     if (row.kind === "made") return this.#take(row.made);
-    if (row.kind === "damage") return this.#damage(row, row.end);
-    if (row.kind === "warning")
-      return this.#analysis.options.onWarning?.({
-        code: row.code,
-        detail: row.detail,
-        file: row.file,
-        offset: row.offset,
-      });
+    if (row.kind === "damage" || row.kind === "warning") return report(row, this.#analysis.options);
     if (row.kind === "segment") {
       if (row.number === 1) this.#segmented.set(row.place, undefined);
       const pieces = this.#sets.add({ ...row, input });
@@ -124,10 +104,8 @@ class Scanner<Own, Made> {
     return void this.#inputOfCell.set(row.cell, input);
   }
 
-  #damage({ code, detail, file, offset }: Problem, end = offset): void {
-    const { onDamage } = this.#analysis.options;
-    if (!onDamage) throw new WarcError({ code, detail, file, offset });
-    onDamage({ code, detail, file, offset, end });
+  #damage(problem: Problem): void {
+    report({ ...problem, kind: "damage", end: problem.offset }, this.#analysis.options);
   }
 
   /** Lists in the work folder which revisits want the originals of each cell. Returns the inputs that have some. */

@@ -1,5 +1,6 @@
 // What a place for collections has to offer. Everything else in this folder is written against these.
 import type { Source } from "../io/source.js";
+import type { Cluster } from "../jobs/cluster.js";
 import type { Capture, Span } from "./capture.js";
 import type { Facet, FacetTally } from "./census.js";
 
@@ -20,17 +21,20 @@ export interface StoredFile {
 }
 
 /** A collection's archive files, and the ledger of them. */
-export interface FileShelf {
+export interface Shelf {
   list(): Promise<StoredFile[]>;
   get(name: string): Promise<StoredFile | undefined>;
+  /** What `readWarc` takes to read the file. */
+  locate(file: StoredFile): string;
+  /** The file, or an archive in it. It or its source throws `file-changed` if it is no longer what was ingested. */
+  open(file: StoredFile, entry?: string): Promise<Source>;
+}
+
+export interface FileShelf extends Shelf {
   /** Enters a file in the ledger. With `from`, it is first copied in from there. */
   put(file: StoredFile, from?: string): Promise<void>;
   /** Takes a file out of the ledger, and deletes it if it is a copy. */
   remove(name: string): Promise<void>;
-  /** What `readWarc` takes to read the file. */
-  locate(file: StoredFile): string;
-  /** The file, or an archive in it. Throws `file-changed` if it is no longer what was ingested. */
-  open(file: StoredFile, entry?: string): Promise<Source>;
 }
 
 /** What the index holds of one file. */
@@ -53,9 +57,14 @@ export interface PageQuery extends Span {
 }
 
 /** Captures in order of key and time. */
-export interface CaptureIndex {
+export interface Index {
   page(query: PageQuery): Promise<Capture[]>;
   files(): Promise<IndexedFile[]>;
+  /** A facet's most frequent values, in that order. */
+  tallies(facet: Facet, limit: number): Promise<FacetTally[]>;
+}
+
+export interface IndexWriter extends Pick<Index, "files"> {
   /** Adds all of one file's captures. If `batches` throws, it adds none. */
   add(
     file: Pick<StoredFile, "name" | "size">,
@@ -63,19 +72,20 @@ export interface CaptureIndex {
   ): Promise<IndexedFile>;
   /** Removes all of one file's captures. */
   remove(name: string): Promise<void>;
-  /** A facet's most frequent values, in that order. */
-  tallies(facet: Facet, limit: number): Promise<FacetTally[]>;
 }
 
 export interface CollectionParts {
-  readonly files: FileShelf;
-  readonly index: CaptureIndex;
+  readonly files: Shelf;
+  readonly index: Index;
+  hasText(): boolean;
   /** The path of the text index on this machine, if the collection has one. */
-  textPath?(): Promise<string | undefined>;
+  textPath(): Promise<string | undefined>;
 }
 
 /** A collection that is open for changes. */
-export interface Draft extends CollectionParts {
+export interface Draft {
+  readonly files: FileShelf;
+  readonly index: IndexWriter;
   /** No ingest has come to its end here yet. */
   readonly isNew: boolean;
   /** A local folder for temporary files. */
@@ -91,14 +101,13 @@ export interface DraftOptions {
   /** Told once if another process has to finish first. */
   readonly onWait?: (() => void) | undefined;
   readonly signal?: AbortSignal | undefined;
+  readonly spark?: Cluster | undefined;
 }
 
 export interface StoreBackend {
-  /** What messages call the store. */
-  readonly location: string;
   names(): Promise<string[]>;
   /** The ledger alone, which can be read even if the index cannot. */
-  files(name: string): FileShelf;
+  files(name: string): Promise<Shelf>;
   /** The collection as it is now. It is cheap enough to ask for each request. */
   open(name: string): Promise<CollectionParts | undefined>;
   /** Makes the collection if there is none. */
@@ -114,6 +123,11 @@ export interface StoreBackend {
   ): Promise<void>;
   drop(name: string, options: DraftOptions): Promise<void>;
   close(): void;
+}
+
+/** A name is a folder and a part of URLs. The server's own paths start with `_`. */
+export function isCollectionName(name: string): boolean {
+  return /^[a-z\d](?:[\w.-]{0,62}[a-z\d])?$/i.test(name);
 }
 
 export const STORE_FORMAT = 1;

@@ -53,3 +53,19 @@ export class Census {
     return all;
   }
 }
+
+/** A facet's most frequent values, from tallies in which a value may come several times. */
+export function summed(tallies: readonly FacetTally[], facet: Facet, limit: number): FacetTally[] {
+  const sums = new Map<string, FacetTally>();
+  for (const tally of tallies) {
+    if (tally.facet !== facet) continue;
+    const sum = sums.get(tally.value);
+    if (!sum) sums.set(tally.value, { ...tally });
+    else {
+      sum.count += tally.count;
+      if (tally.first < sum.first) sum.first = tally.first;
+      if (tally.last > sum.last) sum.last = tally.last;
+    }
+  }
+  return [...sums.values()].sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1)).slice(0, limit);
+}

@@ -1,9 +1,39 @@
 import { createHash } from "node:crypto";
+import { type Stats, statSync } from "node:fs";
 import { unreadable } from "../io/input.js";
 import { nodeHost } from "../io/node/host.js";
+import { isS3Url } from "../io/node/s3/address.js";
 import type { ReadOptions } from "../io/reader.js";
 import { sourceChunks } from "../io/source.js";
 import { WarcError } from "../message/problem.js";
+import type { StoredFile } from "./backend.js";
+
+export function stampOf({ size, mtimeMs }: Stats): string {
+  return `${size}@${mtimeMs}`;
+}
+
+/** What changes whenever a file or an object is written. */
+export async function currentStamp(path: string): Promise<string | undefined> {
+  const facts = isS3Url(path) && (await (await import("../io/node/s3/objects.js")).factsOf(path));
+  const stats = facts === false && statSync(path, { throwIfNoEntry: false });
+  return facts ? `${facts.size}@${facts.etag}` : stats ? stampOf(stats) : undefined;
+}
+
+export type Fingerprint = Pick<StoredFile, "size" | "sha256" | "stamp">;
+
+/** The stamp is from before the reading, so that a change during it shows later. */
+export async function fingerprintOf(path: string, options: ReadOptions): Promise<Fingerprint> {
+  return { stamp: (await currentStamp(path))!, ...(await checksumOf(path, options)) };
+}
+
+/** A file's own name, or if another has it, that with some of its checksum. `taken` is in lower case. */
+export function freeName(
+  { name, sha256 }: Pick<StoredFile, "name" | "sha256">,
+  taken: ReadonlySet<string>,
+): string {
+  const marked = (digits: number): string => name.replace(/\.|$/, `-${sha256.slice(0, digits)}$&`);
+  return [name, marked(8), marked(32)].find((one) => !taken.has(one.toLowerCase()))!;
+}
 
 /** The size and SHA-256 of a whole file. */
 export async function checksumOf(

@@ -6,7 +6,7 @@ import type { Source } from "../io/source.js";
 import { errorAt } from "../message/block.js";
 import { joinStored } from "../tools/joined.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { CaptureIndex, CollectionParts, FileShelf, PageQuery } from "./backend.js";
+import type { CollectionParts, Index, PageQuery, Shelf } from "./backend.js";
 import { type Capture, keyOf, keySpan, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
 import { fileChanged } from "./checksum.js";
 import type { SearchOptions, SearchResults, TextCapture } from "./text/results.js";
@@ -29,9 +29,9 @@ const MAX_SEGMENTS = 100_000;
 export class Collection {
   readonly name: string;
   /** @internal */
-  readonly index: CaptureIndex;
+  readonly index: Index;
   /** @internal */
-  readonly files: FileShelf;
+  readonly files: Shelf;
   readonly #parts: CollectionParts;
 
   /** @internal */
@@ -44,7 +44,7 @@ export class Collection {
 
   /** @internal */
   async textPath(): Promise<string | undefined> {
-    return this.#parts.textPath?.();
+    return this.#parts.textPath();
   }
 
   /** Searches titles and text, the best match first. `unindexed` counts the files that the text index lacks. */

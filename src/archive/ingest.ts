@@ -1,20 +1,31 @@
 import { rmSync } from "node:fs";
-import type { WarcSource } from "../io/node/host.js";
-import { JobPool } from "../jobs/pool.js";
+import { isHttpUrl, type WarcSource } from "../io/node/host.js";
+import { report } from "../jobs/job.js";
+import { itemsOf, JobPool } from "../jobs/pool.js";
+import { isS3Url } from "../io/node/s3/address.js";
+import { sideBySide } from "../io/node/threads.js";
 import { type Damage, WarcError } from "../message/problem.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
 import type { Draft, DraftOptions, StoredFile } from "./backend.js";
 import type { Capture } from "./capture.js";
 import { captureJob, type CaptureRow, capturesOf } from "./capture-job.js";
-import { checksumOf, fileChanged } from "./checksum.js";
-import { type Arrival, currentStamp, madeSeekable, receive } from "./intake.js";
+import { checksumOf, currentStamp, fileChanged, type Fingerprint, freeName } from "./checksum.js";
+import { type Arrival, madeSeekable, receive } from "./intake.js";
 
 /** How a store reads archives. Without `onDamage`, a damaged file is refused whole. */
 export interface StoreReadOptions
   extends
     Pick<
       SourceOptions,
-      "threads" | "limits" | "headers" | "onWarning" | "onDamage" | "onError" | "onProgress" | "signal"
+      | "threads"
+      | "limits"
+      | "headers"
+      | "onWarning"
+      | "onDamage"
+      | "onError"
+      | "onProgress"
+      | "signal"
+      | "spark"
     >,
     Pick<DraftOptions, "onWait"> {}
 
@@ -48,11 +59,8 @@ export interface Ingested {
   readonly captures: number;
 }
 
-export function damageReporter({ onDamage }: StoreReadOptions): (damage: Damage) => void {
-  return ({ code, detail, file, offset, end }) => {
-    if (!onDamage) throw new WarcError({ code, detail, file, offset });
-    onDamage({ code, detail, file, offset, end });
-  };
+export function damageReporter(options: StoreReadOptions): (damage: Damage) => void {
+  return (damage) => report({ ...damage, kind: "damage" }, options);
 }
 
 /** Adds files to a collection. For each, the copy comes first, then the ledger's entry, and then the index's commit. */
@@ -87,21 +95,39 @@ export class Ingest {
       if (arrival.isTemporary) rmSync(arrival.path, { force: true });
     };
     try {
+      const prints = await this.#ship(sources);
       for (const source of sources) {
-        const arrival = await receive(source, this.#draft.scratch, this.#options).catch((error: unknown) =>
-          passOn(error, this.#options),
+        const arrival = await receive(source, this.#draft.scratch, this.#options, prints.get(source)).catch(
+          (error: unknown) => passOn(error, this.#options),
         );
         if (!arrival) continue;
         const { sha256, isDeflated, path, label } = arrival;
         const isRepeat =
           this.#byContent.has(sha256) || queue.some((queued) => queued.arrival.sha256 === sha256);
-        queue.push({ arrival, rows: isRepeat || isDeflated ? undefined : this.#pool.add(path, label) });
+        queue.push({ arrival, rows: isRepeat || isDeflated ? undefined : await this.#pool.add(path, label) });
         while (queue.length > 0 && (!queue[0]!.rows || this.#pool.isBusy)) await settle();
       }
       while (queue.length > 0) await settle();
     } finally {
       await this.#pool.close();
     }
+  }
+
+  /** Has the cluster, if there is one, hash the files and index those that are new. */
+  async #ship(given: readonly WarcSource[]): Promise<Map<WarcSource, Fingerprint>> {
+    const { spark } = this.#options;
+    const sources = spark ? given.filter((source) => !isHttpUrl(source)) : [];
+    const items = (await itemsOf(sources, [], this.#options)).map(([, item]) => ({ ...item, isWhole: true }));
+    if (items.length === 0) return new Map();
+    const fetch = await spark!.run<Fingerprint>("checksum", undefined, items);
+    const prints = await sideBySide([...items.keys()], (i) => fetch(i, 0));
+    const seen = new Set(this.#byContent.keys());
+    const fresh = items.filter((_, i) => seen.size < seen.add(prints[i]!.sha256).size);
+    await this.#pool.ship(
+      fresh.map(({ path }) => path),
+      fresh.map(({ name }) => name),
+    );
+    return new Map(items.map(({ name }, i) => [name, prints[i]!]));
   }
 
   #note(file: StoredFile): void {
@@ -115,7 +141,7 @@ export class Ingest {
     if (known) return this.#revisit(known, arrival);
     try {
       if (!arrival.isDeflated)
-        return await this.#index(arrival, rows ?? this.#pool.add(arrival.path, arrival.label));
+        return await this.#index(arrival, rows ?? (await this.#pool.add(arrival.path, arrival.label)));
     } catch (error) {
       if (!(error instanceof WarcError && error.code === "not-seekable")) throw error;
     }
@@ -128,7 +154,7 @@ export class Ingest {
   }
 
   async #index(arrival: Arrival, rows: AsyncIterable<CaptureRow[]>): Promise<void> {
-    const name = this.#freeName(arrival);
+    const name = freeName(arrival, this.#names);
     const outdated = this.#byPath.get(arrival.path);
     const store = (): Promise<void> => this.#store(arrival, name);
     const onDamage = damageReporter(this.#options);
@@ -159,7 +185,7 @@ export class Ingest {
   async #store(arrival: Arrival, name: string): Promise<void> {
     const { label, path, size, sha256, stamp, convertedFrom, entries } = arrival;
     const inPlace = this.#options.inPlace && !arrival.isTemporary;
-    if (currentStamp(path) !== stamp)
+    if ((await currentStamp(path)) !== stamp)
       throw fileChanged(label, "changed while it was read, so it was not added");
     const file = { name, size, sha256, stamp, convertedFrom, entries, path: inPlace ? path : undefined };
     await this.#draft.files.put(file, inPlace ? undefined : path);
@@ -173,8 +199,9 @@ export class Ingest {
     // A stamp would not show that a disk has spoilt the copy.
     const place = files.locate(known);
     const isSound =
-      place === arrival.path ||
-      (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256;
+      (place === arrival.path && (!isS3Url(place) || known.stamp === arrival.stamp)) ||
+      (place !== arrival.path &&
+        (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256);
     // Without `inPlace` the user may delete the original next, so an earlier place outside the store will not do.
     if (!isSound || (known.path !== undefined && !this.#options.inPlace)) {
       const same =
@@ -185,15 +212,10 @@ export class Ingest {
     }
     if (this.#indexed.has(name))
       return this.#report({ source: arrival.label, name, outcome: "known", captures: 0 });
-    const rows = this.#pool.add(files.locate((await files.get(name))!), arrival.label);
+    const rows = await this.#pool.add(files.locate((await files.get(name))!), arrival.label);
     const { captures } = await index.add(known, capturesOf(rows, name, damageReporter(this.#options)));
     this.#indexed.add(name);
     return this.#report({ source: arrival.label, name, outcome: "added", captures });
-  }
-
-  #freeName({ name, sha256 }: Arrival): string {
-    const marked = (digits: number): string => name.replace(/\.|$/, `-${sha256.slice(0, digits)}$&`);
-    return [name, marked(8), marked(32)].find((one) => !this.#names.has(one.toLowerCase()))!;
   }
 
   #report(file: Ingested): void {

@@ -1,18 +1,18 @@
 // Gets a source ready to be indexed: in a file, hashed, and seekable.
-import { statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { storedInput } from "../io/input.js";
 import { isHttpUrl, nodeHost, type WarcSource } from "../io/node/host.js";
 import { isRegularFile } from "../io/node/output-path.js";
-import { saveAs } from "../io/node/places.js";
+import { absolute, saveAs } from "../io/node/places.js";
+import { isS3Url } from "../io/node/s3/address.js";
 import { openZip } from "../io/node/zip.js";
 import { isArchivePath, isZip } from "../io/parts.js";
 import type { ReadOptions } from "../io/reader.js";
+import type { JobOptions } from "../jobs/cluster.js";
 import { WarcError } from "../message/problem.js";
 import { convertWarc } from "../tools/convert.js";
 import type { StoredFile } from "./backend.js";
-import { checksumOf } from "./checksum.js";
-import { stampOf } from "./local/shelf.js";
+import { type Fingerprint, fingerprintOf } from "./checksum.js";
 
 /** A file on its way into a collection. */
 export interface Arrival extends Omit<StoredFile, "path"> {
@@ -37,24 +37,24 @@ function nameFrom(label: string): string {
   );
 }
 
-export function currentStamp(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats && stampOf(stats);
-}
-
-export async function receive(given: WarcSource, scratch: string, options: ReadOptions): Promise<Arrival> {
-  const isFile = typeof given === "string" && !isHttpUrl(given) && isRegularFile(given);
-  const path = isFile ? resolve(given) : join(scratch, `received-${serial++}`);
-  const label = isFile ? given : await saveAs(given, path, options);
-  const stamp = currentStamp(path)!;
-  const checksum = await checksumOf(path, options);
+/** `known` is what a cluster found out about it. An object is fetched once, unless it stays in place or a cluster reads it. */
+export async function receive(
+  given: WarcSource,
+  scratch: string,
+  options: JobOptions & { readonly inPlace?: boolean | undefined },
+  known: Fingerprint | undefined,
+): Promise<Arrival> {
+  const stays =
+    typeof given === "string" &&
+    (isS3Url(given) ? Boolean(options.inPlace || known) : !isHttpUrl(given) && isRegularFile(given));
+  const path = stays ? absolute(given) : join(scratch, `received-${serial++}`);
+  const label = stays ? given : await saveAs(given, path, options);
   return {
     label,
     path,
-    stamp,
-    isTemporary: !isFile,
+    isTemporary: !stays,
     name: nameFrom(label),
-    ...checksum,
+    ...(known ?? (await fingerprintOf(path, options))),
     ...(await entriesOf(path, label)),
   };
 }
@@ -93,8 +93,7 @@ export async function madeSeekable(
     path,
     isTemporary: true,
     name: `${name.replace(/(?:\.(?:w?arc|wacz))?(?:\.(?:gz|zst|lz4|xz))?$/i, "")}.warc.gz`,
-    stamp: currentStamp(path)!,
     convertedFrom: sha256,
-    ...(await checksumOf(path, options)),
+    ...(await fingerprintOf(path, options)),
   };
 }

@@ -1,9 +1,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { listOf, type Sources } from "../io/node/host.js";
+import { expanded } from "../io/node/folders.js";
+import type { Sources } from "../io/node/host.js";
+import { isS3Url } from "../io/node/s3/address.js";
 import { OptionError, quote } from "../message/problem.js";
-import type { Draft, DraftOptions, StoreBackend } from "./backend.js";
+import { type Draft, type DraftOptions, isCollectionName, type StoreBackend } from "./backend.js";
 import { Collection, type CollectionSummary } from "./collection.js";
 import {
   Ingest,
@@ -15,18 +17,19 @@ import {
 import { LocalBackend } from "./local/backend.js";
 import { rebuildIndex, type Verified, verifyFiles } from "./upkeep.js";
 
-/** A name is a folder and a part of URLs. The server's own paths start with `_`. */
-const NAME = /^[a-z\d](?:[\w.-]{0,62}[a-z\d])?$/i;
-
 export function defaultStore(): string {
   const { WARCSMITH_STORE, WARCSMITH_HOME, XDG_DATA_HOME, LOCALAPPDATA } = process.env;
   if (WARCSMITH_STORE || WARCSMITH_HOME) return WARCSMITH_STORE || join(WARCSMITH_HOME!, "store");
   return join(XDG_DATA_HOME || LOCALAPPDATA || join(homedir(), ".local", "share"), "warcsmith");
 }
 
-/** Opens a store of collections. Its folder is made by the first ingest. */
+/** Opens a store of collections: a folder, which the first ingest makes, or `s3://BUCKET/PREFIX`. */
 export function openStore(location: string = defaultStore()): Store {
-  return new Store(new LocalBackend(location));
+  if (!isS3Url(location)) return new Store(resolve(location), new LocalBackend(location));
+  return new Store(
+    location,
+    import("./s3/backend.js").then(({ S3Backend }) => new S3Backend(location)),
+  );
 }
 
 /** A store that is removed when it is closed, or when the process ends. */
@@ -37,31 +40,31 @@ export function temporaryStore(): Store {
     rmSync(folder, { recursive: true, force: true });
   };
   process.on("exit", remove);
-  return new Store(new LocalBackend(folder), remove);
+  return new Store(folder, new LocalBackend(folder), remove);
 }
 
 /** Named collections of archive files. Any number of processes may use one store at once. */
 export class Store {
-  readonly #backend: StoreBackend;
+  readonly location: string;
+  readonly #backend: Promise<StoreBackend>;
+  #opened: StoreBackend | undefined;
   readonly #onClose: (() => void) | undefined;
 
   /** @internal */
-  constructor(backend: StoreBackend, onClose?: () => void) {
-    this.#backend = backend;
+  constructor(location: string, backend: StoreBackend | Promise<StoreBackend>, onClose?: () => void) {
+    this.location = location;
+    this.#opened = backend instanceof Promise ? undefined : backend;
+    this.#backend = Promise.resolve(backend).then((opened) => (this.#opened = opened));
     this.#onClose = onClose;
   }
 
-  get location(): string {
-    return this.#backend.location;
-  }
-
-  names(): Promise<string[]> {
-    return this.#backend.names();
+  async names(): Promise<string[]> {
+    return (await this.#backend).names();
   }
 
   /** The collection as it is now, or `undefined` if there is none of that name. */
   async find(name: string): Promise<Collection | undefined> {
-    const parts = NAME.test(name) ? await this.#backend.open(name) : undefined;
+    const parts = isCollectionName(name) ? await (await this.#backend).open(name) : undefined;
     return parts && new Collection(name, parts);
   }
 
@@ -73,7 +76,7 @@ export class Store {
 
   /** Adds WARC, ARC and WACZ files to a collection. Each is added whole or not at all, and only once. */
   async ingest(name: string, sources: Sources, options: IngestOptions = {}): Promise<Ingested[]> {
-    if (!NAME.test(name)) {
+    if (!isCollectionName(name)) {
       const rule =
         "1 to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end";
       throw new OptionError(`a collection's name is ${rule}, not ${quote(name)}`);
@@ -83,31 +86,38 @@ export class Store {
     );
     if (twin)
       throw new OptionError(`the name ${name} differs from the collection ${twin} only in letter case`);
+    const all = await expanded(sources);
+    if (options.inPlace && isS3Url(this.location) && !all.every(isS3Url))
+      throw new OptionError(
+        "a store in S3 can index in place only what is in S3, where all its servers can read it",
+      );
     if (options.mode === "append") await this.#require(name);
     const done = await this.#edit(name, options, async (draft) => {
       if (options.mode === "create" && !draft.isNew) throw new Error(`the collection ${name} exists already`);
       const ingest = new Ingest(draft, options);
       try {
-        await ingest.run(listOf(sources));
+        await ingest.run(all);
       } catch (error) {
         if (ingest.done.length === 0 && (await draft.files.list()).length === 0) await draft.finish();
         throw error;
       }
       return ingest.done;
     });
-    if (done.length > 0) await this.#updateText(name, options);
+    if (done.length > 0)
+      await this.#updateText(
+        name,
+        options,
+        done.some(({ outcome }) => outcome === "replaced"),
+      );
     return done;
   }
 
   /** Makes the indexes anew from the files. Servers use the old capture index until the new one is complete. */
   async reindex(name: string, options: IndexOptions = {}): Promise<CollectionSummary> {
     await this.#require(name);
-    const summary = await this.#edit(name, { ...options, rebuild: true }, async (draft) => {
-      await rebuildIndex(draft, options);
-      return new Collection(name, draft).summary();
-    });
+    await this.#edit(name, { ...options, rebuild: true }, (draft) => rebuildIndex(draft, options));
     await this.#updateText(name, options);
-    return summary;
+    return (await this.collection(name)).summary();
   }
 
   /** Adds to the text index the files that it lacks. */
@@ -121,7 +131,7 @@ export class Store {
     await this.#require(name);
     return verifyFiles(
       name,
-      this.#backend.files(name),
+      await (await this.#backend).files(name),
       async () => (await this.collection(name)).index,
       options,
     );
@@ -130,7 +140,7 @@ export class Store {
   /** Removes a collection and the copies in it. Files that were indexed in place stay. */
   async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
     await this.#require(name);
-    await this.#backend.drop(name, options);
+    await (await this.#backend).drop(name, options);
   }
 
   /** Takes one file out of a collection, by the name that it has there or the path at which it was indexed. */
@@ -152,7 +162,7 @@ export class Store {
   }
 
   close(): void {
-    this.#backend.close();
+    this.#opened?.close();
     this.#onClose?.();
   }
 
@@ -164,18 +174,19 @@ export class Store {
     throw new Error(`there is no collection ${quote(name)} in ${this.location}; ${others}`);
   }
 
-  async #updateText(name: string, options: IndexOptions): Promise<void> {
+  /** Even without `text`, what was removed must leave the text index. */
+  async #updateText(name: string, options: IndexOptions, hasRemoved = true): Promise<void> {
     const adds = options.text !== false;
-    if (!adds && (await (await this.find(name))?.textPath()) === undefined) return;
+    if (!adds && (!hasRemoved || !(await (await this.#backend).open(name))?.hasText())) return;
     if (adds) options.onText?.();
     const { updateText } = await import("./text/update.js");
-    await this.#backend.editText(name, options, (path, parts) =>
-      updateText(path, new Collection(name, parts), adds, options),
-    );
+    await (
+      await this.#backend
+    ).editText(name, options, (path, parts) => updateText(path, new Collection(name, parts), adds, options));
   }
 
   async #edit<T>(name: string, options: DraftOptions, work: (draft: Draft) => Promise<T>): Promise<T> {
-    const draft = await this.#backend.edit(name, options);
+    const draft = await (await this.#backend).edit(name, options);
     try {
       const result = await work(draft);
       await draft.finish();

@@ -1,6 +1,7 @@
+import { sideBySide } from "../io/node/threads.js";
 import { JobPool } from "../jobs/pool.js";
 import { messageOf, type Problem, WarcError } from "../message/problem.js";
-import type { CaptureIndex, Draft, FileShelf, StoredFile } from "./backend.js";
+import type { Draft, Index, Shelf, StoredFile } from "./backend.js";
 import { captureJob, capturesOf } from "./capture-job.js";
 import { checksumOf, fileChanged } from "./checksum.js";
 import { damageReporter, type StoreReadOptions } from "./ingest.js";
@@ -8,20 +9,20 @@ import { passOn } from "../tools/sources.js";
 
 /** Those of a collection's files that are as they were ingested. Each other one is reported. */
 export async function soundFiles(
-  shelf: FileShelf,
+  shelf: Shelf,
   files: readonly StoredFile[],
   options: Pick<StoreReadOptions, "onError">,
 ): Promise<StoredFile[]> {
-  const sound = [];
-  for (const file of files) {
-    try {
-      (await shelf.open(file)).close();
-      sound.push(file);
-    } catch (error) {
-      passOn(error, options);
-    }
-  }
-  return sound;
+  const check = async (file: StoredFile): Promise<boolean> => {
+    const source = await shelf.open(file);
+    if (source.kind !== "local") await source.size!();
+    source.close();
+    return true;
+  };
+  const verdicts = await sideBySide(files, (file) =>
+    check(file).catch((error: unknown) => passOn(error, options)),
+  );
+  return files.filter((_, i) => verdicts[i]);
 }
 
 /** Fills an empty index from the ledger's files. One that changed or went is left out, and reported. */
@@ -30,7 +31,7 @@ export async function rebuildIndex({ files, index }: Draft, options: StoreReadOp
   const pool = new JobPool(captureJob, undefined, options);
   try {
     let at = 0;
-    for (const [, rows] of pool.each(sound.map((file) => files.locate(file)))) {
+    for await (const [, rows] of pool.each(sound.map((file) => files.locate(file)))) {
       const file = sound[at++]!;
       await index
         .add(file, capturesOf(rows, file.name, damageReporter(options)))
@@ -51,8 +52,8 @@ export interface Verified {
 /** Checks every file against its checksum, and the ledger against the index. */
 export async function verifyFiles(
   name: string,
-  files: FileShelf,
-  openIndex: () => Promise<CaptureIndex>,
+  files: Shelf,
+  openIndex: () => Promise<Index>,
   options: StoreReadOptions,
 ): Promise<Verified> {
   const problems: Problem[] = [];

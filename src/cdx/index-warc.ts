@@ -1,18 +1,12 @@
-import { basename, resolve } from "node:path";
-import { unescape } from "node:querystring";
-import {
-  compileFilter,
-  isHttpUrl,
-  listOf,
-  nodeHost,
-  type Sources,
-  type WarcSource,
-} from "../io/node/host.js";
+import { expanded } from "../io/node/folders.js";
+import { compileFilter, nodeHost, type Sources, type WarcSource } from "../io/node/host.js";
 import { type Reader, type ReadOptions, toReader } from "../io/reader.js";
 import { RecordReader } from "../io/record-reader.js";
-import { type Problem, WarcError } from "../message/problem.js";
+import type { JobOptions } from "../jobs/cluster.js";
+import { WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
 import type { CdxEntry } from "./entry.js";
+import { filenameOf } from "./filename.js";
 import { type CdxFormat, cdxFormat, type FormatOptions } from "./format.js";
 import { entriesOf, type EntryOptions } from "./indexer.js";
 import { LineSorter } from "./line-sorter.js";
@@ -22,7 +16,7 @@ export interface IndexOptions extends EntryOptions, Omit<ReadOptions, "types" | 
   readonly fullPath?: boolean | undefined;
 }
 
-export interface CdxOptions extends IndexOptions, FormatOptions {
+export interface CdxOptions extends IndexOptions, FormatOptions, Pick<JobOptions, "spark"> {
   /** `false` keeps the files' order. Replay tools silently miss pages in such an index. */
   readonly sort?: boolean | undefined;
   /** `false` leaves out the line that names the fields. */
@@ -42,7 +36,8 @@ export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reade
   ];
   // The filter chooses what is indexed. It must not hide the requests that keys are made from.
   const records = new RecordReader(nodeHost, source, { ...options, types, filter: undefined });
-  return indexRecords(records, (record) => filenameOf(source, record.file, options), options);
+  const isPlace = options.name === undefined && (typeof source === "string" || source instanceof URL);
+  return indexRecords(records, ({ file }) => filenameOf(file, isPlace, options.fullPath), options);
 }
 
 /** The same for records that the caller reads. */
@@ -51,20 +46,13 @@ export function indexRecords(
   filename: (record: BaseRecord) => string,
   options: IndexOptions,
 ): Reader<CdxEntry> {
-  const skip = (problem: Problem, record: BaseRecord): void => {
-    if (!options.onDamage) throw problem instanceof WarcError ? problem : new WarcError(problem);
-    // A record whose end is still unknown is damaged there, which the reader reports itself.
-    if (record.offset !== undefined && record.length === undefined && problem.code !== "unindexable") return;
-    const { code, detail, file, offset } = problem;
-    options.onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
-  };
   const filter = typeof options.filter === "string" ? compileFilter(options.filter) : options.filter;
-  return toReader(entriesOf(records, filename, { ...options, filter }, skip));
+  return toReader(entriesOf(records, filename, { ...options, filter }));
 }
 
 /** The lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
 export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<string> {
-  const batches = cdxBatches(sources, cdxFormat(options), options);
+  const batches = cdxBatches(sources, options);
   async function* lines(): AsyncGenerator<string, void> {
     for await (const batch of batches) yield* batch;
   }
@@ -72,15 +60,20 @@ export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<str
 }
 
 /** The same lines, many at a time once they are sorted. */
-export async function* cdxBatches(
-  sources: Sources,
+export function cdxBatches(sources: Sources, options: CdxOptions): AsyncGenerator<string[], void> {
+  return batchesIn(cdxFormat(options), sources, options);
+}
+
+async function* batchesIn(
   format: CdxFormat,
+  sources: Sources,
   options: CdxOptions,
 ): AsyncGenerator<string[], void> {
+  if (format.header && options.header !== false) yield [format.header];
+  if (options.spark) return yield* (await import("./job.js")).cdxOnCluster(await expanded(sources), options);
   const sorter = options.sort === false ? undefined : new LineSorter();
   try {
-    if (format.header && options.header !== false) yield [format.header];
-    for (const source of listOf(sources)) {
+    for (const source of await expanded(sources)) {
       try {
         for await (const entry of indexWarc(source, options)) {
           if (sorter) sorter.add(format.line(entry));
@@ -91,19 +84,8 @@ export async function* cdxBatches(
         options.onError(error);
       }
     }
-    const batch: string[] = [];
-    for (const line of sorter?.sorted() ?? []) if (batch.push(line) === 500) yield batch.splice(0);
-    if (batch.length > 0) yield batch;
+    return yield* sorter?.batches() ?? [];
   } finally {
     sorter?.close();
   }
-}
-
-function filenameOf(source: WarcSource, name: string, options: IndexOptions): string {
-  const located = options.name === undefined && (typeof source === "string" || source instanceof URL);
-  const entry = /#archive\/(.*)$/s.exec(name)?.[1];
-  if (entry && !options.fullPath) return entry;
-  if (!located) return name;
-  if (isHttpUrl(source)) return options.fullPath ? name : unescape(name.slice(name.lastIndexOf("/") + 1));
-  return options.fullPath ? resolve(name) : basename(name);
 }

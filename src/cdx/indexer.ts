@@ -1,6 +1,6 @@
 import type { Filter } from "../filter/compile.js";
 import { firstBytes } from "../message/bytes.js";
-import { type Problem, WarcError } from "../message/problem.js";
+import { type Damage, type Problem, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
 import { type BaseRecord, CaptureRecord, TargetRecord } from "../warc/record.js";
 import { RequestRecord, typeNameOf } from "../warc/record-types.js";
@@ -17,47 +17,77 @@ export interface EntryOptions {
   readonly postAppend?: boolean | undefined;
 }
 
-/** Turns records into index entries, in their order. `skip` is told of each record that cannot have one. */
-export async function* entriesOf(
-  records: AsyncIterable<BaseRecord>,
-  filename: (record: BaseRecord) => string,
-  options: EntryOptions & { readonly filter?: Filter | undefined },
-  skip: (problem: Problem, record: BaseRecord) => void,
-): AsyncGenerator<CdxEntry, void> {
-  const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
-  const pairing = options.postAppend ? new Pairing<CdxEntry, string | undefined>() : undefined;
-  let named = { file: "\0", name: "" };
+type Options = EntryOptions & {
+  readonly filter?: Filter | undefined;
+  readonly onDamage?: ((damage: Damage) => void) | undefined;
+};
 
-  for await (const record of records) {
+/** What one record adds to an index. It has `links` if requests and responses are to be paired. */
+interface Indexed {
+  entry?: CdxEntry;
+  request?: { readonly query: string | undefined };
+  links?: Links;
+}
+
+/** Without `onDamage`, a record that cannot have an entry throws. */
+export function recordIndexer(
+  filename: (record: BaseRecord) => string,
+  options: Options,
+): (record: BaseRecord) => Promise<Indexed> {
+  const types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
+  let named = { file: "\0", name: "" };
+  const skip = (problem: Problem, record: BaseRecord): void => {
+    if (!options.onDamage) throw problem instanceof WarcError ? problem : new WarcError(problem);
+    // A record whose end is still unknown is damaged there, which the reader reports itself.
+    if (record.offset !== undefined && record.length === undefined && problem.code !== "unindexable") return;
+    const { code, detail, file, offset } = problem;
+    options.onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
+  };
+  return async (record) => {
+    const indexed: Indexed = {};
     if (!(record instanceof TargetRecord) || (options.revisits === false && record.type === "revisit"))
-      continue;
-    let capture: CdxEntry | undefined;
+      return indexed;
+    if (options.postAppend) indexed.links = linksOf(record);
     try {
-      if (pairing && record instanceof RequestRecord)
-        pairing.addRequest(linksOf(record), await queryOf(record));
+      if (options.postAppend && record instanceof RequestRecord)
+        indexed.request = { query: await queryOf(record) };
       if (
         (types ? types.has(typeNameOf(record).toLowerCase()) : isReplayable(record)) &&
         (!options.filter || options.filter(record))
       ) {
         if (record.file !== named.file) named = { file: record.file, name: filename(record) };
-        capture = await describeCapture(record, named.name, (problem) => skip(problem, record));
+        indexed.entry = await describeCapture(record, named.name, (problem) => skip(problem, record));
       }
     } catch (error) {
       if (!(error instanceof WarcError) || error.code === "not-seekable" || error.code === "unreadable")
         throw error;
       skip(error, record);
     }
-    if (!pairing) {
-      if (capture) yield capture;
-      continue;
-    }
-    if (capture) pairing.addResponse(linksOf(record), capture);
-    for (const [ready, query] of pairing.ready(false)) yield keyed(ready, query);
-  }
-  for (const [ready, query] of pairing?.ready(true) ?? []) yield keyed(ready, query);
+    return indexed;
+  };
 }
 
-function keyed(entry: CdxEntry, query: string | undefined): CdxEntry {
+/** Turns records into index entries, in their order. */
+export async function* entriesOf(
+  records: AsyncIterable<BaseRecord>,
+  filename: (record: BaseRecord) => string,
+  options: Options,
+): AsyncGenerator<CdxEntry, void> {
+  const [index, pairing] = [recordIndexer(filename, options), new Pairing<CdxEntry, string | undefined>()];
+  for await (const record of records) {
+    const { entry, request, links } = await index(record);
+    if (!links) {
+      if (entry) yield entry;
+      continue;
+    }
+    if (request) pairing.addRequest(links, request.query);
+    if (entry) pairing.addResponse(links, entry);
+    for (const [ready, query] of pairing.ready(false)) yield keyed(ready, query);
+  }
+  for (const [ready, query] of pairing.ready(true)) yield keyed(ready, query);
+}
+
+export function keyed(entry: CdxEntry, query: string | undefined): CdxEntry {
   return query === undefined ? entry : { ...entry, key: surt(withQuery(entry.url, query)) };
 }
 

@@ -43,6 +43,13 @@ export class LineSorter {
       yield this.#ascii ? line : decodeByteString(line);
   }
 
+  /** The same, many at a time. */
+  *batches(): Iterable<string[]> {
+    const batch: string[] = [];
+    for (const line of this.sorted()) if (batch.push(line) === 500) yield batch.splice(0);
+    if (batch.length > 0) yield batch;
+  }
+
   close(): void {
     this.#file?.close();
     this.#file = undefined;

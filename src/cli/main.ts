@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { FilterSyntaxError } from "../filter/syntax.js";
 import { OutputRefused } from "../io/node/output-path.js";
-import { unfinished } from "../io/node/pending-file.js";
+import { undoings, unfinished } from "../io/node/pending-file.js";
 import { escapeProse } from "../message/escape.js";
 import { messageOf, OptionError } from "../message/problem.js";
 import { VERSION } from "../version.js";
@@ -38,6 +38,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   search: () => import("./commands/search.js"),
   audit: () => import("./commands/audit.js"),
   export: () => import("./commands/export.js"),
+  run: () => import("./commands/run.js"),
   sql: () => import("./commands/sql.js"),
   graph: () => import("./commands/graph.js"),
   urlmap: () => import("./commands/urlmap.js"),
@@ -56,8 +57,10 @@ const REMEDIES: Record<string, string> = {
   "not-empty": "; add --force to add to it",
 };
 
+let isStopping = false;
+
 function exitStatus(error: unknown): number | undefined {
-  if (error instanceof ReaderGone || (error as Error | undefined)?.cause instanceof ReaderGone)
+  if (isStopping || error instanceof ReaderGone || (error as Error | undefined)?.cause instanceof ReaderGone)
     return undefined;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const remedy = (error instanceof OutputRefused && REMEDIES[String(error.cause)]) || "";
@@ -70,25 +73,42 @@ function exitStatus(error: unknown): number | undefined {
 
 // The inputs still exist, so a partial output is only litter. Not so for the commands that capture.
 program.hook("preAction", (_, command) => {
-  const { output, dedupe: captures } = command.opts<{ output?: string; dedupe?: boolean }>();
-  if (
-    captures !== undefined ||
-    command.name() === "screenshot" ||
-    (output === undefined && !["dedupe", "sql"].includes(command.name()))
-  )
-    return;
+  const {
+    output,
+    spark,
+    signRequest,
+    dedupe: captures,
+  } = command.opts<{ output?: string; spark?: string; signRequest?: boolean; dedupe?: boolean }>();
+  if (signRequest === false) process.env.AWS_NO_SIGN_REQUEST = "yes";
+  const makesLitter =
+    (output ?? spark) !== undefined ||
+    /^(?:dedupe|sql|export|run|ingest|reindex|search)$/.test(command.name());
+  if (captures !== undefined || command.name() === "screenshot" || !makesLitter) return;
   for (const [signal, status] of Object.entries(STOP_SIGNALS)) {
     process.once(signal, () => {
-      for (const path of unfinished) rmSync(path, { recursive: true, force: true });
-      process.exit(status);
+      const leave = (): never => {
+        for (const path of unfinished) rmSync(path, { recursive: true, force: true });
+        process.exit(status);
+      };
+      isStopping = true;
+      if (undoings.size === 0) leave();
+      else void Promise.allSettled([...undoings].map((undo) => undo())).then(leave);
     });
   }
 });
+
+/** Any command that reads archives or a store may read them from S3. */
+function offerUnsigned(command: Command): void {
+  for (const inner of command.commands) offerUnsigned(inner);
+  if (command.commands.length === 0 && !/^(?:version|fetch|crawl|record|recorder)$/.test(command.name()))
+    command.option("--no-sign-request", "read a public S3 bucket without keys");
+}
 
 async function run(given = ""): Promise<void> {
   const name = given === "cdxj" ? "cdx" : given;
   for (const load of Object.hasOwn(COMMANDS, name) ? [COMMANDS[name]!] : Object.values(COMMANDS))
     (await load()).register(program);
+  offerUnsigned(program);
   await program.parseAsync();
 }
 

@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { PendingFile } from "../io/node/pending-file.js";
+import { openOutput } from "../write/node/outputs.js";
 import { KIB } from "../message/bytes.js";
 import { escapeProse } from "../message/escape.js";
 import { messageOf } from "../message/problem.js";
@@ -77,9 +77,10 @@ export async function withOutput(
   work: (output: Output) => Promise<void>,
 ): Promise<void> {
   const file =
-    path === undefined || path === "-" ? undefined : new PendingFile(path, { overwrite: force, inputs });
+    path === undefined || path === "-" ? undefined : openOutput(path, { overwrite: force, inputs });
   const output = file ? new Output((bytes) => file.write(bytes), false) : Output.stdout(session);
   try {
+    await file?.write(new Uint8Array());
     await work(output);
     await output.flush();
     // With every input unreadable there is no result, and an incomplete one does not replace an earlier file.

@@ -1,5 +1,6 @@
 import { writeSync } from "node:fs";
 
+import type { Cluster } from "../jobs/cluster.js";
 import { escapeControls } from "../message/escape.js";
 import { type Damage, describeProblem, type Problem, WarcError } from "../message/problem.js";
 import type { SourceOptions } from "../tools/sources.js";
@@ -12,6 +13,9 @@ export interface ReadingFlags {
   readonly quiet?: boolean;
   readonly filter?: string;
   readonly maxDecodedSize?: number;
+  readonly spark?: string;
+  readonly sparkConf?: Record<string, string>;
+  readonly sparkWork?: string;
 }
 
 /** How many problems of one kind are shown in full. The rest are counted. */
@@ -22,6 +26,7 @@ export class Session {
   failed = false;
   /** How many inputs could not be read at all, or not to their end. */
   failedInputs = 0;
+  spark: Cluster | undefined;
   readonly progress: Progress;
   readonly #flags: ReadingFlags;
   readonly #counts = new Map<string, { count: number; severity: keyof typeof SHOWN; code: string }>();
@@ -36,6 +41,7 @@ export class Session {
     const { threads, strict, quiet, filter, maxDecodedSize } = this.#flags;
     return {
       threads,
+      spark: this.spark,
       strict,
       filter,
       limits: maxDecodedSize === undefined ? undefined : { decodedBytes: maxDecodedSize },
@@ -44,6 +50,24 @@ export class Session {
       onDamage: (damage) => this.damage(damage),
       onProgress: this.progress.enabled ? (progress) => this.progress.reading(progress) : undefined,
     };
+  }
+
+  /** In a log, where there is no status line, a long job shows its progress once a minute. */
+  async startSpark(master: string): Promise<void> {
+    const { openSpark } = await import("../jobs/spark/spark.js");
+    let due = Date.now() + 60_000;
+    this.spark = openSpark(master, {
+      conf: this.#flags.sparkConf,
+      work: this.#flags.sparkWork,
+      onWait: () => this.note("waiting for Spark to give this job an executor"),
+      onProgress: ({ stage, done, total }) => {
+        const line = `Spark: stage ${stage}, ${done} of ${total} tasks done`;
+        this.progress.show(line);
+        if (this.progress.enabled || Date.now() < due) return;
+        due = Date.now() + 60_000;
+        this.note(line);
+      },
+    });
   }
 
   warning(problem: Problem): void {

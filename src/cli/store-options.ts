@@ -16,7 +16,7 @@ export const FILES = "files";
 export function withStoreOption(command: Command): Command {
   return command.option(
     "--store <folder>",
-    "where collections are kept (default: WARCSMITH_STORE, or ~/.local/share/warcsmith)",
+    "a folder or s3://BUCKET/PREFIX (default: WARCSMITH_STORE, or ~/.local/share/warcsmith)",
   );
 }
 
@@ -27,9 +27,10 @@ export function dateDigits(text: string): string {
 }
 
 export function storeReading(session: Session): IndexOptions {
-  const { threads, onWarning, onDamage, onError, onProgress } = session.reading;
+  const { threads, spark, onWarning, onDamage, onError, onProgress } = session.reading;
   return {
     threads,
+    spark,
     onWarning,
     onText: () => void (session.progress.enabled && session.note("ready for replay; indexing the text")),
     onDamage,

@@ -52,6 +52,22 @@ export function withWorkOptions(command: Command): Command {
     .option("-q, --quiet", "show no warnings and no progress");
 }
 
+export function withSparkOptions(command: Command): Command {
+  const setting = (text: string, earlier?: Record<string, string>): Record<string, string> => {
+    // Commander would repeat the value, which may be a secret.
+    if (!/^[^=\s]+=/.test(text))
+      throw new UsageError("--spark-conf takes NAME=VALUE, such as spark.executor.memory=2g");
+    return { ...earlier, [text.slice(0, text.indexOf("="))]: text.slice(text.indexOf("=") + 1) };
+  };
+  return command
+    .option("--spark <master>", "run on Spark: local[2], spark://HOST:PORT or any other master")
+    .option("--spark-conf <name=value>", "a setting of Spark's; repeat it for more", setting)
+    .option(
+      "--spark-work <folder>",
+      "a folder or s3:// prefix that all executors reach (default: a temporary folder)",
+    );
+}
+
 export function withDecodingOption(command: Command): Command {
   return command.option(
     "--max-decoded-size <size>",
@@ -79,8 +95,12 @@ export async function inSession(
   if (flags.filter !== undefined) compileFilter(flags.filter); // A syntax error comes before any output.
   const session = new Session(flags);
   try {
+    if (flags.spark !== undefined) await session.startSpark(flags.spark);
+    else if (flags.sparkConf ?? flags.sparkWork)
+      throw new UsageError("--spark-conf and --spark-work need --spark");
     await work(session);
   } finally {
+    await session.spark?.close();
     session.end();
     if (session.failed) process.exitCode = 1;
   }

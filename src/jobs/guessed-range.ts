@@ -13,6 +13,7 @@ export interface JobSetup<Settings = unknown> {
 export interface RangeTask extends Range {
   readonly path: string;
   readonly name: string | undefined;
+  readonly headers?: ReadOptions["headers"];
 }
 
 /** The rows of the records from `first` up to `next`. Without `first`, the range has to be done some other way. */
@@ -20,6 +21,8 @@ export interface RangeResult<R> {
   readonly first?: number;
   readonly next: number;
   readonly rows: R[];
+  /** Why the file could not be read from here. */
+  readonly unreadable?: string | undefined;
 }
 
 /** Rows that take more than this are not gathered in memory. The calling thread streams them instead. */
@@ -49,14 +52,14 @@ export async function runGuessedRange<Settings, R extends Row>(
   { settings, reading }: JobSetup<Settings>,
   task: RangeTask,
 ): Promise<RangeResult<R>> {
-  const { path, name, start, end } = task;
-  const options = { ...reading, name, threads: 1 };
+  const { path, name, headers, start, end } = task;
+  const options = { ...reading, name, headers, threads: 1 };
   try {
     const first = start === 0 ? 0 : await guessStart(task, options);
     if (first === undefined || first >= end) return { next: start, rows: [] };
     const rows: R[] = [];
     let weight = 0;
-    const run = runRange(job, settings, path, { start: first, end }, options);
+    const run = runRange(job, settings, path, end === Infinity ? undefined : { start: first, end }, options);
     for (let step = await run.next(); ; step = await run.next()) {
       if (step.done) return { first, next: step.value, rows };
       for (const row of step.value) {
@@ -69,7 +72,8 @@ export async function runGuessedRange<Settings, R extends Row>(
     }
   } catch (error) {
     // The calling thread meets the same error when it does the range itself.
-    if (error instanceof WarcError) return { next: start, rows: [] };
+    if (error instanceof WarcError)
+      return { next: start, rows: [], unreadable: error.code === "unreadable" ? error.message : undefined };
     throw error;
   }
 }

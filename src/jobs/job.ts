@@ -2,6 +2,7 @@ import type { WarcSource } from "../io/node/host.js";
 import { readWarc } from "../io/node/read.js";
 import type { ReadOptions } from "../io/reader.js";
 import { MIB } from "../message/bytes.js";
+import { type Damage, type Problem, WarcError } from "../message/problem.js";
 import type { WarcRecord } from "../warc/record-types.js";
 
 /** Files are divided only at multiples of this. What a job gathers for each such cell is the same however it is run. */
@@ -28,6 +29,31 @@ export interface Visitor extends Pick<ReadOptions, "onWarning" | "onDamage"> {
   flush?(): Promise<void>;
   /** Called after the last record, with the offset from which records are for another range. */
   end?(next: number): void;
+}
+
+export type ProblemRow = ({ readonly kind: "damage" } & Damage) | ({ readonly kind: "warning" } & Problem);
+
+/** Turns what a reader reports into rows. */
+export function problemRows(emit: (row: ProblemRow) => void): {
+  onDamage: (damage: Damage) => void;
+  onWarning: (problem: Problem) => void;
+} {
+  return {
+    onDamage: ({ code, detail, file, offset, end }) =>
+      emit({ kind: "damage", code, detail, file, offset, end }),
+    onWarning: ({ code, detail, file, offset }) => emit({ kind: "warning", code, detail, file, offset }),
+  };
+}
+
+/** The other way round. Without `onDamage`, damage throws. */
+export function report(
+  row: ProblemRow,
+  { onDamage, onWarning }: Pick<ReadOptions, "onDamage" | "onWarning">,
+): void {
+  const { code, detail, file, offset } = row;
+  if (row.kind === "warning") onWarning?.({ code, detail, file, offset });
+  else if (onDamage) onDamage({ code, detail, file, offset, end: row.end });
+  else throw new WarcError({ code, detail, file, offset });
 }
 
 /** The records that start from `start` up to `end`. */

@@ -1,63 +1,70 @@
-import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import type { WarcSource } from "../io/node/host.js";
-import { defaultThreads, Helper } from "../io/node/threads.js";
-import { isZip } from "../io/parts.js";
-import type { ReadOptions } from "../io/reader.js";
+import { absolute } from "../io/node/places.js";
+import { defaultThreads, Helper, sideBySide } from "../io/node/threads.js";
 import { MIB } from "../message/bytes.js";
+import { OptionError } from "../message/problem.js";
+import type { Item, JobOptions } from "./cluster.js";
+import { type Extent, extentOf } from "./extent.js";
 import type { JobSetup, RangeResult, RangeTask } from "./guessed-range.js";
 import { CELL, type Job, type Range, type Row, runRange } from "./job.js";
 
 const WORTH_THREADS = 16 * MIB;
+/** How many of a cluster's results are fetched ahead. */
+const FETCHED_AHEAD = 8;
 
-/** The size of a source that is a single archive in a file, and otherwise 0. */
-function divisibleSize(source: WarcSource): number {
-  try {
-    if (typeof source !== "string" || !statSync(source).isFile()) return 0;
-    const descriptor = openSync(source, "r");
-    const start = new Uint8Array(4);
-    readSync(descriptor, start, 0, 4, 0);
-    const { size } = fstatSync(descriptor);
-    closeSync(descriptor);
-    return isZip(start) ? 0 : size;
-  } catch {
-    return 0; // Reading it will say what is wrong.
-  }
+interface Shipped<R> extends Extent {
+  readonly fetch?: (start: number) => Promise<RangeResult<R>>;
 }
 
-interface Run<R> {
+interface Run<R> extends Shipped<R> {
   readonly source: WarcSource;
   readonly name: string | undefined;
-  readonly size: number;
   /** The offset up to which ranges have been handed out. */
   planned: number;
-  readonly tasks: {
-    readonly end: number;
-    readonly helper: Helper<RangeTask, RangeResult<R>>;
-    readonly result: Promise<RangeResult<R> | undefined>;
-  }[];
+  readonly tasks: { readonly end: number; readonly result: () => Promise<RangeResult<R> | undefined> }[];
+}
+
+/** Those of some sources that other machines can read, each with its position. */
+export async function itemsOf(
+  sources: readonly WarcSource[],
+  names: readonly (string | undefined)[],
+  { headers }: JobOptions,
+): Promise<[number, Item][]> {
+  const extents = await sideBySide(sources, extentOf);
+  return extents.flatMap((extent, i): [number, Item][] => {
+    const source = sources[i] as string;
+    // A URL's headers and its query may be credentials, which stay on this machine.
+    if (!extent?.size || (/^https?:/i.test(source) && (headers || /[?@]/.test(source)))) return [];
+    return [[i, { ...extent, path: absolute(source), name: names[i] ?? source }]];
+  });
 }
 
 /**
- * Runs a job over archives on all cores: on the ranges of a large file, and on many small files at once. Threads guess
- * where their range's first record is. A range counts only if it starts exactly where the one before it ended, and is
- * otherwise redone.
+ * Runs a job over archives on all cores or on a cluster: on the ranges of a large file, and on many small files at once.
+ * Each task guesses where its range's first record is. A range counts only if it starts exactly where the one before it
+ * ended, and is otherwise redone here.
  */
 export class JobPool<Settings, R extends Row> {
   readonly #job: Job<Settings, R>;
-  readonly #settings: Settings;
-  readonly #reading: ReadOptions;
+  readonly #setup: JobSetup<Settings>;
+  readonly #reading: JobOptions;
   readonly #threads: number;
   readonly #helpers: Helper<RangeTask, RangeResult<R>>[] = [];
   readonly #runs = new Set<Run<R>>();
+  readonly #shipped = new Map<WarcSource, Shipped<R>>();
   #bytes = 0;
   #tasks = 0;
 
-  constructor(job: Job<Settings, R>, settings: Settings, reading: ReadOptions) {
+  /** `filter` and `types` are for the job to apply. If its own filter is a function, that cannot leave this thread. */
+  constructor(job: Job<Settings, R>, settings: Settings, options: JobOptions) {
+    const { limits, strict, filter, offset, length, entry, spark } = options;
+    const isLocal = typeof filter === "function" || (offset ?? length ?? entry) !== undefined;
+    if (isLocal && spark)
+      throw new OptionError("Spark takes whole files, and a filter only as an expression");
     this.#job = job;
-    this.#settings = settings;
-    this.#reading = reading;
-    const isWhole = reading.offset === undefined && reading.length === undefined;
-    this.#threads = isWhole ? (reading.threads ?? defaultThreads()) : 1;
+    this.#setup = { job: job.name, settings, reading: { limits, strict } };
+    this.#reading = { ...options, filter: undefined, types: undefined };
+    this.#threads = isLocal ? 1 : (options.threads ?? defaultThreads());
   }
 
   /** Whether the threads have enough to do. */
@@ -65,30 +72,54 @@ export class JobPool<Settings, R extends Row> {
     return this.#threads === 1 ? this.#runs.size > 0 : this.#runs.size >= 3 * this.#threads;
   }
 
+  /** If there is a cluster, it does the work on these sources now, and `add` only fetches the rows. */
+  async ship(sources: readonly WarcSource[], names: readonly (string | undefined)[] = []): Promise<void> {
+    const { spark } = this.#reading;
+    const items = spark ? await itemsOf(sources, names, this.#reading) : [];
+    if (items.length === 0) return;
+    const fetch = await spark!.run<RangeResult<R>>(
+      "range",
+      this.#setup,
+      items.map(([, item]) => item),
+    );
+    for (const [i, [at, item]] of items.entries())
+      this.#shipped.set(sources[at]!, { ...item, fetch: (start) => fetch(i, start) });
+  }
+
   /** Queues a source, on which threads may start at once. Its rows come in the file's order, many at a time. */
-  add(source: WarcSource, name: string | undefined = this.#reading.name): AsyncGenerator<R[], void> {
-    const size = this.#threads > 1 ? divisibleSize(source) : 0;
+  async add(
+    source: WarcSource,
+    name: string | undefined = this.#reading.name,
+  ): Promise<AsyncGenerator<R[], void>> {
+    const found: Shipped<R> | undefined =
+      this.#shipped.get(source) ?? (this.#threads > 1 ? await extentOf(source) : undefined);
+    this.#shipped.delete(source);
+    const extent = found && (found.fetch || !found.isWhole) ? found : { size: 0, isWhole: true };
     // The calling thread does the very first range while the others start.
-    const run: Run<R> = { source, name, size, planned: this.#bytes === 0 ? CELL : 0, tasks: [] };
+    const run: Run<R> = {
+      ...extent,
+      source,
+      name,
+      planned: this.#bytes === 0 && !found?.fetch ? CELL : 0,
+      tasks: [],
+    };
     this.#runs.add(run);
-    if ((this.#bytes += size) >= WORTH_THREADS) {
-      const { limits, strict } = this.#reading;
-      const setup: JobSetup = { job: this.#job.name, settings: this.#settings, reading: { limits, strict } };
-      while (this.#helpers.length < this.#threads) this.#helpers.push(new Helper("job-worker", setup));
-    }
+    if (!run.fetch && (this.#bytes += run.size) >= WORTH_THREADS)
+      while (this.#helpers.length < this.#threads) this.#helpers.push(new Helper("job-worker", this.#setup));
     this.#plan();
     return this.#rows(run);
   }
 
-  /** Each source in turn with its rows, while threads work on those that follow. */
-  *each(
+  /** Each source in turn with its rows, while the work on those that follow goes on. One with a name is a temporary file. */
+  async *each(
     sources: readonly WarcSource[],
     names: readonly (string | undefined)[] = [],
-  ): Iterable<[WarcSource, AsyncGenerator<R[], void>]> {
+  ): AsyncIterable<[WarcSource, AsyncGenerator<R[], void>]> {
+    await this.ship(sources.filter((_, i) => names[i] === undefined));
     const ahead: AsyncGenerator<R[], void>[] = [];
     for (const [i, source] of sources.entries()) {
       while (i + ahead.length < sources.length && (ahead.length === 0 || !this.isBusy))
-        ahead.push(this.add(sources[i + ahead.length]!, names[i + ahead.length]));
+        ahead.push(await this.add(sources[i + ahead.length]!, names[i + ahead.length]));
       yield [source, ahead.shift()!];
     }
   }
@@ -99,32 +130,46 @@ export class JobPool<Settings, R extends Row> {
 
   #plan(): void {
     for (const run of this.#runs) {
-      for (; run.planned < run.size && this.#tasks < 3 * this.#helpers.length; this.#tasks++) {
-        const helper = this.#helpers.reduce((best, other) => (other.load < best.load ? other : best));
+      for (
+        ;
+        run.planned < run.size && this.#tasks < (run.fetch ? FETCHED_AHEAD : 3 * this.#helpers.length);
+        this.#tasks++
+      ) {
         const start = run.planned;
-        const end = (run.planned += CELL);
-        const task = { path: run.source as string, name: run.name, start, end };
-        run.tasks.push({ end, helper, result: helper.ask(task, []) });
+        const end = (run.planned = run.isWhole ? Infinity : start + CELL);
+        run.tasks.push({ end, result: this.#begin(run, { start, end }) });
       }
     }
   }
 
+  #begin({ source, name, headers, fetch }: Run<R>, range: Range): () => Promise<RangeResult<R> | undefined> {
+    if (fetch) {
+      const fetched = fetch(range.start);
+      fetched.catch(() => undefined);
+      return () => fetched;
+    }
+    const helper = this.#helpers.reduce((best, other) => (other.load < best.load ? other : best));
+    const asked = helper.ask({ ...range, path: source as string, name, headers }, []);
+    return () => helper.wait(asked);
+  }
+
   async *#rows(run: Run<R>): AsyncGenerator<R[], void> {
     const { signal, onProgress } = this.#reading;
-    const { source, name, size } = run;
+    const { source, name, size, isWhole, headers = this.#reading.headers } = run;
     const here = (range: Range | undefined): AsyncGenerator<R[], number> =>
-      runRange(this.#job, this.#settings, source, range, {
+      runRange(this.#job, this.#setup.settings, source, range, {
         ...this.#reading,
         name,
+        headers,
         ...(range && { threads: 1 }),
       });
     try {
-      if (run.tasks.length === 0) {
+      if (run.tasks.length === 0 && !run.fetch) {
         run.planned = size;
         yield* here(undefined);
         return;
       }
-      let next = run.tasks[0]!.end > CELL ? yield* here({ start: 0, end: CELL }) : 0;
+      let next = !run.fetch && run.tasks[0]!.end > CELL ? yield* here({ start: 0, end: CELL }) : 0;
       while (next < Infinity) {
         signal?.throwIfAborted();
         onProgress?.({ file: name ?? (source as string), offset: next, size });
@@ -133,11 +178,11 @@ export class JobPool<Settings, R extends Row> {
         const task = run.tasks.shift();
         if (task) this.#tasks--;
         if (task && next >= task.end) continue;
-        const result = task && (await task.helper.wait(task.result));
+        const result = await task?.result();
         if (result?.first === next) {
           yield result.rows;
           next = result.next;
-        } else next = yield* here({ start: next, end: task?.end ?? Infinity });
+        } else next = yield* here(isWhole ? undefined : { start: next, end: task?.end ?? Infinity });
       }
     } finally {
       this.#tasks -= run.tasks.length;

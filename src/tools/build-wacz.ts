@@ -3,7 +3,7 @@ import { cdxFormat } from "../cdx/format.js";
 import { indexRecords } from "../cdx/index-warc.js";
 import { LineSorter } from "../cdx/line-sorter.js";
 import { listOf, nodeHost, type Sources, type WarcSource } from "../io/node/host.js";
-import { PendingFile } from "../io/node/pending-file.js";
+import { openOutput } from "../write/node/outputs.js";
 import { RecordReader } from "../io/record-reader.js";
 import { ScratchFile } from "../io/node/scratch-file.js";
 import { bytesSource, type LocalSource } from "../io/source.js";
@@ -35,7 +35,7 @@ export async function buildWacz(sources: Sources, path: string, options: WaczOpt
   if (options.mainPageUrl !== undefined && !URL.canParse(options.mainPageUrl))
     throw new OptionError("the main page must be a whole URL");
   const inputs = listOf(sources);
-  const output = new PendingFile(path, { overwrite: options.overwrite, inputs });
+  const output = openOutput(path, { overwrite: options.overwrite, inputs });
   const files = new Map<string, LocalSource>();
   const [sorter, pages, index] = [new LineSorter(), new ScratchFile(), new ScratchFile()];
   const summary = { archives: inputs.length, captures: 0, pages: 0 };

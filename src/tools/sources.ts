@@ -2,7 +2,8 @@ import { REACH } from "../io/input.js";
 import { listOf, type Sources, type WarcSource } from "../io/node/host.js";
 import { isRegularFile } from "../io/node/output-path.js";
 import { readWarc } from "../io/node/read.js";
-import type { ReadOptions } from "../io/reader.js";
+import { isS3Url } from "../io/node/s3/address.js";
+import type { JobOptions } from "../jobs/cluster.js";
 import { WarcError } from "../message/problem.js";
 import type { WarcRecord } from "../warc/record-types.js";
 import { createGuarded, type WarcTarget } from "../write/node/create-warc.js";
@@ -10,7 +11,7 @@ import type { WriteOptions } from "../write/options.js";
 import type { WarcWriter } from "../write/writer.js";
 
 /** How a tool reads its sources. */
-export interface SourceOptions extends Omit<ReadOptions, "recordTypes" | "offset" | "length"> {
+export interface SourceOptions extends Omit<JobOptions, "recordTypes" | "offset" | "length"> {
   /** Told of a source that cannot be read, after which the others still are. Without it, that throws. */
   readonly onError?: ((error: WarcError) => void) | undefined;
 }
@@ -104,7 +105,10 @@ export async function produce(
   work: (outlet: Outlet, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
   const writer = createGuarded(target, options, inputs);
-  const replaces = typeof target === "string" && options.maxFileSize === undefined && isRegularFile(target);
+  const replaces =
+    typeof target === "string" &&
+    options.maxFileSize === undefined &&
+    (isS3Url(target) ? options.overwrite : isRegularFile(target));
   const outlet = new Outlet(writer);
   let failures = 0;
   const { onError } = options;

@@ -2,7 +2,7 @@ import type { Sources } from "../io/node/host.js";
 import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
-import { OutputRefused } from "../io/node/output-path.js";
+import { OutputRefused, refuseS3 } from "../io/node/output-path.js";
 import { flat } from "../message/bytes.js";
 import { toJson } from "../message/escape.js";
 import { WarcError } from "../message/problem.js";
@@ -35,6 +35,7 @@ export async function unpackWarc(
   folder: string,
   options: UnpackOptions = {},
 ): Promise<Unpacked> {
+  refuseS3(folder);
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new OutputRefused(`${folder} is a file, not a folder`);
   if (!options.merge && existsSync(folder) && readdirSync(folder).length > 0) {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { ZipFile } from "yazl";
-import type { PendingFile } from "../io/node/pending-file.js";
 import { type LocalSource, sourceChunks } from "../io/source.js";
 import { utf8 } from "../message/bytes.js";
 import { VERSION } from "../version.js";
+import type { Sink } from "../write/sink.js";
 
 /** What a package says about itself. */
 export interface WaczMetadata {
@@ -20,7 +20,7 @@ const sha256 = (bytes: Uint8Array): string => `sha256:${createHash("sha256").upd
 export async function writePackage(
   files: ReadonlyMap<string, LocalSource>,
   metadata: WaczMetadata,
-  output: PendingFile,
+  output: Sink,
 ): Promise<void> {
   const zip = new ZipFile();
   const stream = zip.outputStream as Readable;
@@ -65,5 +65,5 @@ export async function writePackage(
     utf8(JSON.stringify({ path: "datapackage.json", hash: sha256(manifest) }, null, 2)),
   ]);
   zip.end();
-  for await (const chunk of stream) output.write(chunk as Buffer);
+  for await (const chunk of stream) await output.write(chunk as Buffer);
 }

@@ -1,7 +1,7 @@
 import { RE2JS } from "re2js";
 import { type Filter, filterCompiler } from "../filter/compile.js";
 import { type ReadingApi, readingApi } from "../io/api.js";
-import { type HttpGet, httpSource } from "../io/http-source.js";
+import { type HttpGet, urlSource } from "../io/http-source.js";
 import type { ReadOptions } from "../io/reader.js";
 import { type Data, dataSource, webChunks } from "../io/source.js";
 import { webPlatform } from "./platform.js";
@@ -33,7 +33,7 @@ const api: Api = readingApi({
   open(given: WarcSource, options) {
     if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options);
     const base = (globalThis as { location?: { href: string } }).location?.href;
-    return httpSource(new URL(given, base), fetchGet(options), options.name);
+    return urlSource(new URL(given, base), fetchGet(options), options.name);
   },
 });
 

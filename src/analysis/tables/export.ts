@@ -42,8 +42,12 @@ export function withTarget<T>(
     : work({ write: target });
 }
 
-export function formatFor(target: TableTarget, { format }: ExportOptions): TableFormat {
-  return format ?? (typeof target === "string" ? tableFormatOf(target) : "csv");
+export function formatFor(
+  target: TableTarget,
+  { format }: ExportOptions,
+  usual: TableFormat = "csv",
+): TableFormat {
+  return format ?? (typeof target === "string" ? tableFormatOf(target) : usual);
 }
 
 /** Writes one of the tables as Parquet, CSV or JSON Lines. */

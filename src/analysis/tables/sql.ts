@@ -41,7 +41,7 @@ export function withQuery<T>(
   options: AnalysisOptions,
   use: (result: SqlResult) => Promise<T>,
 ): Promise<T> {
-  return Analysis.run(input, options, async (analysis) => {
+  return Analysis.run(input, { ...options, spark: undefined }, async (analysis) => {
     const duck = await Duck.open(analysis.work, options);
     const { connection } = duck;
     try {

@@ -7,7 +7,7 @@ import {
   type CollectionParts,
   type Draft,
   type DraftOptions,
-  type FileShelf,
+  type Shelf,
   parseStored,
   type StoreBackend,
 } from "../backend.js";
@@ -45,7 +45,7 @@ export class LocalBackend implements StoreBackend {
       .sort();
   }
 
-  files(name: string): FileShelf {
+  async files(name: string): Promise<Shelf> {
     this.#state(name);
     return new LocalShelf(join(this.location, name));
   }
@@ -64,6 +64,7 @@ export class LocalBackend implements StoreBackend {
       version,
       index: new SqliteIndex(this.#indexPath(name, generation), "read"),
       files: new LocalShelf(join(this.location, name)),
+      hasText: (): boolean => existsSync(text),
       textPath: async (): Promise<string | undefined> => (existsSync(text) ? text : undefined),
     };
     this.#open.set(name, parts);

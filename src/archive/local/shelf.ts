@@ -7,21 +7,19 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
-  type Stats,
 } from "node:fs";
 import { chmod, copyFile, open, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { unreadable } from "../../io/input.js";
 import { descriptorSource } from "../../io/node/file-source.js";
+import { PendingFile } from "../../io/node/pending-file.js";
+import { copyTo } from "../../io/node/places.js";
+import { isS3Url } from "../../io/node/s3/address.js";
 import type { Source } from "../../io/source.js";
 import { systemReason, WarcError } from "../../message/problem.js";
 import { type FileShelf, parseStored, type StoredFile } from "../backend.js";
-import { checksumOf, fileChanged } from "../checksum.js";
+import { checksumOf, fileChanged, stampOf } from "../checksum.js";
 import { writeStored } from "./json-file.js";
-
-export function stampOf({ size, mtimeMs }: Stats): string {
-  return `${size}@${mtimeMs}`;
-}
 
 /** A collection's `files` and `ledger` folders. */
 export class LocalShelf implements FileShelf {
@@ -44,7 +42,7 @@ export class LocalShelf implements FileShelf {
   }
 
   async put(file: StoredFile, from?: string): Promise<void> {
-    const stamp = from === undefined ? file.stamp : await this.#copy(from, this.locate(file));
+    const stamp = from === undefined ? file.stamp : await this.#copy(from, this.locate(file), file.sha256);
     await writeStored(this.#ledger(file.name), { ...file, stamp });
     this.#known.delete(file.name);
   }
@@ -60,6 +58,7 @@ export class LocalShelf implements FileShelf {
 
   async open(file: StoredFile, entry?: string): Promise<Source> {
     const path = this.locate(file);
+    if (isS3Url(path)) return (await import("../s3/object.js")).openObject(path, file, entry);
     let descriptor: number;
     try {
       descriptor = openSync(path, "r");
@@ -95,10 +94,12 @@ export class LocalShelf implements FileShelf {
     return this.#rehashed.get(file.name)!.same;
   }
 
-  async #copy(from: string, path: string): Promise<string> {
+  async #copy(from: string, path: string, sha256: string): Promise<string> {
     const draft = join(this.#folder, "scratch", "copy");
     try {
-      await copyFile(from, draft, constants.COPYFILE_FICLONE);
+      await (isS3Url(from)
+        ? copyTo(from, new PendingFile(draft, { overwrite: true }), sha256)
+        : copyFile(from, draft, constants.COPYFILE_FICLONE));
       await chmod(draft, (await stat(draft)).mode | 0o600);
       const handle = await open(draft, "r+");
       await handle.sync().finally(() => handle.close());

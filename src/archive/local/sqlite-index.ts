@@ -1,7 +1,8 @@
 import { Database, type SqlValue } from "../../io/node/database.js";
 import { messageOf } from "../../message/problem.js";
 import {
-  type CaptureIndex,
+  type Index,
+  type IndexWriter,
   type IndexedFile,
   type PageQuery,
   STORE_FORMAT,
@@ -53,7 +54,7 @@ const BACKWARD = `SELECT * FROM captures WHERE (key, time, archive, offset) < (?
 const WINDOW = " LIMIT ? + 0 OFFSET ? + 0";
 
 /** A collection's index, in one SQLite file. Readers in other processes see each file as soon as it is in. */
-export class SqliteIndex implements CaptureIndex {
+export class SqliteIndex implements Index, IndexWriter {
   readonly #database: Database;
   readonly #names = new Map<number, string>();
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync, rmSync, statSync, truncateSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { listOf } from "../../io/node/host.js";
-import { checkOutput, OutputRefused } from "../../io/node/output-path.js";
+import { checkOutput, refuseS3, OutputRefused } from "../../io/node/output-path.js";
 import { createWacz } from "../../tools/wacz.js";
 import { toTimestamp } from "../../warc/date.js";
 import { compressionOf, createGuarded, splitExtension } from "../../write/node/create-warc.js";
@@ -33,6 +33,7 @@ export class CrawlOutput {
   /** `undefined` if the crawl is to be resumed, but has finished. */
   static open(options: CrawlOptions): CrawlOutput | undefined {
     const final = resolve(options.output ?? "out.warc.gz");
+    refuseS3(final);
     const state = `${final}.frontier`;
     const path = /\.wacz$/i.test(final) ? `${final}.warc.gz` : final;
     compressionOf(path);

@@ -1,10 +1,16 @@
 import type { Command } from "commander";
-import { cdxFormat } from "../../cdx/format.js";
 import { cdxBatches } from "../../cdx/index-warc.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
-import { commaList, inSession, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
+import {
+  commaList,
+  inSession,
+  withExample,
+  withOutputOptions,
+  withReadingOptions,
+  withSparkOptions,
+} from "../usage.js";
 
 interface Flags extends ReadingFlags, OutputFlags {
   readonly format?: string;
@@ -37,7 +43,7 @@ export function register(program: Command): void {
         inSession(flags, (session) => index(name, args, flags, session)),
       );
     withOutputOptions(command, "write to a file; the name *.cdxj chooses CDXJ");
-    withExample(withReadingOptions(command), `${name} crawl/ -o index.${name}`);
+    withExample(withSparkOptions(withReadingOptions(command)), `${name} crawl/ -o index.${name}`);
   }
 }
 
@@ -45,8 +51,10 @@ async function index(name: string, args: string[], flags: Flags, session: Sessio
   const sources = await resolveInputs(args, session);
   const { reading } = session;
   const named = flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11");
-  const batches = cdxBatches(sources, cdxFormat({ format: named, digestUnchanged: flags.digestUnchanged }), {
+  const batches = cdxBatches(sources, {
     ...reading,
+    format: named,
+    digestUnchanged: flags.digestUnchanged,
     // The refusal that follows says it better.
     onWarning:
       reading.onWarning &&

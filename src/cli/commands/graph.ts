@@ -6,7 +6,7 @@ import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis
 import { plural, requireOutput } from "../archive-output.js";
 import { withOutput } from "../output.js";
 import type { Session } from "../session.js";
-import { inSession, withExample, withOutputOptions } from "../usage.js";
+import { inSession, withExample, withOutputOptions, withSparkOptions } from "../usage.js";
 
 interface Flags extends AnalysisFlags {
   readonly format?: GraphFormat;
@@ -91,7 +91,9 @@ export function register(program: Command): void {
       .option("--json", "print the summary as JSON");
     return withExample(command, `graph ${name} ${example}`);
   };
-  withAnalysisOptions(add("pages", "write urls.map and links.tsv", FOLDER, "crawl/ -o graph"))
+  withSparkOptions(
+    withAnalysisOptions(add("pages", "write urls.map and links.tsv", FOLDER, "crawl/ -o graph")),
+  )
     .option("--all-targets", "make nodes of the targets that were not captured, too")
     .option("--urlmap <file>", "take the nodes and their ids from this map")
     .action(pages);
@@ -112,7 +114,9 @@ export function register(program: Command): void {
       FOLDER,
       `crawl/ -o ${noun}s --format gexf`,
     );
-    withAnalysisOptions(command).action((args: string[], flags: Flags) => level(noun, args, flags));
+    withSparkOptions(withAnalysisOptions(command)).action((args: string[], flags: Flags) =>
+      level(noun, args, flags),
+    );
   }
   withExample(graph, "graph hosts crawl/ -o hosts.html");
 }

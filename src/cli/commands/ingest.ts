@@ -5,7 +5,7 @@ import { plural } from "../archive-output.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
 import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
-import { withExample, withWorkOptions } from "../usage.js";
+import { withExample, withWorkOptions, withSparkOptions } from "../usage.js";
 
 interface Flags extends StoreFlags {
   readonly name: string;
@@ -56,5 +56,5 @@ export function register(program: Command): void {
         );
       }),
     );
-  withExample(withWorkOptions(withStoreOption(command)), "ingest --name news crawls/");
+  withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "ingest --name news crawls/");
 }

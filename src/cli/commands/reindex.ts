@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { plural } from "../archive-output.js";
 import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
-import { withExample, withWorkOptions } from "../usage.js";
+import { withExample, withWorkOptions, withSparkOptions } from "../usage.js";
 
 export function register(program: Command): void {
   const command = program
@@ -19,5 +19,5 @@ export function register(program: Command): void {
         session.note(`indexed ${plural(captures, "capture")} in ${plural(files, "file")}`);
       }),
     );
-  withExample(withWorkOptions(withStoreOption(command)), "reindex news");
+  withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "reindex news");
 }

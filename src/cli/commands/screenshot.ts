@@ -1,9 +1,8 @@
 import { hash } from "node:crypto";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import type { Command } from "commander";
 import type { Capture } from "../../archive/capture.js";
-import { PendingFile } from "../../io/node/pending-file.js";
+import { inside, makeFolder } from "../../io/node/places.js";
+import { openOutput } from "../../write/node/outputs.js";
 import { escapeField } from "../../message/escape.js";
 import { messageOf } from "../../message/problem.js";
 import { timeOf } from "../../warc/date.js";
@@ -50,7 +49,7 @@ export function register(program: Command): void {
         const onError = (error: unknown): void => session.fail(messageOf(error));
         let count = 0;
         try {
-          if (folder !== undefined) mkdirSync(folder, { recursive: true });
+          if (folder !== undefined) makeFolder(folder);
           for await (const { capture, png } of screenshots(store, flags.name ?? FILES, { onError })) {
             signal.throwIfAborted();
             if (!png) {
@@ -68,7 +67,7 @@ export function register(program: Command): void {
             const file =
               folder === undefined
                 ? undefined
-                : new PendingFile(join(folder, fileNameOf(capture)), { overwrite });
+                : openOutput(inside(folder, fileNameOf(capture)), { overwrite });
             file?.write(png);
             await file?.close();
             session.progress.show(plural(++count, "picture"));

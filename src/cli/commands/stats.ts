@@ -5,7 +5,14 @@ import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
 import { formatSize } from "../terminal.js";
-import { inSession, wholeNumber, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
+import {
+  inSession,
+  wholeNumber,
+  withExample,
+  withOutputOptions,
+  withReadingOptions,
+  withSparkOptions,
+} from "../usage.js";
 
 interface Flags extends ReadingFlags, OutputFlags {
   readonly json?: boolean;
@@ -29,7 +36,10 @@ export function register(program: Command): void {
     )
     .option("--json", "print one JSON object")
     .action((args: string[], flags: Flags) => inSession(flags, (session) => stats(args, flags, session)));
-  withExample(withReadingOptions(withOutputOptions(command, "write to a file")), "stats crawl.warc.gz");
+  withExample(
+    withSparkOptions(withReadingOptions(withOutputOptions(command, "write to a file"))),
+    "stats crawl.warc.gz",
+  );
 }
 
 async function stats(args: string[], flags: Flags, session: Session): Promise<void> {

@@ -6,7 +6,7 @@ import { plural } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
-import { inSession, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
+import { inSession, withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
 
 interface Flags extends ReadingFlags, OutputFlags {
   readonly json?: boolean;
@@ -31,7 +31,7 @@ export function register(program: Command): void {
     .option("--json", "print each finding as one JSON object a line")
     .action((args: string[], flags: Flags) => inSession(flags, (session) => validate(args, flags, session)));
   withReadingOptions(withOutputOptions(command, "write the findings to a file"));
-  withExample(command, "validate crawl.warc.gz");
+  withExample(withSparkOptions(command), "validate crawl.warc.gz");
 }
 
 async function validate(args: string[], flags: Flags, session: Session): Promise<void> {

@@ -8,9 +8,10 @@ import { type Data, dataSource, type Source } from "../source.js";
 import { fileSource } from "./file-source.js";
 import { nodePlatform } from "./platform.js";
 import { ThreadedReadAhead } from "./read-ahead.js";
+import { isS3Url } from "./s3/address.js";
 import { require } from "./require.js";
 
-/** A path, a `file:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
+/** A path, a `file:`, `s3:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
 export type WarcSource = string | URL | Data;
 
 /** One source, or a list of them. */
@@ -26,15 +27,23 @@ export function isHttpUrl(source: WarcSource): boolean {
 
 async function open(given: WarcSource, options: ReadOptions): Promise<Source> {
   if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options);
+  if (isS3Url(given)) {
+    const [, url = "", entry] = /^(.*?)(?:(?<=\.wacz)#(archive\/.*))?$/is.exec(given.toString())!;
+    const { name, signal, headers } = options;
+    return {
+      ...(await import("./s3/objects.js")).objectSource(url, { name, signal, etag: headers?.["If-Match"] }),
+      entry,
+    };
+  }
   if (isHttpUrl(given)) {
-    const [{ httpSource }, { nodeGet }] = await Promise.all([
+    const [{ urlSource }, { nodeGet }] = await Promise.all([
       import("../http-source.js"),
       import("./http-get.js"),
     ]);
     if (!URL.canParse(given.toString())) throw unreadable(options.name ?? "<URL>", 0, "the URL is malformed");
     const url = new URL(given);
     const entry = url.hash.startsWith("#archive/") ? decodeURIComponent(url.hash.slice(1)) : undefined;
-    return { ...httpSource(url, nodeGet(options), options.name), entry };
+    return { ...urlSource(url, nodeGet(options), options.name), entry };
   }
   const whole = given instanceof URL || given.startsWith("file://") ? fileURLToPath(given) : given;
   const [path, entry] =

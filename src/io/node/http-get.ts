@@ -20,16 +20,12 @@ export function nodeGet(options: HttpOptions): HttpGet {
     for (let url = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       // The caller's headers may be credentials, so they go to the caller's origin alone.
       const own = url.origin === first.origin ? options.headers : undefined;
-      const response = await send(url, { "User-Agent": "warcsmith", ...own, ...headers }, options.signal);
+      const response = await sendRequest(url, {
+        headers: { "User-Agent": "warcsmith", ...own, ...headers },
+        signal: options.signal,
+      });
       const status = response.statusCode!;
-      if (status < 300 || status > 308 || !response.headers.location) {
-        return {
-          status,
-          header: (name) => response.headers[name]?.toString(),
-          body: chunksOf(response),
-          cancel: () => void response.destroy(),
-        };
-      }
+      if (status < 300 || status > 308 || !response.headers.location) return replyOf(response);
       response.destroy();
       url = new URL(response.headers.location, url);
     }
@@ -37,19 +33,29 @@ export function nodeGet(options: HttpOptions): HttpGet {
   };
 }
 
-function send(
+export function replyOf(response: http.IncomingMessage): HttpReply {
+  return {
+    status: response.statusCode!,
+    header: (name) => response.headers[name]?.toString(),
+    body: chunksOf(response),
+    // A connection whose response has all arrived can be used again.
+    cancel: () => void (response.complete ? response.resume() : response.destroy()),
+  };
+}
+
+export function sendRequest(
   url: URL,
-  headers: Record<string, string>,
-  signal: AbortSignal | undefined,
+  options: http.RequestOptions,
+  body?: Uint8Array,
 ): Promise<http.IncomingMessage> {
   return new Promise((resolve, reject) => {
     const client = url.protocol === "https:" ? https : http;
-    const request = client.get(url, { headers, signal, timeout: IDLE_TIMEOUT_MS }, resolve);
+    const request = client.request(url, { ...options, timeout: IDLE_TIMEOUT_MS }, resolve).end(body);
     request.on("error", reject);
     request.on("timeout", () => request.destroy(new Error(`no data for ${IDLE_TIMEOUT_MS / 1000} seconds`)));
   });
 }
 
 async function* chunksOf(response: http.IncomingMessage): AsyncIterable<Uint8Array> {
-  for await (const chunk of response) yield plainBytes(chunk as Buffer);
+  for await (const chunk of response.iterator({ destroyOnReturn: false })) yield plainBytes(chunk as Buffer);
 }

@@ -1,4 +1,5 @@
 import { existsSync, type Stats, statSync } from "node:fs";
+import { isS3Url } from "./s3/address.js";
 
 /** An output that would destroy something. */
 export class OutputRefused extends Error {
@@ -12,6 +13,14 @@ function stat(path: unknown): Stats | undefined {
 export function isSameFile(input: unknown, path: string): boolean {
   const [a, b] = [stat(input), stat(path)];
   return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
+/** For work that keeps its state beside its output, or that makes a tree of files. */
+export function refuseS3(path: string): void {
+  if (isS3Url(path))
+    throw new OutputRefused(
+      `this cannot write straight to ${path}; name a local output, and copy that there`,
+    );
 }
 
 /** Refuses an output that exists, unless it may be replaced, and one that is an input under any name. */

@@ -23,6 +23,9 @@ export interface PendingOptions {
 /** The temporary names of the files and folders that this process is writing. */
 export const unfinished: Set<string> = new Set();
 
+/** What else to undo if this process is stopped: uploads, and Spark's applications. */
+export const undoings: Set<() => Promise<void>> = new Set();
+
 function unwritable(file: string, cause: unknown): WarcError {
   return new WarcError(
     { code: "unwritable", file, offset: 0, detail: `cannot write: ${systemReason(cause)}` },

@@ -1,20 +1,29 @@
 // Whole files, by the names that users give them.
+import { createHash } from "node:crypto";
 import { createWriteStream, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { systemReason, WarcError } from "../../message/problem.js";
 import { unreadable } from "../input.js";
 import type { ReadOptions } from "../reader.js";
 import { sourceChunks } from "../source.js";
 import { nodeHost, type WarcSource } from "./host.js";
+import type { PendingFile } from "./pending-file.js";
+import { isS3Url } from "./s3/address.js";
+import type { Upload } from "./s3/upload.js";
 
 export function inside(folder: string, name: string): string {
-  return join(folder, name);
+  return isS3Url(folder) ? `${folder.replace(/\/$/, "")}/${name}` : join(folder, name);
+}
+
+/** The same place from any working directory. */
+export function absolute(place: string): string {
+  return /^(?:s3|https?|file):\/\//i.test(place) ? place : resolve(place);
 }
 
 export function makeFolder(folder: string): void {
   try {
-    mkdirSync(folder, { recursive: true });
+    if (!isS3Url(folder)) mkdirSync(folder, { recursive: true });
   } catch (cause) {
     const detail = `cannot make this folder: ${systemReason(cause)}`;
     throw new WarcError({ code: "unwritable", file: folder, offset: 0, detail }, { cause });
@@ -52,6 +61,28 @@ export async function saveAs(given: WarcSource, path: string, options: ReadOptio
     throw error instanceof WarcError ? error : unreadable(source.name, 0, error);
   } finally {
     source.close();
+  }
+}
+
+/** Copies a source to an output. With `sha256`, the copy is completed only if it has that checksum. */
+export async function copyTo(from: string, output: PendingFile | Upload, sha256?: string): Promise<void> {
+  const hash = createHash("sha256");
+  try {
+    for await (const chunk of bytesOf(from)) {
+      if (sha256) hash.update(chunk);
+      await output.write(chunk);
+    }
+    if (sha256 && hash.digest("hex") !== sha256)
+      throw new WarcError({
+        code: "file-changed",
+        file: from,
+        offset: 0,
+        detail: "the file changed while it was copied",
+      });
+    await output.close();
+  } catch (error) {
+    await output.abort(undefined);
+    throw error;
   }
 }
 

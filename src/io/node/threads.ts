@@ -17,6 +17,16 @@ export function turn(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
 
+/** Maps items with a few calls under way at a time, as suits requests to a server. */
+export async function sideBySide<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const [results, queue] = [[] as R[], items.entries()];
+  const lane = async (): Promise<void> => {
+    for (const [i, item] of queue) results[i] = await work(item);
+  };
+  await Promise.all(Array.from({ length: Math.min(16, items.length) }, lane));
+  return results;
+}
+
 /**
  * A worker thread that answers requests in order. It keeps the process alive only while an answer is awaited.
  * If it cannot start, as when a bundler left its file behind, it never becomes `ready`, and the caller's thread

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { compileFilter, isHttpUrl, listOf, type Sources, type WarcSource } from "../../io/node/host.js";
+import { isS3Url } from "../../io/node/s3/address.js";
 import { checkOutput } from "../../io/node/output-path.js";
 import { checkCount } from "../../io/reader.js";
 import { OptionError } from "../../message/problem.js";
@@ -178,7 +179,7 @@ function revisitOf({ record, http }: Candidate, original: Original): NewRecord {
 }
 
 function outputFor(source: WarcSource): string {
-  if (typeof source !== "string" || isHttpUrl(source))
+  if (typeof source !== "string" || isHttpUrl(source) || isS3Url(source))
     throw new OptionError("name an output, since an input is not a local file");
   const [, stem, kind = "", compression] =
     /^(.*?)(\.(?:w?arc|wacz|wat|wet))?(\.(?:gz|zst|lz4|xz))?(?:\.open)?$/is.exec(basename(source))!;

@@ -1,4 +1,5 @@
-import { listOf, type Sources, type WarcSource } from "../../io/node/host.js";
+import { expanded } from "../../io/node/folders.js";
+import type { Sources, WarcSource } from "../../io/node/host.js";
 import { readRecord } from "../../io/node/read.js";
 import { type Reader, toReader } from "../../io/reader.js";
 import { JobPool } from "../../jobs/pool.js";
@@ -55,13 +56,12 @@ export async function* checkAll(
     listRecords: options.listRecords ?? false,
     filter,
   };
-  // A function cannot be sent to another thread.
-  const reading = { ...options, filter: undefined, ...(typeof filter === "function" && { threads: 1 }) };
   const sets = new SegmentSets<Located>();
 
-  const pool = new JobPool(recordChecks, settings, reading);
+  const pool = new JobPool(recordChecks, settings, options);
   try {
-    for (const [source, rows] of pool.each(listOf(sources))) yield* checkSource(source, rows, sets, options);
+    for await (const [source, rows] of pool.each(await expanded(sources)))
+      yield* checkSource(source, rows, sets, options);
   } finally {
     await pool.close();
   }

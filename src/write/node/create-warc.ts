@@ -2,7 +2,7 @@ import type * as Os from "node:os";
 import { basename } from "node:path";
 import type { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
-import { PendingFile } from "../../io/node/pending-file.js";
+import { openOutput } from "./outputs.js";
 import { nodePlatform } from "../../io/node/platform.js";
 import { require } from "../../io/node/require.js";
 import { ScratchFile } from "../../io/node/scratch-file.js";
@@ -59,13 +59,13 @@ export function createGuarded(
       "getWriter" in target ? webSink(target, "<stream>", end) : nodeSink(target, end);
     return new WarcWriter(host, open, options.compression ?? "none", options);
   }
-  const path = target instanceof URL ? fileURLToPath(target) : target;
+  const path = target instanceof URL && target.protocol !== "s3:" ? fileURLToPath(target) : target.toString();
   const nextName =
     options.maxFileSize === undefined
       ? (): string => path
       : rotatedNames(path, options.crawlHost, resumed.serial ?? 0);
   const open: Destination = () =>
-    new PendingFile(nextName(), { overwrite: options.overwrite, inputs, position: resumed.position });
+    openOutput(nextName(), { overwrite: options.overwrite, inputs, position: resumed.position });
   return new WarcWriter(host, open, options.compression ?? compressionOf(path), options);
 }
 

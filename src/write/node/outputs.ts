@@ -1,10 +1,12 @@
 import { PendingFile, type PendingOptions } from "../../io/node/pending-file.js";
+import { isS3Url } from "../../io/node/s3/address.js";
+import { Upload } from "../../io/node/s3/upload.js";
 import { KIB } from "../../message/bytes.js";
 import type { Sink } from "../sink.js";
 
-/** A file that has its name only once it is complete. */
-export function openOutput(path: string, options: PendingOptions): Sink {
-  return new PendingFile(path, options);
+/** A file or an object that has its name only once it is complete. */
+export function openOutput(path: string, options: PendingOptions): PendingFile | Upload {
+  return new (isS3Url(path) ? Upload : PendingFile)(path, options);
 }
 
 /** Text for a sink, gathered into large writes. */

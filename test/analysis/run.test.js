@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { flipped, gzip, join as bytes, noise } from "../support/archives.js";
+import { capture, warcFile } from "../support/replay.js";
+import { generatedSite } from "../support/site.js";
+import { file, folder, warcsmith } from "../support/system.js";
+
+const job = (code) => file(code, "job.mjs");
+const input = () =>
+  warcFile([capture("http://a/1", "=one", { date: "2020" }), capture("http://a/2", "two", { status: 404 })]);
+
+test("a job's rows become JSON Lines, or a table with all their columns", async () => {
+  const rows = job(`export default async function* (record) {
+    const http = await record.http();
+    yield { text: await http.content.text(), size: 3n };
+    if (http.status === 404) yield { size: 0.5, when: record.date, list: [1], ok: false };
+  }`);
+  expect((await warcsmith(["run", rows, input(), "--to", "2021"])).stdout).toBe('{"text":"=one","size":3}\n');
+  const out = join(folder(), "rows.csv");
+  expect((await warcsmith(["run", rows, input(), "-o", out])).stderr).toBe(`wrote 3 rows to ${out}\n`);
+  expect(readFileSync(out, "utf8")).toBe(
+    "text,size,when,list,ok\n'=one,3,,,\ntwo,3,,,\n,0.5,2024-01-01T00:00:00.000Z,[1],false\n",
+  );
+});
+
+test("a job may return a row, and runs on threads in the records' order", async () => {
+  const { pages, records } = generatedSite(700, 30_000);
+  const { lines } = await warcsmith([
+    "run",
+    job("export default ({ url }) => ({ url });"),
+    warcFile(records),
+    "-j",
+    3,
+  ]);
+  expect(lines.map((line) => JSON.parse(line).url)).toEqual(pages.map(({ url }) => url));
+});
+
+test("a damaged record is skipped, and a job that fails names its record and writes nothing", async () => {
+  const bad = capture("http://a/bad", flipped(gzip(noise(500)), 12), { headers: ["Content-Encoding: gzip"] });
+  const reading = job(
+    "export default async function* (record) { yield { url: record.url }; await record.content.bytes(); }",
+  );
+  expect(await warcsmith(["run", reading, file(bytes(bad, capture("http://a/good")))])).toMatchObject({
+    status: 1,
+    lines: ['{"url":"http://a/good"}'],
+  });
+  const out = folder();
+  for (const [code, status, message] of [
+    [
+      'export default () => { throw new Error("no luck"); };',
+      1,
+      /a\.warc\.gz: offset 0: the job failed: no luck/,
+    ],
+    ["export default () => [1];", 1, /a row must be an object/],
+    ["export const other = 1;", 2, /must export, by default/],
+    ["export default (", 2, /cannot load the job/],
+  ]) {
+    expect(await warcsmith(["run", job(code), input(), "-o", join(out, "rows.jsonl")])).toMatchObject({
+      status,
+      stderr: expect.stringMatching(message),
+    });
+    expect(() => readFileSync(join(out, "rows.jsonl"))).toThrow();
+  }
+});

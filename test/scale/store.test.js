@@ -1,0 +1,216 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openStore } from "warcsmith/archive";
+import { storeSuite } from "../archive/suite.js";
+import { flipped } from "../support/archives.js";
+import { collect } from "../support/read.js";
+import { ask, capture, newStore, replaying, serveCommand, warcFile } from "../support/replay.js";
+import { meddling, newBucket } from "../support/services.js";
+import { BIN, folder, pythonPeer, ROOT, warcsmith } from "../support/system.js";
+
+const SAMPLE = join(ROOT, "samples/harbour.warc.gz");
+
+function opened(location) {
+  const store = openStore(location);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+async function s3Store(context) {
+  const bucket = await newBucket(context);
+  const location = `${bucket.url}/store`;
+  const manifest = async () => JSON.parse(await bucket.get((await bucket.keys("store/c/manifests/"))[0]));
+  return {
+    bucket,
+    location,
+    manifest,
+    store: opened(location),
+    run: (...args) => warcsmith([...args, "--store", location]),
+  };
+}
+
+const urlsOf = async (store) =>
+  (await collect((await store.collection("c")).captures())).map(({ url }) => url);
+const many = (count, host = "a.org") =>
+  warcFile(
+    Array.from({ length: count }, (_, i) => capture(`http://${host}/${i}`, "", { type: "image/gif" })),
+    "a.warc",
+  );
+
+storeSuite(async (context) => (await s3Store(context)).store);
+
+test("the UI, the CDX API and text search answer as they do for a local store", async (context) => {
+  const [{ store }, local] = [await s3Store(context), newStore()];
+  const servers = [];
+  for (const one of [store, local]) {
+    await one.ingest("c", SAMPLE);
+    await one.ingest("c", warcFile([capture("http://a.org/", "<title>Later</title>storm")]));
+    servers.push(await replaying(one));
+  }
+  const calls = [
+    "summary",
+    "pages",
+    "graph",
+    "search?q=storm",
+    "captures?status=404",
+    "history?url=tides.example",
+  ];
+  for (const path of [
+    ...calls.map((call) => `/_/api/c/${call}`),
+    "/c/cdx?url=*.example&output=json",
+    "/c/2024id_/https://saltmere.example/visit",
+  ]) {
+    const [ours, expected] = await Promise.all(servers.map(({ get }) => get(path)));
+    expect([ours.status, ours.text], path).toEqual([200, expected.text]);
+  }
+  await store.dropFile("c", "a.warc.gz");
+  expect(JSON.parse((await servers[0].get("/_/api/c/search?q=later")).text).total).toBe(0);
+});
+
+test("files are indexed in place, and changes to them and to copies are noticed", async (context) => {
+  const { bucket, store, run } = await s3Store(context);
+  const archive = readFileSync(SAMPLE);
+  await bucket.put("in/a.warc.gz", archive);
+  expect((await run("ingest", "-n", "c", "--in-place", SAMPLE)).status).toBe(2);
+  expect((await run("ingest", "-n", "c", "--in-place", `${bucket.url}/in/`)).stderr).toContain(
+    "added 59 captures",
+  );
+  await run("ingest", "-n", "copy", `${bucket.url}/in/`);
+  const local = newStore();
+  await local.ingest("c", `${bucket.url}/in/`, { inPlace: true });
+  const servers = [await replaying(store), await replaying(local)];
+  const statuses = () =>
+    Promise.all(servers.map(async ({ get }) => (await get("/c/2024id_/https://tides.example/")).status));
+  expect([await statuses(), (await run("verify", "c")).status]).toEqual([[200, 200], 0]);
+
+  const copies = (await bucket.keys("store/")).filter((key) => key.includes("/files/"));
+  expect(copies).toEqual([expect.stringContaining("store/copy/")]);
+  for (const key of ["in/a.warc.gz", copies[0]]) await bucket.put(key, flipped(archive, 9));
+  expect([await statuses(), (await run("verify", "c")).status, (await run("verify", "copy")).status]).toEqual(
+    [[502, 502], 1, 1],
+  );
+  await run("ingest", "-n", "copy", SAMPLE);
+  expect((await run("verify", "copy")).status).toBe(0);
+
+  for (const name of ["c", "copy"]) await run("drop", "--yes", name);
+  expect((await bucket.keys()).filter((key) => !key.includes("/manifests/"))).toEqual(["in/a.warc.gz"]);
+  expect((await run("ingest", "-n", "c", "--create", SAMPLE)).status).toBe(0);
+});
+
+test("two servers replay one store while several processes ingest into it", async (context) => {
+  const { location, run, store } = await s3Store(context);
+  const page = (n) => warcFile([capture(`http://a.org/${n}`, `word ${n}`)]);
+  await run("ingest", "-n", "c", page(0));
+  const servers = await Promise.all([1, 2].map(() => serveCommand(["--store", location])));
+  const texts = (n) =>
+    Promise.all(servers.map(async ({ url }) => (await ask(url, `/c/2024id_/http://a.org/${n}`)).text));
+  const twice = page(3);
+  let results;
+  void Promise.all([page(1), page(2), twice, twice].map((path) => run("ingest", "-n", "c", path))).then(
+    (all) => (results = all),
+  );
+  while (!results) expect(await texts(0)).toEqual(["word 0", "word 0"]);
+  expect(results.map(({ status, stderr }) => status && stderr)).toEqual([0, 0, 0, 0]);
+  for (const n of [1, 2, 3])
+    await expect.poll(() => texts(n), { timeout: 10_000 }).toEqual([`word ${n}`, `word ${n}`]);
+  expect(await urlsOf(store)).toHaveLength(4);
+  expect(await (await store.collection("c")).search("word")).toMatchObject({ total: 4, unindexed: 0 });
+  expect(await store.verify("c")).toMatchObject({ files: 4, problems: [] });
+});
+
+test("a killed ingest leaves the collection as it was, and the same command then does the work", async (context) => {
+  const { location, run, store, bucket } = await s3Store(context);
+  await store.ingest("c", many(1, "first.org"));
+  const files = [many(5), many(5, "b.org")];
+  let child;
+  const requests = await meddling(({ method, url }) =>
+    child && method === "PUT" && url.includes("/manifests/")
+      ? (child.kill("SIGKILL"), { status: 500 })
+      : undefined,
+  );
+  child = spawn(process.execPath, [BIN, "ingest", "-n", "c", "--store", location, ...files]);
+  expect((await once(child, "close"))[1]).toBe("SIGKILL");
+  child = undefined;
+  expect(await urlsOf(opened(location))).toEqual(["http://first.org/0"]);
+  expect((await run("ingest", "-n", "c", ...files)).stderr).toContain("added 10 captures");
+  expect(requests.filter(({ method, url }) => method === "PUT" && url.includes("/files/"))).toHaveLength(2);
+  expect((await bucket.keys()).filter((key) => key.includes("/files/"))).toHaveLength(3);
+});
+
+test("an ingest does not bring back a collection that was dropped meanwhile", async (context) => {
+  const { store, location } = await s3Store(context);
+  await store.ingest("c", many(1), { text: false });
+  let dropped;
+  await meddling(({ method, url }) =>
+    method === "PUT" && url.includes("/files/") ? (dropped ??= opened(location).drop("c")) : undefined,
+  );
+  await expect(store.ingest("c", many(2))).rejects.toThrow("dropped meanwhile");
+  expect(await store.names()).toEqual([]);
+});
+
+test("appends are merged, and a cold look-up costs two range reads of each run", async (context) => {
+  const { store, location, manifest } = await s3Store(context);
+  await store.ingest("c", many(50_000), { text: false });
+  const requests = await meddling();
+  const cold = await opened(location).collection("c");
+  expect(await collect(cold.captures("a.org/4711"))).toHaveLength(1);
+  expect(requests.filter(({ headers }) => headers.range).map(({ url }) => url.split("/").at(-1))).toEqual([
+    "cluster.idx",
+    "cdx-00000.gz",
+  ]);
+
+  for (let n = 0; n < 110; n++) await store.ingest("c", many(1, `h${n}.org`), { text: false });
+  expect((await manifest()).runs.map(({ lines }) => lines)).toEqual([50_000, 110]);
+  const collection = await store.collection("c");
+  const urls = await urlsOf(store);
+  expect([urls.length, new Set(urls).size]).toEqual([50_110, 50_110]);
+  const span = { from: ["org,a)/", "0"], to: ["org,a)/~", "9"] };
+  expect(
+    (await collection.index.page({ ...span, reverse: true, skip: 45_000, limit: 2 })).map(({ url }) => url),
+  ).toEqual([urls[4999], urls[4998]]);
+}, 300_000);
+
+test("reindex replaces a ruined index, and a newer manifest is refused", async (context) => {
+  const { bucket, run, manifest, location } = await s3Store(context);
+  await run("ingest", "-n", "c", SAMPLE);
+  await bucket.put(`store/c/${(await manifest()).runs[0].id}cdx-00000.gz`, Buffer.alloc(9000));
+  await expect(urlsOf(opened(location))).rejects.toThrow("reindex rebuilds it");
+  await run("reindex", "c");
+  expect(await urlsOf(opened(location))).toHaveLength(59);
+  await bucket.put("store/c/manifests/0000000001.json", '{"format":2}');
+  expect(await run("ingest", "-n", "c", SAMPLE)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("needs a newer warcsmith"),
+  });
+});
+
+test("pywb reads the ZipNum index", async (context) => {
+  const python = pythonPeer(context);
+  const { bucket, store, manifest } = await s3Store(context);
+  await store.ingest("c", [SAMPLE, many(2000), warcFile([capture('http://a.org/é"\\ x')], "ü.warc")], {
+    text: false,
+  });
+  const [copy, prefix] = [folder(), `store/c/${(await manifest()).runs[0].id}`];
+  for (const key of await bucket.keys(prefix))
+    writeFileSync(join(copy, key.slice(prefix.length)), await bucket.get(key));
+  const program = `import json, sys
+from pywb.warcserver.index.aggregator import SimpleAggregator
+from pywb.warcserver.index.zipnum import ZipNumIndexSource
+found, errors = SimpleAggregator({"ours": ZipNumIndexSource("./cluster.idx")})({"url": sys.argv[1]})
+assert not errors, errors
+print(json.dumps([[row["url"], row["timestamp"], row["filename"], int(row["offset"]), int(row["length"])] for row in found]))`;
+  for (const url of ["a.org/*", "http://a.org/1500", "*.saltmere.example", "https://tides.example/"]) {
+    const ours = (await collect((await store.collection("c")).captures(url))).map((one) => [
+      one.url,
+      one.timestamp,
+      one.file,
+      one.offset,
+      one.length,
+    ]);
+    const { stdout, stderr } = await python(["-c", program, url], { cwd: copy });
+    expect([ours.length > 0, stdout && JSON.parse(stdout)], stderr).toEqual([true, ours]);
+  }
+});
