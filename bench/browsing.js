@@ -77,6 +77,8 @@ async function views() {
       needs: () => ids().then(([id]) => api("needs", { id })),
       graph: () => api("graph"),
     };
+    // The server and this client both have to be warm, or replay would look slower than it is.
+    for (let i = 0; i < 5000; i++) await fetched(calls["id_ replay"]());
     const times = [];
     for (const [name, pathOf] of Object.entries(calls)) times.push([name, await slowest(pathOf)]);
     agent.destroy();

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { WORK } from "./input.js";
 
 /** Reads a file through, so that every contender finds it in the page cache. */
-function warm(path) {
+export function warm(path) {
   const [descriptor, buffer] = [openSync(path, "r"), Buffer.alloc(1 << 20)];
   while (readSync(descriptor, buffer) > 0);
   closeSync(descriptor);

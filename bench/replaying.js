@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PEERS } from "../scripts/peers.js";
 import { cached, docsInput, WORK } from "./input.js";
-import { markdown } from "./measure.js";
+import { markdown, warm } from "./measure.js";
 import { output, warcsmith } from "./programs.js";
 import { syntheticFiles, syntheticUrl } from "./synthetic.js";
 
@@ -114,7 +114,9 @@ async function replay() {
 async function scale() {
   const rows = [["Captures", "Look-ups a second", "Index bytes a capture", "Server's peak MB"]];
   for (const count of [10_000, 10_000_000]) {
-    const store = await storeOf(`store-${count}`, await syntheticFiles(count), "--no-text");
+    const files = await syntheticFiles(count);
+    const store = await storeOf(`store-${count}`, files, "--no-text");
+    for (const path of [...files, join(store, "c/index-1.sqlite")]) warm(path);
     const paths = Array.from(
       { length: 200_000 },
       (_, i) => `/c/2030id_/${syntheticUrl((i * 104_729) % count)}`,

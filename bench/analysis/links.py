@@ -1,6 +1,6 @@
 """What a researcher would write to get the links table with FastWARC and Resiliparse."""
 import sys
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urljoin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,9 +29,10 @@ with open(sys.argv[1], "rb") as archive, pq.ParquetWriter(sys.argv[2], schema) a
         date = record.record_date.strftime("%Y%m%d%H%M%S")
         stated = tree.document.query_selector("base[href]")
         base = urljoin(url, stated["href"]) if stated else url
-        for anchor in tree.document.query_selector_all("a[href], area[href]"):
+        # Without the slice, each step of the loop goes through the whole list again.
+        for anchor in tree.document.query_selector_all("a[href], area[href]")[:]:
             try:
-                target = urldefrag(urljoin(base, anchor["href"].strip())).url
+                target = urljoin(base, anchor["href"].strip().partition("#")[0])
             except ValueError:
                 continue
             if target.startswith(("http:", "https:")):

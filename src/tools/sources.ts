@@ -1,6 +1,6 @@
 import { REACH } from "../io/input.js";
 import { listOf, type Sources, type WarcSource } from "../io/node/host.js";
-import { isRegularFile } from "../io/node/output-path.js";
+import { isRegularFile, OutputRefused } from "../io/node/output-path.js";
 import { readWarc } from "../io/node/read.js";
 import { isS3Url } from "../io/node/s3/address.js";
 import type { JobOptions } from "../jobs/cluster.js";
@@ -129,6 +129,8 @@ export async function produce(
     return { records: outlet.records, files: writer.files };
   } catch (error) {
     await writer.abort({ discard: true });
-    throw error instanceof OutputFailed ? error.cause : error;
+    const failure = error instanceof OutputFailed ? error.cause : error;
+    // That an object exists shows only at the first write.
+    throw (failure as Error).cause instanceof OutputRefused ? (failure as Error).cause : failure;
   }
 }

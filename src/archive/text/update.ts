@@ -138,6 +138,8 @@ export async function updateText(
       database.run(FIND_ORIGINALS);
       database.run("UPDATE summary SET stale = 0, hosts = ?", JSON.stringify(hostLinks(database)));
     });
+    // The file has to be whole without its log, since it may be uploaded.
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     return true;
   } finally {
     await pool.close();

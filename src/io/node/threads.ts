@@ -47,7 +47,7 @@ export class Helper<Request, Reply> {
       const options = {
         workerData: setup,
         execArgv: [],
-        resourceLimits: { maxYoungGenerationSizeMb: program === "worker" ? 3 : 12 },
+        resourceLimits: { maxYoungGenerationSizeMb: program === "worker" ? 3 : 24 },
       };
       this.#worker = new Worker(builtFile(`${program}.cjs`), options);
     } catch {
