@@ -3,7 +3,7 @@ import { soundFiles } from "../archive/upkeep.js";
 import { expanded } from "../io/node/folders.js";
 import type { Sources } from "../io/node/host.js";
 import { isSpecialFile } from "../io/node/output-path.js";
-import { saveAs } from "../io/node/places.js";
+import { absolute, saveAs } from "../io/node/places.js";
 import { Duck, type DuckOptions } from "../jobs/duckdb.js";
 import type { Engine } from "../jobs/engine.js";
 import type { Row } from "../jobs/job.js";
@@ -123,7 +123,9 @@ export class Analysis {
         this.inputs.push({ path: input.files.locate(file), name: undefined });
       return;
     }
-    for (const source of new Set(await expanded(input))) {
+    const seen = new Set<unknown>();
+    for (const source of await expanded(input)) {
+      if (seen.size === seen.add(typeof source === "string" ? absolute(source) : source).size) continue;
       if (source instanceof URL || (typeof source === "string" && !isSpecialFile(source))) {
         this.inputs.push({ path: source.toString(), name: undefined });
         continue;

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { digestText } from "../archive/capture.js";
 import { isReplayable } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
-import { compileFilter } from "../io/node/host.js";
+import { compileCaptureFilter } from "../io/node/host.js";
 import { NULL } from "../jobs/engine.js";
 import { CELL, type Job, type ProblemRow, type Visitor } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
@@ -136,7 +136,8 @@ class Scan<Made> implements Visitor {
     this.#emit = emit;
     this.#lens = lens;
     this.#work = work;
-    this.#filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
+    this.#filter =
+      typeof settings.filter === "string" ? compileCaptureFilter(settings.filter) : settings.filter;
     const spill = (kind: "holders" | "revisits"): Spill =>
       new Spill(work, (part) => emit({ kind, offset: 0, part, cell: this.#at.cell }));
     [this.#holders, this.#revisits] = [spill("holders"), spill("revisits")];

@@ -52,7 +52,8 @@ export function hostOfKey(key: string): string {
 
 /** Such a host as people write it, which is without `www`. */
 export function hostName(host: string): string {
-  const [, name = "", port = ""] = /^(.*?)((?<!:.*):\d+)?$/s.exec(host)!;
+  if (/:.*:/.test(host)) return `[${host}]`;
+  const [, name = "", port = ""] = /^(.*?)(:\d+)?$/s.exec(host)!;
   return name.split(",").reverse().join(".") + port;
 }
 

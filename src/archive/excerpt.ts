@@ -5,7 +5,7 @@ import type { WarcRecord } from "../warc/record-types.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { Capture } from "./capture.js";
 import type { Collection } from "./collection.js";
-import { originalOf } from "./revisits.js";
+import { confirmedBy, originalOf } from "./revisits.js";
 
 /** How far from its response a request is looked for. */
 const NEAR = 4 * MIB;
@@ -54,7 +54,9 @@ export async function writeExcerpt(
   async function* recordsFor(capture: Capture): AsyncIterable<WarcRecord> {
     if (!written.add(`${capture.offset} ${capture.file}`)) return;
     const record = await collection.storedRecord(capture);
-    const original = record.type === "revisit" && (await originalOf(collection, capture, record));
+    const original = await (record.type === "revisit"
+      ? originalOf(collection, capture, record)
+      : confirmedBy(collection, capture));
     if (original) yield* recordsFor(original);
     const request = capture.requestHash !== undefined && (await requestOf(collection, capture, record));
     const later = record.segmentNumber === 1 ? await collection.segmentsOf(record) : [];

@@ -44,3 +44,14 @@ export async function originalOf(
     search(urlSpan(capture.url, "domain"), hasDigest)
   );
 }
+
+/** The capture that a response of 304 says is still current, where that was not stored as a revisit. */
+export async function confirmedBy(collection: Collection, capture: Capture): Promise<Capture | undefined> {
+  if (capture.status !== 304 || capture.mime === REVISIT) return undefined;
+  const earlier = await collection.index.page({
+    ...keySpan(capture.key, undefined, capture.timestamp),
+    reverse: true,
+    limit: 1000,
+  });
+  return earlier.find(({ status }) => status === 200);
+}

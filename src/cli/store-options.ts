@@ -32,7 +32,9 @@ export function storeReading(session: Session): IndexOptions {
     threads,
     spark,
     onWarning,
-    onText: () => void (session.progress.enabled && session.note("ready for replay; indexing the text")),
+    onText: session.progress.enabled
+      ? (): void => session.note("ready for replay; indexing the text")
+      : undefined,
     onDamage,
     onError,
     onProgress,

@@ -8,11 +8,20 @@ import { type Comparison, FilterSyntaxError, parseFilter, type Predicate } from 
 /** Tests a record. Call it while the record is the reader's current one. */
 export type Filter = (record: BaseRecord) => boolean;
 
+interface Compiling {
+  readonly expression: string;
+  readonly engine: () => typeof RE2JS;
+  readonly seesRevisits: boolean;
+}
+
 /** Makes `compileFilter`. The regular expression engine is large, so it is asked for only when needed. */
-export function filterCompiler(engine: () => typeof RE2JS): (expression: string) => Filter {
+export function filterCompiler(
+  engine: () => typeof RE2JS,
+  seesRevisits = false,
+): (expression: string) => Filter {
   return (expression) => {
     const compile = (predicate: Predicate): Filter => {
-      if (predicate.kind === "comparison") return compare(predicate, expression, engine);
+      if (predicate.kind === "comparison") return compare(predicate, { expression, engine, seesRevisits });
       if (predicate.kind === "not") {
         const operand = compile(predicate.operand);
         return (record) => !operand(record);
@@ -28,10 +37,9 @@ export function filterCompiler(engine: () => typeof RE2JS): (expression: string)
 
 function compare(
   { field, operator, value, at }: Comparison,
-  expression: string,
-  engine: () => typeof RE2JS,
+  { expression, engine, seesRevisits }: Compiling,
 ): Filter {
-  const read = accessor(field);
+  const read = accessor(field, seesRevisits);
   if (typeof value === "bigint") {
     // Which of less, equal and greater the operator accepts.
     const less = operator.startsWith("<") || operator === "!=";
@@ -59,14 +67,15 @@ function toLong(text: string): bigint {
 }
 
 /** Reads a field's first value. A missing one is the empty string. */
-function accessor(field: string): (record: BaseRecord) => string {
+function accessor(field: string, seesRevisits: boolean): (record: BaseRecord) => string {
   if (field !== ":status" && !field.startsWith("http:")) return (record) => record.headers.first(field) ?? "";
   const name = field.slice("http:".length);
   return (record) => {
     // jwarc looks into a block only if its Content-Type says which kind of message it is, and never into a revisit.
     if (
       !(record instanceof HttpRecord) ||
-      record.contentType?.parameters.get("msgtype")?.toLowerCase() !== record.type
+      record.contentType?.parameters.get("msgtype")?.toLowerCase() !==
+        (seesRevisits && record.type === "revisit" ? "response" : record.type)
     )
       return "";
     const http = record.tryHttp() as { status?: number; headers: BaseRecord["headers"] } | undefined;

@@ -8,6 +8,8 @@ export interface Tag {
   /** The index of its `<`. */
   readonly start: number;
   readonly selfClosing: boolean;
+  /** Whether it is in `<svg>` or `<math>`. */
+  isInForeignContext(): boolean;
   /** The position among the attributes of the first with this lower-case name, or -1. */
   indexOf(name: string): number;
   /** An attribute's value as written. */
@@ -116,6 +118,7 @@ class Walker implements TokenizerCallbacks, Tag {
     if (this.#foreign === 0 && !this.#visitor.close) return;
     const name = this.#html.slice(start, end).toLowerCase();
     if (this.#foreign > 0 && (name === "svg" || name === "math")) this.#foreign--;
+    else if (this.#foreign > 0 && BREAKOUT.test(name)) this.#foreign = 0;
     this.#visitor.close?.(name);
   }
 

@@ -15,11 +15,13 @@ import { END_OF_TIME } from "./time.js";
 const MAX_REDIRECTS = 10;
 
 export interface NeedOptions extends Pick<SourceOptions, "onError"> {
-  /** Says whether a URL has not been looked at yet. */
-  readonly isNew: (url: string) => boolean;
+  /** Says whether this is the first time that it is asked about some text. */
+  readonly isNew: (text: string) => boolean;
   /** Finds a document's assets, perhaps in another thread. */
   readonly scan: (document: Document) => string[] | Promise<string[]>;
 }
+
+const versionOf = ({ digest, timestamp, url }: Capture): string => `${digest ?? timestamp} ${url}`;
 
 async function assetsIn(memento: Memento, { scan }: NeedOptions): Promise<string[]> {
   const { type, capture, status } = memento;
@@ -55,13 +57,16 @@ export async function* needsOf(
   options: NeedOptions,
 ): AsyncGenerator<Need, void> {
   const queue = [{ from: page.capture.url, urls: await assetsIn(page, options) }];
+  // A page of another hour may get another version of a stylesheet, which needs other things.
+  const isNew = (url: string): boolean => options.isNew(`${page.capture.timestamp.slice(0, 10)} ${url}`);
   for (const { from, urls } of queue) {
     for (const url of urls) {
-      if (!options.isNew(url)) continue;
+      if (!isNew(url)) continue;
       try {
         const [need, found] = await follow(collection, url, page.capture.timestamp);
-        if (found) queue.push({ from: need.url, urls: await assetsIn(found, options) });
-        if (need.url === url || options.isNew(need.url)) yield { ...need, from };
+        if (found && options.isNew(versionOf(found.capture)))
+          queue.push({ from: need.url, urls: await assetsIn(found, options) });
+        if (need.url === url || isNew(need.url)) yield { ...need, from };
       } catch (error) {
         passOn(error, options);
         yield { url, from, state: "failed" };
@@ -89,13 +94,16 @@ export async function* audit(
   const looking = { ...options, isNew: (url: string): boolean => seen.add(url), scan: assetsOf };
   try {
     for await (const capture of collection.captures()) {
-      if (!mayBePage(capture) || !seen.add(`${capture.digest ?? capture.timestamp} ${capture.url}`)) continue;
+      if (!mayBePage(capture) || !seen.add(`${capture.timestamp.slice(0, 10)} ${versionOf(capture)}`))
+        continue;
       try {
         const page = await openMemento(collection, capture);
         if (!page || (page.type && !isHtmlType(page.type.essence))) continue;
-        for await (const need of needsOf(collection, page, looking))
-          if (need.state === "missing" || (need.state === "failed" && (await stillFails(collection, need))))
-            yield need;
+        for await (const need of needsOf(collection, page, looking)) {
+          const isLacking =
+            need.state === "missing" || (need.state === "failed" && (await stillFails(collection, need)));
+          if (isLacking && seen.add(need.url)) yield need;
+        }
       } catch (error) {
         passOn(error, options);
       }

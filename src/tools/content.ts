@@ -1,7 +1,7 @@
 // A capture's content, read in bounded memory, and the page that it may be.
 import { createHash } from "node:crypto";
 import { HttpResponse } from "../http/message.js";
-import { type Mention, readPage } from "../markup/page.js";
+import { MAX_MENTIONS, type Mention, readPage } from "../markup/page.js";
 import { resolveReference } from "../markup/references.js";
 import { concat, flat, KIB, looksLikeText, MIB, toByteString } from "../message/bytes.js";
 import { decodeText, encodingOf } from "../message/charset.js";
@@ -135,6 +135,11 @@ export class Page {
       if (url.length > MAX_URL) tooLong++;
       else if (url !== "") use(url, text);
     }
+    if (this.#parts[kind].length === MAX_MENTIONS)
+      this.#onLoss({
+        code: "limit-exceeded",
+        detail: `the page has reached the limit of 500,000 ${kind}, so any more were left out`,
+      });
     if (tooLong > 0)
       this.#onLoss({
         code: "limit-exceeded",

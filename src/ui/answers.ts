@@ -17,6 +17,8 @@ export interface CaptureLink {
   readonly id: string;
   readonly url: string;
   readonly timestamp: string;
+  /** Whether `/NAME/TIMESTAMP/URL` shows it. That is not so for the answer to a POST, among others. */
+  readonly hasLink: boolean;
 }
 
 export interface CaptureItem extends CaptureLink {
@@ -29,8 +31,9 @@ export interface CaptureItem extends CaptureLink {
 }
 
 export interface HistoryItem extends CaptureItem {
-  /** Against the capture of the same URL before it. */
   readonly change: "first" | "changed" | "same";
+  /** The id of the capture that it is compared with. */
+  readonly previous?: string | undefined;
 }
 
 export type Count = [value: string, count: number];

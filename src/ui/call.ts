@@ -1,6 +1,7 @@
 // One call of the API: its parameters, and the captures that they name.
 import type { Capture } from "../archive/capture.js";
 import type { Collection } from "../archive/collection.js";
+import { confirmedBy } from "../archive/revisits.js";
 import { type Exchange, Refusal } from "../replay/http.js";
 import { type Memento, openMemento } from "../replay/lookup/memento.js";
 import type { CaptureItem } from "./answers.js";
@@ -14,8 +15,12 @@ export function token(name: string, { timestamp, file, offset }: Place): string 
 }
 
 export function itemOf(capture: Capture): CaptureItem {
-  const { key: _, requestHash: __, ...shown } = capture;
-  return { id: token(capture.url, capture), ...shown };
+  const { key: _, requestHash, ...shown } = capture;
+  return {
+    id: token(capture.url, capture),
+    ...shown,
+    hasLink: requestHash === undefined && /^https?:/i.test(capture.url),
+  };
 }
 
 export class Call {
@@ -80,7 +85,11 @@ export class Call {
   }
 
   async memento(name = "id"): Promise<Memento> {
-    const memento = await openMemento(this.collection, await this.capture(name));
+    const capture = await this.capture(name);
+    const memento = await openMemento(
+      this.collection,
+      (await confirmedBy(this.collection, capture)) ?? capture,
+    );
     if (!memento) throw new Refusal(404, "the capture is a revisit whose original is not in the collection");
     return memento;
   }

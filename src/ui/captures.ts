@@ -5,7 +5,6 @@ import {
   hostName,
   keyOf,
   keySpan,
-  REVISIT,
   type Span,
   urlSpan,
   withScheme,
@@ -13,8 +12,9 @@ import {
 import { type Facet, facetOf } from "../archive/census.js";
 import { similarPages } from "../archive/similar.js";
 import { periodOf } from "../warc/date.js";
-import type { Answers, Count, HistoryItem } from "./answers.js";
+import type { Answers, Count } from "./answers.js";
 import { type Call, itemOf, token } from "./call.js";
+import { withChanges } from "./changes.js";
 
 /** A call looks at this many captures at most, and then says where to go on. */
 const MAX_SCANNED = 10_000;
@@ -57,12 +57,17 @@ export async function selection(call: Call): Promise<[Span, (capture: Capture) =
   }
   if (call.period.from ?? call.period.to)
     await narrow("day", (day) => day >= from.slice(0, 8) && day <= to.slice(0, 8));
+  // The keys of a domain do not sort by path, so that has to be tested.
+  const [, bare, star] = /^(?:https?:\/\/)?\*\.([^/]+\/.*?)(\*?)$/is.exec(url) ?? [];
+  const pathOf = (key: string): string => key.slice(key.indexOf(")") + 1);
+  const path = bare && !/^[^/]+\/$/.test(bare) ? pathOf(urlSpan(bare + star!).from[0]) : undefined;
   const keys = (side: keyof Span): string[] => [EVERYTHING, ...spans].map((span) => span[side][0]).sort();
   return [
     { from: [keys("from").at(-1)!, from], to: [keys("to")[0]!, to] },
     (capture) =>
       capture.timestamp >= from &&
       capture.timestamp <= to &&
+      (path === undefined || (star ? pathOf(capture.key).startsWith(path) : pathOf(capture.key) === path)) &&
       wanted.every(([facet, value]) => facetOf(facet, capture) === value),
   ];
 }
@@ -99,21 +104,11 @@ export async function history(call: Call): Promise<Answers["history"]> {
   const url = withScheme(call.required("url"));
   const key = keyOf(url);
   const { found, next } = await scan(call, keySpan(key), () => true, call.count("limit", 2000, 5000));
-  const digests = new Map<string, string | undefined>();
   const earlier =
     found[0] && call.optional("after")
       ? await collection.index.page({ ...keySpan(key), after: found[0], reverse: true, limit: 200 })
       : [];
-  const items = [...earlier.reverse(), ...found].map((capture): HistoryItem => {
-    const isUnmodified = capture.status === 304 || (capture.mime === REVISIT && capture.digest === undefined);
-    const change = !digests.has(capture.url)
-      ? "first"
-      : isUnmodified || digests.get(capture.url) === capture.digest
-        ? "same"
-        : "changed";
-    if (change !== "same") digests.set(capture.url, capture.digest);
-    return { ...itemOf(capture), change };
-  });
+  const items = await withChanges(collection, [...earlier.reverse(), ...found]);
   const similar = found.length > 0 ? [] : await similarPages(collection, url, 8);
   return { captures: items.slice(earlier.length), next, similar: similar.map((all) => itemOf(all.at(-1)!)) };
 }
@@ -121,6 +116,7 @@ export async function history(call: Call): Promise<Answers["history"]> {
 /** What someone means by what they typed. `node.js` is a URL only if the collection has that host. */
 export async function resolve(call: Call): Promise<Answers["resolve"]> {
   const typed = call.required("q").replace(/^<(.*:\/\/.*)>$/, "$1");
+  if (/^site:\S+$/i.test(typed)) return { kind: "captures", url: `*.${typed.slice("site:".length)}` };
   const has = async (pattern: string): Promise<boolean> =>
     (await call.collection.index.page({ ...urlSpan(pattern), limit: 1 })).length > 0;
   const isPlainlyUrl =
@@ -128,9 +124,9 @@ export async function resolve(call: Call): Promise<Answers["resolve"]> {
   if (!isPlainlyUrl && !/^(?:[^\s"/]+[.:][^\s"]+|localhost(?:\/\S*)?)$/i.test(typed)) return { kind: "text" };
   if (/^(?:https?:\/\/)?\*\.|\*$/i.test(typed))
     return isPlainlyUrl || (await has(typed)) ? { kind: "captures", url: typed } : { kind: "text" };
-  if (await has(typed)) return { kind: "history", url: typed };
+  if (await has(typed)) return { kind: "history", url: withScheme(typed) };
   const host = /^(?:https?:\/\/)?([^/?#]+)\/?$/i.exec(typed)?.[1];
   const url = host ? `*.${host}` : `${typed}*`;
   if (await has(url)) return { kind: "captures", url };
-  return isPlainlyUrl ? { kind: "history", url: typed } : { kind: "text" };
+  return isPlainlyUrl ? { kind: "history", url: withScheme(typed) } : { kind: "text" };
 }

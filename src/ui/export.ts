@@ -85,6 +85,7 @@ export async function sendExport(call: Call): Promise<void> {
   const chosen = words === undefined ? listed(call) : found(call, words);
   const first = await chosen.next();
   if (first.done) throw new Refusal(404, "no capture matches, so there is nothing to export");
+  await collection.storedRecord(first.value);
   if (running === MAX_AT_ONCE)
     throw new Refusal(503, `${MAX_AT_ONCE} exports are under way; try again when one has ended`);
   const left = new AbortController();

@@ -1,6 +1,8 @@
 // The calls that the text index answers.
-import type { SearchOptions } from "../archive/text/results.js";
-import type { Answers, Coverage } from "./answers.js";
+import { keyOf, keySpan } from "../archive/capture.js";
+import type { SearchOptions, TextCapture } from "../archive/text/results.js";
+import { byCloseness } from "../replay/lookup/nearest.js";
+import type { Answers, CaptureLink, Coverage } from "./answers.js";
 import { type Call, token } from "./call.js";
 
 async function textIndex({ collection, workers }: Call): Promise<[path: string | undefined, Coverage]> {
@@ -13,6 +15,19 @@ export function searchFilters(call: Call): SearchOptions {
   return { host: call.optional("host"), ...call.period };
 }
 
+/** A permanent link leads to the first capture of a GET in its second. */
+async function linkTo({ collection }: Call, capture: TextCapture): Promise<CaptureLink> {
+  const { url, timestamp, file, offset } = capture;
+  const rivals = await collection.index.page({ ...keySpan(keyOf(url), timestamp, timestamp), limit: 10 });
+  const first = rivals.sort(byCloseness(timestamp)).find((one) => one.url === url);
+  return {
+    id: token(url, capture),
+    url,
+    timestamp,
+    hasLink: /^https?:/i.test(url) && first?.file === file && first.offset === offset,
+  };
+}
+
 export async function search(call: Call): Promise<Answers["search"]> {
   const options = {
     ...searchFilters(call),
@@ -23,18 +38,11 @@ export async function search(call: Call): Promise<Answers["search"]> {
   const { total, hits } = path
     ? await call.workers.run("search", path, words, options)
     : { total: 0, hits: [] };
-  return {
-    total,
-    hits: hits.map((hit) => ({
-      ...hit,
-      captures: hit.captures.map((one) => ({
-        id: token(one.url, one),
-        url: one.url,
-        timestamp: one.timestamp,
-      })),
-    })),
-    coverage,
-  };
+  const linked = hits.map(async (hit) => ({
+    ...hit,
+    captures: await Promise.all(hit.captures.map((one) => linkTo(call, one))),
+  }));
+  return { total, hits: await Promise.all(linked), coverage };
 }
 
 export async function pages(call: Call): Promise<Answers["pages"]> {

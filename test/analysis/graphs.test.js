@@ -223,3 +223,11 @@ test("the HTML format is one page that draws the graph and can be explored", asy
   });
   expect([errors, requests]).toEqual([[], [pathToFileURL(path).href]]);
 });
+
+test.for([
+  "1,htp://a.org/\n2,https://b.org/",
+  "1,*.a.org\n2,https://b.org/",
+  "1,https://a.org/,https://b.org/",
+])("a mistyped first row, %j, is no header", async (text) => {
+  await expect(siteGraph("unread", file(text, "p.csv"), "unwritten.csv")).rejects.toThrow("p.csv: line 1");
+});

@@ -168,6 +168,12 @@ describe("revisits", () => {
     );
   });
 
+  test("pass a filter by their own HTTP headers", async () => {
+    expect(
+      await rowsOf("links", warcFile([original, revisits[0]]), { filter: ":status == 200" }),
+    ).toHaveLength(2);
+  });
+
   test("without their original are captures, with a warning", async () => {
     const { status, lines, stderr } = await warcsmith(["export", "captures", warcFile(revisits)]);
     expect([status, lines.length, stderr]).toEqual([0, 4, expect.stringContaining("[missing-original]")]);
@@ -316,4 +322,16 @@ test("an archive that cannot be sought gives the same rows from standard input",
   const piped = await warcsmith(["export", "pages", "-"], { input: gzip(readFileSync(plain)) });
   expect(piped.stdout).toBe((await warcsmith(["export", "pages", plain])).stdout);
   expect(piped.stdout).toContain("Ebbe");
+});
+
+test("markup that is left open ends where a browser ends it", async () => {
+  const html = `<div><svg><title>Icon</title></div><script src="x"/>"<a href=/script>"</script><title>Page</title>
+    <a href=/0><table><tr><td>all<td>cells</table></a><table><td><a href=/1>one<td>two</table><area href=/2 alt="a&copy=2&amp;lt;">`;
+  const input = warcFile([capture("http://a/", html)]);
+  expect((await rowsOf("links", input)).map(({ anchor }) => anchor)).toEqual([
+    "all cells",
+    "one",
+    "a&copy=2&lt;",
+  ]);
+  expect(await rowsOf("pages", input)).toMatchObject([{ title: "Page" }]);
 });

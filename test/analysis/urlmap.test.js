@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -79,6 +80,8 @@ test("a list gives one result however it was saved", async () => {
     `${urls[1]} 200 text/html\n\n  ${urls[0]}\t7\n${urls[0]}`,
     `\ufeffSeeds for March\r\nURL\r\n${urls.join("\r\n")}\r\n`,
     Buffer.from(`\ufeff${urls.join("\r\n")}\r\n`, "utf16le"),
+    `${urls.join("\r")}`,
+    gzipSync(`id;URL\n1;${urls[0]}\n2;${urls[1]}\n`),
     `url,note\n${urls[0]},first\n"${urls[1]}",second\n,\n`,
   ])
     expect(await using(await built(saved), (map) => [...map.urls()])).toEqual(urls);
@@ -108,4 +111,13 @@ test("the commands build from archives and lists, and exit with 1 for what is no
     ["get-prefix", "https"],
   ])
     expect(await ask(...miss)).toEqual([1, ""]);
+});
+
+test("hosts and keys are entries, and other text is refused by its line", async () => {
+  const urls = ["bbc.co.uk", "org,example)/a", "www.a.org"];
+  expect(await using(await built(`Our list\nurl\n${urls.join("\n")}`), (map) => [...map.urls()])).toEqual(
+    urls,
+  );
+  await expect(built("http://a/\nTotal: 1\n")).rejects.toThrow("line 2");
+  await expect(built("Notes on the crawl\n")).rejects.toThrow("no line of it starts with a URL");
 });

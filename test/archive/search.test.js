@@ -37,6 +37,7 @@ test("words, phrases, prefixes and exclusions, ranked with titles first", async 
   expect(await urls("water high")).toEqual(["a/title", "a/plain", "a/body"]);
   expect(await urls("“high water”")).toEqual(["a/title", "a/plain"]);
   expect(await urls('water -plain -"other things"')).toEqual(["a/body"]);
+  expect(await urls("number,filler -1 -2 -3 -4 -5 -6 -7 -8")).toEqual(["a/0"]);
   expect(await urls("harb*")).toEqual(["a/body"]);
   expect(await urls("harb")).toEqual([]);
 });
@@ -49,6 +50,7 @@ test.for([
   ["Donau\xaddampfer l’été", "donaudampfer l'ete", "[Donau\xaddampfer] [l’été]"],
   ["我们在北京大学学习", "北京大学", "我们在[北京大学]学习"],
   ["東京のｱｻﾞﾗｼとＷＡＲＣファイル", "アザラシ warc", "東京の[ｱｻﾞﾗｼ]と[ＷＡＲＣ]ファイル"],
+  ["<ruby>漢<rt>かん</rt>字<rt>じ</ruby>です", "漢字", "[漢字]です"],
   ["서울에서 만나요", "서울", "[서울]에서 만나요"],
 ])("%s is found by %s", async ([text, words, expected]) => {
   const { search } = await searching([
@@ -105,7 +107,7 @@ test("identical captures and revisits are one result, which filters narrow", asy
     hits: [{ count: 4, first: "20200101000000", last: "20240101000000" }],
   });
   expect(await years("tide", { host: "a.org" })).toEqual(["24,21,20"]);
-  expect(await years("tide site:B.org")).toEqual(["23"]);
+  expect([await years("tide site:B.org"), await years("tide -site:a.org")]).toEqual([["23"], ["23"]]);
   expect(await years("tide", { from: "2021", to: "2023" })).toEqual(["23,21"]);
   expect(await years("tide", { host: "b.org", to: "2022" })).toEqual([]);
 });

@@ -1,7 +1,9 @@
+import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readWarc } from "warcsmith";
+import { audit } from "warcsmith/replay";
 import { flipped, httpBlock, noise, request, response, revisit } from "../support/archives.js";
 import { collect, read } from "../support/read.js";
 import { ask, capture, replaying, serveCommand, warcFile } from "../support/replay.js";
@@ -59,14 +61,15 @@ test("what is typed is taken for a URL or for words", async () => {
     ],
   ]);
   for (const [q, kind, url = q] of [
-    [" A.org ", "history", "A.org"],
+    [" A.org ", "history", "http://A.org"],
     ["http://a.org/news/1#top", "history"],
-    ["a.org/absent", "history"],
-    ["x.bücher.org:81", "history"],
+    ["a.org/File:absent", "history", "http://a.org/File:absent"],
+    ["site:a.org", "captures", "*.a.org"],
+    ["x.bücher.org:81", "history", "http://x.bücher.org:81"],
     ["a.org/news", "captures", "a.org/news*"],
     ["a.org/*", "captures"],
     ["*.org", "captures"],
-    ...["node.js", "3.14", "harb*", "a.org news", "site:a.org", '"a.org"', "and/or"].map((words) => [
+    ...["node.js", "3.14", "harb*", "a.org news", "tide site:a.org", '"a.org"', "and/or"].map((words) => [
       words,
       "text",
       null,
@@ -261,4 +264,56 @@ test("serve FILE builds the text index behind replay", async () => {
       expect(JSON.parse((await ask(url, "/_/api/files/search?q=herring")).text).total).toBeGreaterThan(0),
     60_000,
   );
+});
+
+test("a history compares across spellings and digest algorithms, and takes a 304 for the capture before it", async () => {
+  const sha256 = { "WARC-Payload-Digest": `sha256:${createHash("sha256").update("one").digest("hex")}` };
+  const { api, raw } = await calling([
+    [
+      capture("http://a.org/", "one", { date: "2020" }),
+      capture("http://a.org/", "one", { date: "2021", fields: sha256 }),
+      capture("http://a.org/", "", { date: "2022", status: 301, headers: ["Location: https://a.org/"] }),
+      capture("https://a.org/", "two", { date: "2023" }),
+      capture("https://a.org/", "", { date: "2024", status: 304 }),
+    ],
+  ]);
+  const { captures } = await api("history", { url: "a.org" });
+  expect(captures.map(({ change }) => change)).toEqual(["first", "same", "first", "changed", "same"]);
+  expect(captures[3].previous).toBe(captures[1].id);
+  expect((await api("diff", { a: captures[3].id, b: captures[4].id })).changes).toEqual([
+    { kind: "same", parts: ["two"] },
+  ]);
+  const exported = await replaying([file((await raw("export", { from: "2024" })).bytes)]);
+  expect((await exported.get("/c/2024id_/https://a.org/")).text).toBe("two");
+});
+
+test("a domain's path narrows a list, an address is a host, and a hit that no link shows says so", async () => {
+  const urls = ["http://a.org/x/1", "http://b.a.org/x/2", "http://a.org/xy", "http://[2001:db8::1]/"];
+  const { api } = await calling([[...urls.map((url) => capture(url, "first")), capture(urls[0], "second")]]);
+  const listed = async (params) => [
+    ...new Set((await api("captures", params)).captures.map(({ url }) => url)),
+  ];
+  expect([await listed({ url: "*.a.org/x/*" }), await listed({ url: "*.a.org/xy" })]).toEqual([
+    urls.slice(0, 2),
+    [urls[2]],
+  ]);
+  expect(
+    await listed({ host: (await api("summary")).hosts.find(([host]) => host.includes(":"))[0] }),
+  ).toEqual([urls[3]]);
+  const links = async (q) => (await api("search", { q })).hits[0].captures.map(({ hasLink }) => hasLink);
+  expect([await links("first"), await links("second")]).toEqual([[true, true, true, true], [false]]);
+});
+
+test("audit looks into each version of a stylesheet", async () => {
+  const version = (date, css) => [
+    capture("http://a/", "<link rel=stylesheet href=s.css>", { date }),
+    capture("http://a/s.css", css, { date, type: "text/css" }),
+  ];
+  const { store } = await replaying([
+    [version("2020", "p { background: url(old) }"), version("2021", "p { background: url(old), url(new) }")],
+  ]);
+  expect((await collect(audit(await store.collection("c")))).map(({ url }) => url)).toEqual([
+    "http://a/old",
+    "http://a/new",
+  ]);
 });

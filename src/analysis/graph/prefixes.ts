@@ -66,10 +66,16 @@ export function parsePrefixes(bytes: Uint8Array, file: string): SitePrefix[] {
   const idAt = [...named(/^(?:site[ _]?)?id$/i), ...first.keys()].find((i) => i !== urlAt && first[i])!;
   const width =
     header.length || Math.min(...rows.slice(start, start + 1000).map(({ record }) => record.length));
-  const lone = rows.slice(0, start).find(({ record }) => record.some(hasScheme));
+  const lone = rows
+    .slice(0, start)
+    .find(
+      ({ record }) =>
+        record.some((cell) => /:\/|^\*\./.test(cell)) ||
+        (record.filter(Boolean).length > 1 && /^\d+$/.test(record[0]!)),
+    );
 
   return [...(lone ? [lone] : []), ...rows.slice(start)].flatMap(({ record, info: { lines: line } }) => {
-    if (record.join() === header.join()) return [];
+    if (record.join() === header.join() && line !== lone?.info.lines) return [];
     const fail = (reason: string): never => {
       throw new OptionError(`${file}: line ${line}: ${reason}: ${quote(record.join(","), 100)}`);
     };
@@ -77,6 +83,8 @@ export function parsePrefixes(bytes: Uint8Array, file: string): SitePrefix[] {
     if (!id || !(hasScheme(prefix) || isBareUrl(prefix))) fail("expected an id and a URL prefix");
     if (record.slice(Math.max(width, 2)).some(Boolean))
       fail("the row has more cells than the others; put a prefix with a separator in quotes");
+    if (header.length === 0 && record.filter(hasScheme).length > 1)
+      fail("the row has two URLs; give each prefix a row of its own");
     if (`${id}${prefix}`.includes("\ufffd")) fail("the row is not UTF-8; save the file as UTF-8");
     return [{ id: id!, prefix, line }];
   });

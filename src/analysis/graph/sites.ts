@@ -48,7 +48,10 @@ function assign(
   for (const [spelling, entry] of [...owners].sort(([a], [b]) => a.length - b.length)) {
     const { start, end } = map.prefixRange(spelling);
     siteOf.fill(sites.get(entry.id)! + 1, start, end);
-    if (end > start) unmatched.delete(entry);
+    // A list may have given a home page without its slash.
+    const home = /^https?:\/\/[^/]+\/$/.test(spelling) ? map.getId(spelling.slice(0, -1)) : undefined;
+    if (home !== undefined && (home < start || home >= end)) siteOf[home] = sites.get(entry.id)! + 1;
+    if (end > start || home !== undefined) unmatched.delete(entry);
   }
   return [siteOf, [...unmatched]];
 }

@@ -1,5 +1,7 @@
+import { bytesOf } from "../../io/node/places.js";
 import { readWarc } from "../../io/node/read.js";
 import { Spill } from "../../jobs/work-folder.js";
+import { firstBytes, toByteString } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input, type Located } from "../analysis.js";
@@ -13,7 +15,12 @@ async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<
     await reader.next();
     return false;
   } catch (error) {
-    return error instanceof WarcError && error.code === "not-an-archive";
+    if (!(error instanceof WarcError) || error.code === "unreadable") return false;
+    // A line that starts with a URL can pass for a damaged ARC record.
+    return (
+      error.code === "not-an-archive" ||
+      /^https?:/i.test(toByteString(await firstBytes(bytesOf(path, { headers }), 8), 8))
+    );
   } finally {
     await reader.close();
   }

@@ -1,58 +1,39 @@
-import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
-import { bytesOf } from "../../io/node/places.js";
+import { parsedLines } from "../../io/node/text-lines.js";
 import type { ReadOptions } from "../../io/reader.js";
 import { quote, WarcError } from "../../message/problem.js";
 import { MAX_URL } from "../../tools/content.js";
 
-/** How many lines may come before the first URL and be taken for a title and a header. */
-const MAX_TITLE = 10;
-const looksLikeUrl = (token: string): boolean =>
-  /:\/\/|^(?:urn|dns|mailto):|^[\w-]+(?:\.[\w-]+)+\/|^www\./i.test(token);
+/** With a scheme or without, or as a key. */
+const URL_LIKE = /^[a-z][\w+.-]*:[^\s,;]|^[\p{L}\d_-]+(?:\.[\p{L}\d_-]+)+(?:[/:?]|$)|^[\w,:-]+\)\/|^\//iu;
+const CELL = /^[\s\u200b]*(?:"((?:[^"]|"")*)"|(\S*))/;
 
-async function* linesOf(path: string, options: ReadOptions): AsyncIterable<string[]> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let partial = "";
-  for await (const chunk of bytesOf(path, options)) {
-    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8");
-    const lines = (partial + decoder.decode(chunk, { stream: true })).split(/\r\n|\r(?!$)|\n/);
-    partial = lines.pop()!.slice(0, 2 * MAX_URL);
-    yield lines;
-  }
-  yield [partial];
-}
-
-/** The first token of each line of a list, without comments, a title or a header. */
+/** The first token of each line of a list, without comments or a title. Under a header, it is the column `url`. */
 export async function* listedUrls(path: string, options: ReadOptions): AsyncGenerator<string[], void> {
-  let title: string[] | undefined = [];
-  /** A spreadsheet's separator, if the header shows that there are columns. */
-  let separator: string | undefined;
-  let number = 0;
-  for await (const lines of linesOf(path, options)) {
-    const urls: string[] = [];
-    for (const line of lines) {
-      number++;
-      const [, quoted, bare = ""] = /^[\s\u200b]*(?:"((?:[^"]|"")*)"|(\S*))/.exec(line)!;
-      const token = quoted?.replaceAll('""', '"').trim() ?? (separator ? bare.split(separator, 1)[0]! : bare);
-      if (/^(?:#|[,;|]*$)/.test(token)) continue;
-      const fault =
-        token.length > MAX_URL
-          ? "the URL is over the limit of 64 KiB"
-          : /[\0-\x1f\x7f\ufffd]|^\\N$/.test(token) && `${quote(token)} is not a URL in UTF-8`;
-      if (fault)
-        throw new WarcError({
-          code: "unreadable",
-          file: options.name ?? path,
-          offset: 0,
-          detail: `line ${number}: ${fault}; it is no archive, so it was read as a list`,
-        });
-      if (title && !looksLikeUrl(token) && title.push(token) <= MAX_TITLE) {
-        separator = /^"?url"?([,;|])/i.exec(line.trim())?.[1];
-        continue;
-      }
-      urls.push(...(title && title.length > MAX_TITLE ? title : [token]));
-      title = undefined;
-    }
-    yield urls;
-  }
-  yield title ?? [];
+  let table: { separator: string; column: number } | undefined;
+  let [hasTitle, hasUrl] = [false, false];
+  const urlIn = (line: string): string | undefined => {
+    const cells =
+      table &&
+      line.match(new RegExp(`(?<=^|[${table.separator}])(?:\\s*"(?:[^"]|"")*"|[^${table.separator}]*)`, "g"));
+    const [, quoted, bare = ""] = CELL.exec(cells ? (cells[table!.column] ?? "") : line)!;
+    const token = quoted?.replaceAll('""', '"').trim() ?? bare;
+    if (/^(?:#|[,;|]*$)/.test(token)) return undefined;
+    if (token.length > MAX_URL) throw new Error("the URL is over the limit of 64 KiB");
+    if (/[\0-\x1f\x7f\ufffd]/.test(token))
+      throw new Error(
+        `${quote(token)} is not a URL in UTF-8; the file is no archive, so it was read as a list`,
+      );
+    if (URL_LIKE.test(token)) return ((hasUrl = true), token);
+    if (/^url$/i.test(token) && (hasUrl || table)) return undefined;
+    if (hasUrl) throw new Error(`${quote(token)} is not a URL; start a comment with #`);
+    const separator = /[,;|\t]/.exec(line)?.[0] ?? "\n";
+    const column = line.split(separator).findIndex((name) => /^\s*"?url"?\s*$/i.test(name));
+    if (column >= 0 && separator !== "\n") table = { separator, column };
+    hasTitle ||= column < 0;
+    return undefined;
+  };
+  yield* parsedLines(path, options, "unreadable", urlIn);
+  const detail = "it is no archive, and no line of it starts with a URL";
+  if (hasTitle && !hasUrl)
+    throw new WarcError({ code: "unreadable", file: options.name ?? path, offset: 0, detail });
 }

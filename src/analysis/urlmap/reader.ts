@@ -85,10 +85,11 @@ export class UrlMap {
     return { start: this.#seek(bytes)[0], end: this.#seek(`${bytes}\xff`)[0] };
   }
 
-  /** The URLs that start with a prefix, in order. */
+  /** The URLs that start with a prefix, or else with its standard form, in order. */
   getPrefix(prefix: string): Iterable<string> {
     const { start, end } = this.prefixRange(prefix);
-    return this.urls(start, end);
+    const standard = start < end ? prefix : (resolveReference(prefix, "about:blank")?.href ?? prefix);
+    return standard === prefix || prefix.includes("#") ? this.urls(start, end) : this.getPrefix(standard);
   }
 
   /** The URLs whose ids run from `start` up to `end`. */

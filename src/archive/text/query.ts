@@ -12,23 +12,27 @@ export interface Phrase {
 export interface Query {
   readonly wanted: Phrase[];
   readonly unwanted: Phrase[];
-  /** What followed `site:`. */
+  /** What followed `site:` and `-site:`. */
   readonly host: string | undefined;
+  readonly unwantedHost: string | undefined;
 }
 
 /** Reads words, "phrases", -unwanted, prefix* and site:HOST. Any other punctuation only separates words. */
 export function parseQuery(text: string): Query {
   if (text.length > MAX_QUERY) throw new OptionError(`a search has at most ${MAX_QUERY} characters`);
   const [wanted, unwanted]: [Phrase[], Phrase[]] = [[], []];
-  let host: string | undefined;
+  const hosts: Record<string, string | undefined> = {};
   const plain = text.replace(/[“”„«»「」『』＂]/g, '"');
-  for (const [, minus, quoted, bare = ""] of plain.matchAll(/(-(?=["\p{L}]))?(?:"([^"]*)"?|([^\s"]+))/gu)) {
+  // A comma ends a word as a space does, except in a number.
+  const terms = /(-(?=["\p{L}\d]))?(?:"([^"]*)"?|((?:[^\s",;|、。，；！？]|(?<=\d),(?=\d))+))/gu;
+  for (const [, minus = "", quoted, bare = ""] of plain.matchAll(terms)) {
     const words = wordsOf(quoted ?? bare);
-    if (!minus && /^site:./i.test(bare)) host = bare.slice("site:".length);
+    if (/^site:./i.test(bare)) hosts[minus] = bare.slice("site:".length);
     else if (words.length > 0) (minus ? unwanted : wanted).push({ words, isPrefix: bare.endsWith("*") });
   }
+  const sites = { host: hosts[""], unwantedHost: hosts["-"] };
   // Alone, "-v" is more likely an option that someone looks for.
-  return wanted.length > 0 ? { wanted, unwanted, host } : { wanted: unwanted, unwanted: [], host };
+  return wanted.length > 0 ? { wanted, unwanted, ...sites } : { wanted: unwanted, unwanted: [], ...sites };
 }
 
 /** In the syntax of FTS5. Words hold no ASCII punctuation, so quoting them is enough. */

@@ -1,7 +1,7 @@
 import { inflateRawSync } from "node:zlib";
 import type { Database, SqlValue } from "../../io/node/database.js";
 import { periodOf } from "../../warc/date.js";
-import { EVERYTHING, urlSpan } from "../capture.js";
+import { EVERYTHING, keySpan, urlSpan } from "../capture.js";
 import { matchExpression, parseQuery, type Query } from "./query.js";
 import type {
   HostLinks,
@@ -14,7 +14,8 @@ import type {
 import { openText } from "./schema.js";
 import { marked, snippet } from "./snippet.js";
 
-const CHOSEN = "time BETWEEN ? AND ? AND substr(place, 2) BETWEEN ? AND ?";
+const CHOSEN =
+  "time BETWEEN ? AND ? AND substr(place, 2) BETWEEN ? AND ? AND substr(place, 2) NOT BETWEEN ? AND ?";
 const CAPTURE = "url, time AS timestamp, (SELECT name FROM files WHERE id = file) || entry AS file, offset";
 /** A word counts for this many times more in a title. */
 const TITLE_WEIGHT = 8;
@@ -27,8 +28,9 @@ function plan(
   const query = parseQuery(words);
   const host = (query.host ?? options.host)?.trim();
   const span = host ? urlSpan(host, "domain") : EVERYTHING;
-  const chosen = [...periodOf(options), span.from[0], span.to[0]];
-  const isFiltered = Boolean(host ?? options.from ?? options.to);
+  const barred = query.unwantedHost ? urlSpan(query.unwantedHost, "domain") : keySpan("");
+  const chosen = [...periodOf(options), span.from[0], span.to[0], barred.from[0], barred.to[0]];
+  const isFiltered = Boolean(host ?? query.unwantedHost ?? options.from ?? options.to);
   const filter = isFiltered ? ` AND EXISTS (SELECT 1 FROM hits WHERE text = words.rowid AND ${CHOSEN})` : "";
   const values = [matchExpression(query), ...(isFiltered ? chosen : [])];
   return { query, chosen, values, from: `FROM words WHERE words MATCH ?${filter}` };
@@ -93,7 +95,9 @@ export class TextIndex {
       CROSS JOIN texts ON id = text WHERE place > ? AND title <> '' GROUP BY place ORDER BY place LIMIT ? + 0`;
     const rows = this.#database.all<ListedPage & { place: string }>(sql, after, limit + 1);
     return {
-      pages: rows.slice(0, limit).map(({ place: _, ...page }) => page),
+      pages: rows
+        .slice(0, limit)
+        .map(({ url, timestamp, title, count }) => ({ url, timestamp, title, count })),
       next: rows.length > limit ? rows[limit - 1]!.place : undefined,
     };
   }

@@ -38,7 +38,8 @@ export function openText(path: string, mode: "read" | "write"): Database | undef
     const isEmpty = database.checkVersion(TEXT_FORMAT) === 0;
     if (mode === "read") {
       database.exec("PRAGMA cache_size = -32000");
-      return isEmpty ? void database.close() : database;
+      if (isEmpty) database.close();
+      return isEmpty ? undefined : database;
     }
     database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -48000");
     database.exec("PRAGMA journal_size_limit = 0");

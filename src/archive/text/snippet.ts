@@ -39,7 +39,7 @@ export function marked(text: string, phrases: readonly Phrase[]): Marked {
 
 /** Where the stretch with the most different phrases starts. A sentence is better than a menu. */
 function bestPlace(text: string, phrases: readonly Phrase[]): number {
-  let [best, looked] = [{ start: 0, score: 0 }, 0];
+  let [best, looked] = [{ start: 0, score: 0, isTight: false }, 0];
   for (
     let from = 0;
     from < text.length && looked < MAX_PIECES && best.score <= phrases.length;
@@ -58,7 +58,10 @@ function bestPlace(text: string, phrases: readonly Phrase[]): number {
       const line = piece.slice(piece.lastIndexOf("\n", start) + 1, piece.indexOf("\n", start) >>> 0);
       const isProse = line.length > 60 && /[.。!?](?:\s|$)/.test(line) && !line.includes("|");
       const score = Math.max(1, new Set(near.map(({ phrase }) => phrase)).size) + (isProse ? 0.5 : 0);
-      if (score > best.score) best = { start: start + shift, score };
+      const isTighter =
+        score === best.score && near.length > 1 && near[1]!.phrase !== near[0]!.phrase && !best.isTight;
+      if (score > best.score || isTighter)
+        best = { start: start + shift, score, isTight: near[1]?.phrase !== near[0]?.phrase };
     }
   }
   return best.start;

@@ -53,7 +53,8 @@ async function joinedText(
     return capture && (await textOf((await collection.record(capture)) as TargetRecord, warn));
   } catch (error) {
     if (!(error instanceof WarcError)) throw error;
-    return void warn(error);
+    warn(error);
+    return undefined;
   }
 }
 
@@ -83,8 +84,14 @@ async function addFile(
       if (!text && !original) continue;
       database.run(
         "INSERT INTO hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        ...[text ? idOfText(database, text) : null, row.timestamp, placeOf(key), row.url],
-        ...[file, row.entry, row.offset, row.digest ?? null],
+        text ? idOfText(database, text) : null,
+        row.timestamp,
+        placeOf(key),
+        row.url,
+        file,
+        row.entry,
+        row.offset,
+        row.digest ?? null,
         ...(original ? [placeOf(original[0]), original[1], original[2]] : [null, null, null]),
       );
       const own = hostOfKey(key);

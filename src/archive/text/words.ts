@@ -4,7 +4,7 @@
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30fc\uff70`;
 /** Accents, vowel points, and characters that cannot be seen. Other marks, such as Indic vowel signs, tell words apart. */
 const IGNORED =
-  /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670\xad\u200c\u200d\u2060\ufe00-\ufe0f]/g;
+  /[\u0300-\u036f]|(?=\p{M})[\u0591-\u05c7]|[\u064b-\u065f]|\u0640|\u0670|\xad|\u200c|\u200d|\u2060|[\ufe00-\ufe0f]/gu;
 /** Letters that Unicode does not take for a plain one with an accent. */
 const PLAIN: Record<string, string> = {
   ß: "ss",

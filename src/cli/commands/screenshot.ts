@@ -68,7 +68,7 @@ export function register(program: Command): void {
               folder === undefined
                 ? undefined
                 : openOutput(inside(folder, fileNameOf(capture)), { overwrite });
-            file?.write(png);
+            await file?.write(png);
             await file?.close();
             session.progress.show(plural(++count, "picture"));
           }

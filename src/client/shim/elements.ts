@@ -98,7 +98,9 @@ export function shimElements(realm: Realm): void {
   Object.defineProperty(Document.prototype, "domain", {
     configurable: true,
     get: () => domain ?? parseUrl(realm.base)?.hostname ?? "",
-    set: (value) => void (domain = String(value)),
+    set(value) {
+      domain = String(value);
+    },
   });
   mapProperty(Document.prototype, "cookie", {
     write: (value) => addresses.cookie(unexpired(String(value), new global.Date()), realm.base),

@@ -37,7 +37,9 @@ export function App(): VNode {
   const main = useRef<HTMLElement>(null);
   const first = useRef(place);
   // A screen reader and the keyboard start again from the new view.
-  useEffect(() => void (place !== first.current && main.current!.focus({ preventScroll: true })), [place]);
+  useEffect(() => {
+    if (place !== first.current) main.current!.focus({ preventScroll: true });
+  }, [place]);
   return (
     <>
       <header>

@@ -21,11 +21,9 @@ function Comparison({
   captures: HistoryItem[];
   shown: HistoryItem[];
 }): VNode {
-  const before = (one: HistoryItem): HistoryItem | undefined =>
-    captures.slice(0, captures.indexOf(one)).findLast(({ url }) => url === one.url);
   const latest = captures.findLast(({ change }) => change === "changed");
   const [pair, setPair] = useState({
-    a: (latest && before(latest)) ?? captures[0]!,
+    a: captures.find(({ id }) => id === latest?.previous) ?? captures[0]!,
     b: latest ?? captures.at(-1)!,
   });
   const [count, setCount] = useState(LISTED);
@@ -71,7 +69,7 @@ function Comparison({
               <td>
                 <a href={viewUrl(name, "record", { id: one.id })}>Inspect</a>{" "}
                 {one.change === "changed" && (
-                  <a href={viewUrl(name, "diff", { a: before(one)!.id, b: one.id })}>What changed</a>
+                  <a href={viewUrl(name, "diff", { a: one.previous, b: one.id })}>What changed</a>
                 )}
               </td>
             </tr>

@@ -84,7 +84,7 @@ export function Export({ name, params }: { name: string; params: Params }): VNod
   return (
     <p class="actions">
       {["warc", "wacz"].map((format) => (
-        <a class="button" href={apiUrl(name, "export", { ...params, format })}>
+        <a class="button" download="" href={apiUrl(name, "export", { ...params, format })}>
           Export {format.toUpperCase()}
         </a>
       ))}

@@ -1,5 +1,6 @@
 // The address of every view and call, and moving between them.
 import { useEffect, useState } from "preact/hooks";
+import type { CaptureLink } from "../../ui/answers.js";
 
 export type Params = Readonly<Record<string, string | undefined>>;
 
@@ -27,15 +28,15 @@ export const viewUrl = (name: string, view: string, params: Params = {}): string
   `/${name}/_/${view}${query(params)}`;
 export const apiUrl = (name: string, call: string, params: Params = {}): string =>
   `/_/api/${name && `${name}/`}${call}${query(params)}`;
-export const historyUrl = (name: string, url: string): string =>
-  `/${name}/*/${inPath(url.includes(":") ? url : `http://${url}`)}`;
+export const historyUrl = (name: string, url: string): string => `/${name}/*/${inPath(url)}`;
 
 /** Where a capture is best seen: replayed, or else in the inspector. */
 export function replayUrl(
   name: string,
-  { url, timestamp, id }: { url: string; timestamp: string; id?: string },
+  capture: Partial<CaptureLink> & Pick<CaptureLink, "url" | "timestamp">,
 ): string {
-  return id === undefined || /^https?:/i.test(url)
+  const { url, timestamp, id, hasLink } = capture;
+  return id === undefined || hasLink
     ? `/${name}/${timestamp}/${inPath(url)}`
     : viewUrl(name, "record", { id });
 }

@@ -117,7 +117,7 @@ export function RecordView({ name, params: { id = "" } }: Place): VNode {
           <>
             <p>Captured {formatTimestamp(capture.timestamp)} UTC</p>
             <p class="actions">
-              {/^https?:/i.test(capture.url) && button(replayUrl(name, capture), "Replay")}
+              {capture.hasLink && button(replayUrl(name, capture), "Replay")}
               {button(historyUrl(name, capture.url), "History")}
               {preview!.kind !== "absent" && button(apiUrl(name, "payload", { id }), "Download payload")}
               {button(apiUrl(name, "record.warc", { id }), "Download record")}

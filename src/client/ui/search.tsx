@@ -81,10 +81,8 @@ export function SearchView(place: Place): VNode {
   const loading = useLoad(location.href, async (signal): Promise<Answers["search"] | undefined> => {
     const { kind, url } = text ? { kind: "text" } : await ask(name, "resolve", { q }, signal);
     if (kind === "text") return ask(name, "search", { ...chosen, offset: String(offset) }, signal);
-    return void go(
-      kind === "history" ? historyUrl(name, url!) : viewUrl(name, "captures", { url }),
-      "replace",
-    );
+    go(kind === "history" ? historyUrl(name, url!) : viewUrl(name, "captures", { url }), "replace");
+    return undefined;
   });
   const at = (start: number): string =>
     viewUrl(name, "search", { ...params, offset: start > 0 ? String(start) : undefined });

@@ -58,10 +58,13 @@ async function open(given: WarcSource, options: ReadOptions): Promise<Source> {
   }
 }
 
+const regexEngine = (): typeof Re2.RE2JS => (require("re2js") as typeof Re2).RE2JS;
+
 /** Compiles an expression in jwarc's filter language. Throws a `FilterSyntaxError`. */
-export const compileFilter: (expression: string) => Filter = filterCompiler(
-  () => (require("re2js") as typeof Re2).RE2JS,
-);
+export const compileFilter: (expression: string) => Filter = filterCompiler(regexEngine);
+
+/** The same, but `:status` and `http:` look into a revisit's headers too. */
+export const compileCaptureFilter: (expression: string) => Filter = filterCompiler(regexEngine, true);
 
 export const nodeHost: Host<WarcSource> = {
   platform: nodePlatform,

@@ -39,7 +39,7 @@ export function replyOf(response: http.IncomingMessage): HttpReply {
     header: (name) => response.headers[name]?.toString(),
     body: chunksOf(response),
     // A connection whose response has all arrived can be used again.
-    cancel: () => void (response.complete ? response.resume() : response.destroy()),
+    cancel: () => void response[response.complete ? "resume" : "destroy"](),
   };
 }
 

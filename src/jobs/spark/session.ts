@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { KIB } from "../../message/bytes.js";
 
 export type Properties = Record<string, string | undefined>;
@@ -126,6 +127,8 @@ export class SparkSession {
         const [, kind, row] = pattern.exec(line ?? "") ?? [];
         if (done) await this.#ended;
         if (kind === "." && isDone) return rows;
+        // What it wrote to its other pipe may still be on the way.
+        if (kind === ".") await sleep(300);
         if (kind === "." || done) throw new SparkFailure(this.#log);
         if (kind === ":") rows.push(row!);
         isDone ||= kind === "!";

@@ -56,9 +56,10 @@ function groupsOf(items: readonly Item[], cores: number): Group[] {
 
 /** Names the file of the task that Spark gave up on, and the reason that the executor gave. */
 function explained(failure: SparkFailure, items: readonly Item[], groups: readonly Group[]): Error {
-  const start = failure.log.lastIndexOf("Job aborted due to stage failure");
-  const last = failure.log.slice(Math.max(0, start)).split("Driver stacktrace", 1)[0]!;
-  const [, task, times] = /Task (\d+) in stage \S+ failed (\d+) times/.exec(last) ?? [];
+  const verdict = [...failure.log.matchAll(/Task (\d+) in stage \S+ failed (\d+) times/g)].at(-1);
+  if (!verdict) return failure;
+  const [, task, times] = verdict;
+  const last = failure.log.slice(verdict.index);
   const [at, reason] = [AT_MARK, FAILURE_MARK].map((mark) => [...last.matchAll(mark)].at(-1)?.[1]);
   const name = (items[Number(at)] ?? groups[Number(task)]?.[0]?.item)?.name;
   const status = /exited with status (\d+)/.exec(last)?.[1];
@@ -67,9 +68,9 @@ function explained(failure: SparkFailure, items: readonly Item[], groups: readon
     : status === "127"
       ? "an executor has no node on its PATH"
       : status && `Node ended with status ${status}`;
-  if (start < 0 || (!name && !why)) return failure;
+  if (!name && !why) return failure;
   const place = name && !why?.includes(name) ? ` on ${name}` : "";
-  return new Error(`a task failed ${times ?? "too many"} times${place}: ${why ?? failure.message}`, {
+  return new Error(`a task failed ${times} times${place}: ${why ?? failure.message}`, {
     cause: failure,
   });
 }

@@ -18,7 +18,7 @@ const FRESH_MS = 30_000;
 const files = new Map<string, { due: number; sections: Record<string, unknown> }>();
 
 function sectionOf(path: string, name: string): Section | undefined {
-  if (!(files.get(path)?.due! > Date.now()))
+  if ((files.get(path)?.due ?? 0) <= Date.now())
     files.set(path, {
       due: Date.now() + FRESH_MS,
       sections: existsSync(path) ? parse(readFileSync(path, "utf8")) : {},
