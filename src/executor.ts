@@ -18,6 +18,10 @@ const send = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 process.env.WARCSMITH_SHIPPED = join(builtFile(), "../../../job");
 
+// Spark leaves its tasks' programs running when it is stopped.
+const parent = process.ppid;
+setInterval(() => process.ppid === parent || process.exit(1), 1000).unref();
+
 async function print(text: string | Uint8Array): Promise<void> {
   if (!send(text)) await once(process.stdout, "drain");
 }

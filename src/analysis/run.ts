@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
+import { isS3Url } from "../io/node/s3/address.js";
 import { report } from "../jobs/job.js";
 import { JobPool } from "../jobs/pool.js";
 import { shippedPath } from "../jobs/spark/steps.js";
 import { spilled } from "../jobs/work-folder.js";
+import { OptionError } from "../message/problem.js";
 import type { Sink } from "../write/sink.js";
 import { Analysis, type Input } from "./analysis.js";
 import { loadJob, noteType, ownJob, type OwnSettings, type Types } from "./own-job.js";
@@ -20,7 +22,12 @@ async function writeTable(
   sink: Pick<Sink, "write">,
 ): Promise<void> {
   const columns = [...types].map(([name, type = "text"]): Column => [name, type]);
-  const writer = new TableWriter(sink, format, columns);
+  // Parquet has to have a column.
+  const writer = new TableWriter(
+    sink,
+    format,
+    format === "parquet" && types.size === 0 ? [["empty", "text"]] : columns,
+  );
   const cells = (row: Record<string, unknown>): Value[] =>
     columns.map(([name, type]) => {
       const value = (Object.hasOwn(row, name) ? row[name] : undefined) ?? undefined;
@@ -45,6 +52,7 @@ export async function runJob(
   options: ExportOptions = {},
 ): Promise<{ rows: number }> {
   const format = formatFor(target, options, "jsonl");
+  if (isS3Url(path)) throw new OptionError("the job must be a local file");
   const module = [resolve(path), shippedPath(resolve(path))] as const;
   await loadJob(module);
   await options.spark?.ship(path);

@@ -98,6 +98,7 @@ export interface Draft {
 export interface DraftOptions {
   /** Starts with an empty index, which replaces the old one at `finish`. */
   readonly rebuild?: boolean | undefined;
+  readonly mode?: "create" | "append" | undefined;
   /** Told once if another process has to finish first. */
   readonly onWait?: (() => void) | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -121,6 +122,8 @@ export interface StoreBackend {
     options: DraftOptions,
     work: (path: string, parts: CollectionParts) => Promise<boolean>,
   ): Promise<void>;
+  /** Whether an ingest that never ended left something under a name that no collection has. */
+  hasRemains?(name: string): Promise<boolean>;
   drop(name: string, options: DraftOptions): Promise<void>;
   close(): void;
 }

@@ -199,9 +199,9 @@ export class Ingest {
     // A stamp would not show that a disk has spoilt the copy.
     const place = files.locate(known);
     const isSound =
-      (place === arrival.path && (!isS3Url(place) || known.stamp === arrival.stamp)) ||
-      (place !== arrival.path &&
-        (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256);
+      place === arrival.path
+        ? known.path === undefined || !isS3Url(place) || known.stamp === arrival.stamp
+        : (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256;
     // Without `inPlace` the user may delete the original next, so an earlier place outside the store will not do.
     if (!isSound || (known.path !== undefined && !this.#options.inPlace)) {
       const same =

@@ -139,8 +139,10 @@ export class Store {
 
   /** Removes a collection and the copies in it. Files that were indexed in place stay. */
   async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
-    await this.#require(name);
-    await (await this.#backend).drop(name, options);
+    const backend = await this.#backend;
+    if (!(isCollectionName(name) && (await backend.hasRemains?.(name).catch(() => false))))
+      await this.#require(name);
+    await backend.drop(name, options);
   }
 
   /** Takes one file out of a collection, by the name that it has there or the path at which it was indexed. */

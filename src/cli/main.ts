@@ -1,9 +1,8 @@
 #!/usr/bin/env node
-import { rmSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { FilterSyntaxError } from "../filter/syntax.js";
 import { OutputRefused } from "../io/node/output-path.js";
-import { undoings, unfinished } from "../io/node/pending-file.js";
+import { removeUnfinished, undoings } from "../io/node/pending-file.js";
 import { escapeProse } from "../message/escape.js";
 import { messageOf, OptionError } from "../message/problem.js";
 import { VERSION } from "../version.js";
@@ -57,10 +56,14 @@ const REMEDIES: Record<string, string> = {
   "not-empty": "; add --force to add to it",
 };
 
-let isStopping = false;
+let stoppedAt: number | undefined;
 
 function exitStatus(error: unknown): number | undefined {
-  if (isStopping || error instanceof ReaderGone || (error as Error | undefined)?.cause instanceof ReaderGone)
+  if (
+    stoppedAt !== undefined ||
+    error instanceof ReaderGone ||
+    (error as Error | undefined)?.cause instanceof ReaderGone
+  )
     return undefined;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const remedy = (error instanceof OutputRefused && REMEDIES[String(error.cause)]) || "";
@@ -84,15 +87,18 @@ program.hook("preAction", (_, command) => {
     (output ?? spark) !== undefined ||
     /^(?:dedupe|sql|export|run|ingest|reindex|search)$/.test(command.name());
   if (captures !== undefined || command.name() === "screenshot" || !makesLitter) return;
-  for (const [signal, status] of Object.entries(STOP_SIGNALS)) {
-    process.once(signal, () => {
-      const leave = (): never => {
-        for (const path of unfinished) rmSync(path, { recursive: true, force: true });
-        process.exit(status);
-      };
-      isStopping = true;
-      if (undoings.size === 0) leave();
-      else void Promise.allSettled([...undoings].map((undo) => undo())).then(leave);
+  const leave = (status: number): never => {
+    removeUnfinished();
+    process.exit(status);
+  };
+  for (const [signal, status] of Object.entries({ ...STOP_SIGNALS, SIGHUP: 129 })) {
+    process.on(signal, () => {
+      // Some programs send their signal twice. A later one comes from someone who will not wait.
+      if (stoppedAt !== undefined) return Date.now() - stoppedAt > 1000 ? leave(status) : undefined;
+      stoppedAt = Date.now();
+      return undoings.size === 0
+        ? leave(status)
+        : void Promise.allSettled([...undoings].map((undo) => undo())).then(() => leave(status));
     });
   }
 });

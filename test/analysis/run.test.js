@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { flipped, gzip, join as bytes, noise } from "../support/archives.js";
@@ -28,7 +28,7 @@ test("a job may return a row, and runs on threads in the records' order", async 
   const { pages, records } = generatedSite(700, 30_000);
   const { lines } = await warcsmith([
     "run",
-    job("export default ({ url }) => ({ url });"),
+    job("export default ({ url }) => (console.log(1), { url });"),
     warcFile(records),
     "-j",
     3,
@@ -53,6 +53,13 @@ test("a damaged record is skipped, and a job that fails names its record and wri
       /a\.warc\.gz: offset 0: the job failed: no luck/,
     ],
     ["export default () => [1];", 1, /a row must be an object/],
+    ["export default () => new Promise(() => {});", 1, /never settled/],
+    ["export default () => process.exit(0);", 1, /process\.exit/],
+    [
+      'export default () => { Promise.reject(new Error("stray")); return new Promise(() => {}); };',
+      1,
+      /^error: the job failed: stray\n$/,
+    ],
     ["export const other = 1;", 2, /must export, by default/],
     ["export default (", 2, /cannot load the job/],
   ]) {
@@ -60,6 +67,6 @@ test("a damaged record is skipped, and a job that fails names its record and wri
       status,
       stderr: expect.stringMatching(message),
     });
-    expect(() => readFileSync(join(out, "rows.jsonl"))).toThrow();
+    expect(readdirSync(out)).toEqual([]);
   }
 });

@@ -302,6 +302,14 @@ describe("sql", () => {
     expect(await collect(queryArchives(query, mixed()))).toEqual([{ title: "Ebbe & Flut", n: 1 }]);
   });
 
+  test("writes Parquet, and reads it", async () => {
+    const cwd = folder();
+    await warcsmith(["sql", "SELECT title FROM pages;", mixed(), "-o", "a.parquet"], { cwd });
+    expect((await warcsmith(["sql", "--csv", "FROM 'a.parquet'", mixed()], { cwd })).stdout).toBe(
+      "title\nEbbe & Flut\n",
+    );
+  });
+
   test("builds only the tables that it names", async () => {
     const input = warcFile([
       capture("http://a.example/", flipped(gzip(noise(500)), 12), { headers: ["Content-Encoding: gzip"] }),

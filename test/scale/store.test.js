@@ -214,3 +214,81 @@ print(json.dumps([[row["url"], row["timestamp"], row["filename"], int(row["offse
     expect([ours.length > 0, stdout && JSON.parse(stdout)], stderr).toEqual([true, ours]);
   }
 });
+
+test("a prefix that includes the store can be indexed in place, and a moved file's new place is noted for pywb", async (context) => {
+  const { bucket, store, manifest } = await s3Store(context);
+  await store.ingest("c", SAMPLE, { text: false });
+  const moved = capture("http://a.org/");
+  await bucket.put("old.warc", moved);
+  await store.ingest("c", `${bucket.url}/`, { inPlace: true, text: false });
+  await bucket.remove("old.warc");
+  await store.ingest("c", await bucket.put("new.warc", moved), { inPlace: true, text: false });
+  expect(await store.verify("c")).toMatchObject({ files: 2, problems: [] });
+  expect(String(await bucket.get(`store/c/${(await manifest()).runs[0].id}paths.txt`))).toContain(
+    `old.warc\t${bucket.url}/new.warc\n`,
+  );
+});
+
+/** Does something else while `slow` is about to publish. */
+async function overtaken(slow, quick) {
+  let other;
+  await meddling(({ method, url }) =>
+    !other && method === "PUT" && url.includes("/runs/")
+      ? (other = quick().then(() => undefined))
+      : undefined,
+  );
+  return slow().finally(() => expect(other).toBeDefined());
+}
+
+test.for(["reindex", "ingest"])("a copy that is made during a slow %s is kept", async (work, context) => {
+  const { bucket, store, location } = await s3Store(context);
+  const [url, options] = [await bucket.put("a.warc.gz", readFileSync(SAMPLE)), { text: false }];
+  const [inPlace, copy] = [
+    (to) => to.ingest("c", url, { ...options, inPlace: true }),
+    (to) => to.ingest("c", url, options),
+  ];
+  if (work === "reindex") await inPlace(store);
+  await (work === "reindex"
+    ? overtaken(
+        () => store.reindex("c", options),
+        () => copy(opened(location)),
+      )
+    : overtaken(
+        () => copy(store),
+        () => inPlace(opened(location)),
+      ));
+  await bucket.remove("a.warc.gz");
+  expect([await store.verify("c"), (await urlsOf(store)).length]).toMatchObject([
+    { files: 1, problems: [] },
+    59,
+  ]);
+});
+
+test("a file that is dropped and added again during a reindex stays", async (context) => {
+  const { store, location } = await s3Store(context);
+  const [other, options] = [opened(location), { text: false }];
+  await store.ingest("c", [SAMPLE, many(1)], options);
+  await overtaken(
+    () => store.reindex("c", options),
+    () => other.dropFile("c", "harbour.warc.gz").then(() => other.ingest("c", SAMPLE, options)),
+  );
+  expect([await store.verify("c"), (await urlsOf(store)).length]).toMatchObject([
+    { files: 2, problems: [] },
+    60,
+  ]);
+});
+
+test("of two ingests that create one collection, the later is refused, and drop clears what a failed one left", async (context) => {
+  const { store, location, bucket } = await s3Store(context);
+  const create = (to, count) => to.ingest("c", many(count), { mode: "create", text: false });
+  await expect(
+    overtaken(
+      () => create(store, 1),
+      () => create(opened(location), 2),
+    ),
+  ).rejects.toThrow("made the collection meanwhile");
+  expect(await urlsOf(store)).toHaveLength(2);
+  await expect(store.ingest("never", [SAMPLE, "absent.warc"], { threads: 1 })).rejects.toThrow("absent.warc");
+  for (const name of ["c", "never"]) await store.drop(name);
+  expect((await bucket.keys()).filter((key) => !key.includes("/manifests/"))).toEqual([]);
+});

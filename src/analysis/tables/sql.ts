@@ -1,6 +1,8 @@
 import type { DuckDBValueConverter, Json } from "@duckdb/node-api";
+import { bytesOf } from "../../io/node/places.js";
 import { type Reader, toReader } from "../../io/reader.js";
 import { Duck, sqlText } from "../../jobs/duckdb.js";
+import { WorkFolder } from "../../jobs/work-folder.js";
 import { messageOf, OptionError } from "../../message/problem.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
@@ -69,6 +71,27 @@ export function withQuery<T>(
       });
     } finally {
       await duck.close();
+    }
+  });
+}
+
+/** Writes a query's result as Parquet. */
+export function writeQuery(
+  query: string,
+  input: Input,
+  path: string,
+  options: AnalysisOptions,
+): Promise<void> {
+  return withOutputs([path], { overwrite: options.overwrite, inputs: [input].flat() }, async ([sink]) => {
+    const work = WorkFolder.temporary();
+    try {
+      const copy = `COPY (${query.replace(/[\s;]+$/, "")}\n) TO ${sqlText(work.locate("result"))} (FORMAT parquet)`;
+      await withQuery(copy, input, options, async ({ batches }) => {
+        for await (const _ of batches);
+      });
+      for await (const chunk of bytesOf(work.locate("result"))) await sink!.write(chunk);
+    } finally {
+      await work.remove();
     }
   });
 }

@@ -24,6 +24,9 @@ const FRESH_MS = 1000;
 /** How long searches that are under way may still use a text index that has been replaced. */
 const GRACE_MS = 60_000;
 
+/** What an era has. Anything else under the prefix is not ours. */
+const PARTS = ["files", "runs", "text"];
+
 /** Asks at most once a second, however many callers there are. */
 function recent<T>(ask: () => Promise<T>): { get(): Promise<T>; forget(): void } {
   let last: { due: number; answer: Promise<T> } | undefined;
@@ -140,6 +143,14 @@ export class S3Backend implements StoreBackend {
     }
   }
 
+  async hasRemains(name: string): Promise<boolean> {
+    const { manifests } = this.#knownOf(name);
+    const { era } = await manifests.latest();
+    for await (const url of listObjects(`${manifests.prefix}${era}/files/`, { limit: 1 }))
+      return /\/files\/\d+-[\da-f]{32}\//.test(url);
+    return false;
+  }
+
   /** The last manifest stays, so that numbers never repeat and an ingest that is under way learns of the drop. */
   async drop(name: string): Promise<void> {
     const known = this.#knownOf(name);
@@ -150,7 +161,8 @@ export class S3Backend implements StoreBackend {
     })))!;
     this.#forget(known);
     for await (const url of listObjects(manifests.prefix, { folders: true }))
-      if (Number(/\/(\d+)\/$/.exec(url)?.[1]) <= version) await deletePrefix(url);
+      if (Number(/\/(\d+)\/$/.exec(url)?.[1]) <= version)
+        for (const part of PARTS) await deletePrefix(`${url}${part}/`);
     const older = [];
     for await (const url of listObjects(`${manifests.prefix}manifests/`))
       if (url >= manifests.urlOf(version)) older.push(url);

@@ -1,5 +1,5 @@
 import { copyTo } from "../../io/node/places.js";
-import { deleteObject, factsOf } from "../../io/node/s3/objects.js";
+import { deleteObject, deletePrefix, factsOf } from "../../io/node/s3/objects.js";
 import { Upload } from "../../io/node/s3/upload.js";
 import { sideBySide } from "../../io/node/threads.js";
 import { sortedLines } from "../../jobs/sort.js";
@@ -7,9 +7,10 @@ import { Spill, spilled, WorkFolder } from "../../jobs/work-folder.js";
 import type { Draft, DraftOptions, FileShelf, IndexedFile, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
 import { Census } from "../census.js";
-import { fileChanged, freeName } from "../checksum.js";
+import { fileChanged } from "../checksum.js";
 import { captureOf, lineOf } from "./lines.js";
 import { type Entry, exists, type Manifest, type Manifests } from "./manifest.js";
+import { rebased } from "./rebase.js";
 import { compact, RunMaker } from "./runs.js";
 import { Snapshot } from "./snapshot.js";
 
@@ -69,9 +70,9 @@ export class S3Draft extends Snapshot {
     const replaced = (await maker.publish(
       async (latest) => (next = await this.#onto(latest, before, maker)),
     ))!;
-    const used = new Set(next.files.map(({ object }) => object));
+    const used = new Set(next.files.map(({ path, object }) => path ?? this.prefix + object!));
     const objects = [...replaced.files, ...this.entries.values()].flatMap(({ object }) =>
-      object && !used.has(object) ? object : [],
+      object && !used.has(this.prefix + object) ? object : [],
     );
     const text = replaced.text && !next.text ? [replaced.text] : [];
     await sideBySide([...new Set(objects), ...text], (object) => deleteObject(this.prefix + object));
@@ -117,34 +118,18 @@ export class S3Draft extends Snapshot {
     if (file) this.entries.set(name, { ...file, index });
   }
 
-  /** Meanwhile, another process may have added the same content, taken a name, or dropped a file. */
   async #onto(latest: Manifest, before: ReadonlyMap<string, Entry>, maker: RunMaker): Promise<Manifest> {
-    if (latest.era !== this.#base.era)
+    if (latest.era !== this.#base.era) {
+      await deletePrefix(`${this.prefix}${this.#base.era}/files/`);
       throw new Error("the collection was dropped meanwhile, so nothing was changed");
-    const thinned = new Set<string>();
-    const ownNames = new Map<string, string>();
-    const files = latest.files.flatMap((file): Entry[] => {
-      const [old, own] = [before.get(file.name), this.entries.get(file.name)];
-      if (old?.sha256 !== file.sha256 || old === own) return [file];
-      const isSameIndex = own?.sha256 === file.sha256 && own.index === old.index && own.index !== undefined;
-      if (file.index && !isSameIndex) thinned.add(file.index.run);
-      if (own?.sha256 !== file.sha256) return [];
-      ownNames.set(file.name, file.name);
-      return [isSameIndex ? { ...own, index: file.index } : own];
-    });
-    const removals = latest.removals + latest.files.length - files.length;
-    const contents = new Set(files.flatMap(({ sha256, convertedFrom }) => [sha256, convertedFrom ?? sha256]));
-    const names = new Set(files.map(({ name }) => name.toLowerCase()));
-    for (const own of this.entries.values()) {
-      if (before.get(own.name)?.sha256 === own.sha256 || contents.has(own.convertedFrom ?? own.sha256))
-        continue;
-      if (own.object && latest.removals !== this.#base.removals && !(await factsOf(this.prefix + own.object)))
-        throw fileChanged(own.name, "was dropped while it was being added; ingest it again");
-      const name = freeName(own, names);
-      names.add(name.toLowerCase());
-      ownNames.set(name, own.name);
-      files.push({ ...own, name });
     }
+    if (this.#options.mode === "create" && exists(latest))
+      throw new Error("another ingest made the collection meanwhile");
+    const { files, removals, thinned, ownNames } = rebased(latest, before, this.entries);
+    const inLatest = new Set(latest.files.map(({ object }) => object));
+    for (const { name, object } of removals === this.#base.removals ? [] : files)
+      if (object && !inLatest.has(object) && !(await factsOf(this.prefix + object)))
+        throw fileChanged(name, "was dropped while it was being added; ingest it again");
 
     let next: Manifest = {
       ...latest,

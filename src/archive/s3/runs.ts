@@ -28,10 +28,11 @@ export class RunMaker {
     files: readonly Entry[],
     lines: () => AsyncIterable<string[]>,
   ): Promise<RunEntry> {
-    const [key, { prefix }] = [JSON.stringify([recipe, files.map(({ name }) => name)]), this.#manifests];
+    const { prefix } = this.#manifests;
+    const paths = files.map(({ name, path, object }) => [name, path ?? prefix + object!] as const);
+    const key = JSON.stringify([recipe, paths]);
     if (!this.#made.has(key)) {
       const id = `${era}/runs/${randomUUID()}/`;
-      const paths = files.map(({ name, path, object }) => [name, path ?? prefix + object!] as const);
       this.#made.set(key, { id, lines: await writeRun(prefix + id, lines(), paths) });
     }
     return this.#made.get(key)!;
@@ -65,9 +66,18 @@ export class RunMaker {
   /** Publishes a change, and deletes the runs that were made for attempts which failed. */
   async publish(change: (latest: Manifest) => Promise<Manifest | undefined>): Promise<Manifest | undefined> {
     let last: Manifest | undefined;
-    const replaced = await this.#manifests.publish(async (latest) => (last = await change(latest)));
-    for (const { id } of this.#made.values())
-      if (!last?.runs.some((run) => run.id === id)) await deletePrefix(this.#manifests.prefix + id);
+    const sweep = async (): Promise<void> => {
+      for (const { id } of this.#made.values())
+        if (!last?.runs.some((run) => run.id === id)) await deletePrefix(this.#manifests.prefix + id);
+    };
+    // Only if `change` itself fails is it certain that nothing was published.
+    const replaced = await this.#manifests.publish(async (latest) => {
+      last = undefined;
+      return (last = await change(latest).catch((error: unknown) =>
+        sweep().then(() => Promise.reject(error)),
+      ));
+    });
+    await sweep();
     return replaced;
   }
 }

@@ -4,7 +4,7 @@ import { escapeControls, toJson } from "../../message/escape.js";
 import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis-options.js";
 import { type Output, withOutput } from "../output.js";
 import { alignedRows } from "../terminal.js";
-import { UsageError, withExample, withOutputOptions } from "../usage.js";
+import { withExample, withOutputOptions } from "../usage.js";
 
 type Format = "table" | "csv" | "json" | "jsonl";
 
@@ -72,12 +72,11 @@ export function register(program: Command): void {
     .option("--csv", "print CSV")
     .action((query: string, args: string[], flags: Flags) =>
       inAnalysis(args, flags, async (input, options, session) => {
-        if (/\.parquet$/i.test(flags.output ?? ""))
-          throw new UsageError("for Parquet, make the query COPY (SELECT ...) TO 'FILE.parquet'");
-        const { withQuery } = await import("../../analysis/tables/sql.js");
+        const { withQuery, writeQuery } = await import("../../analysis/tables/sql.js");
+        if (/\.parquet$/i.test(flags.output ?? "")) return writeQuery(query, input, flags.output!, options);
         const named = /\.(csv|jsonl?)$/i.exec(flags.output ?? "")?.[1]!.toLowerCase() as Format | undefined;
         const format = flags.format ?? (flags.json ? "jsonl" : flags.csv ? "csv" : (named ?? "table"));
-        await withOutput(flags, Array.isArray(input) ? input : [input], session, (output) =>
+        return withOutput(flags, Array.isArray(input) ? input : [input], session, (output) =>
           withQuery(query, input, options, (result) => PRINTERS[format](result, output)),
         );
       }),

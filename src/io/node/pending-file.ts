@@ -23,6 +23,10 @@ export interface PendingOptions {
 /** The temporary names of the files and folders that this process is writing. */
 export const unfinished: Set<string> = new Set();
 
+export function removeUnfinished(): void {
+  for (const path of unfinished) rmSync(path, { recursive: true, force: true });
+}
+
 /** What else to undo if this process is stopped: uploads, and Spark's applications. */
 export const undoings: Set<() => Promise<void>> = new Set();
 

@@ -1,5 +1,5 @@
 // The archive that Spark hands to executors: warcsmith and its packages, and a user's job with what that imports.
-import { createWriteStream, existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { createWriteStream, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -70,9 +70,9 @@ class Bundle {
       if (isBuiltin(specifier) || packageName === "warcsmith") continue;
       const folder = packageName && packageFolder(packageName, dirname(path));
       if (folder) this.addPackage(packageName, folder, [`${dirname(name)}/`, ""]);
-      const file = ["", ".js", ".json"]
+      const file = ["", ".js", ".json", "/index.js"]
         .map((end) => resolve(dirname(path), specifier + end))
-        .find((one) => /\.\w+$/.test(one) && existsSync(one));
+        .find((one) => existsSync(one) && statSync(one).isFile());
       if (!folder && file) this.addModule(file);
     }
   }

@@ -1,6 +1,6 @@
 // One run of Spark's SQL command line, which is fed statements on its standard input.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -62,11 +62,12 @@ export class SparkSession {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
   readonly #ended: Promise<void>;
+  readonly #properties: string;
   #log = "";
   #queue: Promise<unknown> = Promise.resolve();
   #serial = 0;
 
-  /** `variables` are for executors. They and all settings go through a file that only this user can read. */
+  /** `variables` are for executors. They and all settings go through a file that only this user can read, and that goes once Spark is up. */
   constructor(
     folder: string,
     master: string,
@@ -79,7 +80,7 @@ export class SparkSession {
     const shared = Object.fromEntries(
       Object.entries(variables).map(([name, value]) => [`spark.executorEnv.${name}`, value]),
     );
-    const file = join(folder, "spark.properties");
+    const file = (this.#properties = join(folder, "spark.properties"));
     const text = [
       propertiesText(DEFAULTS),
       existsSync(site) ? readFileSync(site, "utf8") : "",
@@ -126,6 +127,7 @@ export class SparkSession {
         const { value: line, done } = (await this.#lines.next()) as IteratorResult<string, undefined>;
         const [, kind, row] = pattern.exec(line ?? "") ?? [];
         if (done) await this.#ended;
+        if (kind && mark === "warcsmith0") rmSync(this.#properties, { force: true });
         if (kind === "." && isDone) return rows;
         // What it wrote to its other pipe may still be on the way.
         if (kind === ".") await sleep(300);
