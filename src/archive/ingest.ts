@@ -2,6 +2,8 @@ import { rmSync } from "node:fs";
 import { isHttpUrl, type WarcSource } from "../io/node/host.js";
 import { report } from "../jobs/job.js";
 import { itemsOf, JobPool } from "../jobs/pool.js";
+import { isRegularFile } from "../io/node/output-path.js";
+import { absolute } from "../io/node/places.js";
 import { isS3Url } from "../io/node/s3/address.js";
 import { sideBySide } from "../io/node/threads.js";
 import { type Damage, WarcError } from "../message/problem.js";
@@ -97,6 +99,12 @@ export class Ingest {
     try {
       const prints = await this.#ship(sources);
       for (const source of sources) {
+        // A collection's first file cannot be a repeat, so threads start on it before it is hashed.
+        const isFirst =
+          this.#byContent.size + queue.length + prints.size === 0 &&
+          typeof source === "string" &&
+          isRegularFile(source);
+        const early = isFirst ? await this.#pool.add(absolute(source), source) : undefined;
         const arrival = await receive(source, this.#draft.scratch, this.#options, prints.get(source)).catch(
           (error: unknown) => passOn(error, this.#options),
         );
@@ -104,7 +112,10 @@ export class Ingest {
         const { sha256, isDeflated, path, label } = arrival;
         const isRepeat =
           this.#byContent.has(sha256) || queue.some((queued) => queued.arrival.sha256 === sha256);
-        queue.push({ arrival, rows: isRepeat || isDeflated ? undefined : await this.#pool.add(path, label) });
+        queue.push({
+          arrival,
+          rows: isRepeat || isDeflated ? undefined : (early ?? (await this.#pool.add(path, label))),
+        });
         while (queue.length > 0 && (!queue[0]!.rows || this.#pool.isBusy)) await settle();
       }
       while (queue.length > 0) await settle();

@@ -201,3 +201,22 @@ test("the commands skip, complete, rebuild and search the text", async () => {
   await run("reindex", "c");
   expect((await run("search", "--name", "c", "water")).stderr).toBe("2 results\n");
 });
+
+test("of very many results, those that match in the title come first, and paging gives each once", async () => {
+  const html = (i) =>
+    i % 1000 ? `tide ${i}` : `<title>tide</title>${"filler ".repeat(300)}${i}${i ? "" : " ebb"}`;
+  const { search, urls } = await searching(
+    Array.from({ length: 20_500 }, (_, i) => page(`http://a/${i}`, html(i))),
+  );
+  const pages = await Promise.all(
+    [0, 15, 30].map((offset) => urls("tide -ebb", { host: "a", offset, limit: 15 })),
+  );
+  expect(pages.flat().map((url) => url.endsWith("000"))).toEqual([
+    ...Array(20).fill(true),
+    ...Array(25).fill(false),
+  ]);
+  expect([new Set(pages.flat()).size, await search("tide", { offset: 20_499 })]).toMatchObject([
+    45,
+    { total: 20_500, hits: [{}] },
+  ]);
+});

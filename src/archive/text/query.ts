@@ -41,3 +41,12 @@ export function matchExpression({ wanted, unwanted }: Query): string {
   const all = [...new Set(wanted.map(quoted))].join(" AND ") || '""';
   return unwanted.length > 0 ? `(${all}) NOT (${unwanted.map(quoted).join(" OR ")})` : all;
 }
+
+/** The same matches in two parts: those whose title has all the words, and the others. */
+export function tiersOf(query: Query): string[] {
+  const inTitle = `title : (${matchExpression({ ...query, unwanted: [] })})`;
+  const unwanted = query.unwanted.map(
+    (phrase) => ` NOT ${matchExpression({ ...query, wanted: [phrase], unwanted: [] })}`,
+  );
+  return [`(${inTitle})${unwanted.join("")}`, `(${matchExpression(query)}) NOT (${inTitle})`];
+}

@@ -1,8 +1,8 @@
 import { inflateRawSync } from "node:zlib";
 import type { Database, SqlValue } from "../../io/node/database.js";
 import { periodOf } from "../../warc/date.js";
-import { EVERYTHING, keySpan, urlSpan } from "../capture.js";
-import { matchExpression, parseQuery, type Query } from "./query.js";
+import { urlSpan } from "../capture.js";
+import { matchExpression, parseQuery, type Query, tiersOf } from "./query.js";
 import type {
   HostLinks,
   ListedPage,
@@ -14,26 +14,34 @@ import type {
 import { openText } from "./schema.js";
 import { marked, snippet } from "./snippet.js";
 
-const CHOSEN =
-  "time BETWEEN ? AND ? AND substr(place, 2) BETWEEN ? AND ? AND substr(place, 2) NOT BETWEEN ? AND ?";
 const CAPTURE = "url, time AS timestamp, (SELECT name FROM files WHERE id = file) || entry AS file, offset";
 /** A word counts for this many times more in a title. */
 const TITLE_WEIGHT = 8;
+/** Scoring takes a microsecond a match. Of more than this many, those that match in the title go first, and are mostly enough. */
+const MANY = 20_000;
 
-/** A search as SQL: the texts that match, and the values for it and for `CHOSEN`. */
-function plan(
-  words: string,
-  options: SearchOptions,
-): { query: Query; from: string; values: SqlValue[]; chosen: SqlValue[] } {
+/** Some SQL, and the values for it. */
+type Clause = [sql: string, values: SqlValue[]];
+
+/** A search as SQL: the texts that match, and the condition on their captures, if there is one. */
+function plan(words: string, options: SearchOptions): { query: Query; from: Clause; chosen: Clause } {
   const query = parseQuery(words);
-  const host = (query.host ?? options.host)?.trim();
-  const span = host ? urlSpan(host, "domain") : EVERYTHING;
-  const barred = query.unwantedHost ? urlSpan(query.unwantedHost, "domain") : keySpan("");
-  const chosen = [...periodOf(options), span.from[0], span.to[0], barred.from[0], barred.to[0]];
-  const isFiltered = Boolean(host ?? query.unwantedHost ?? options.from ?? options.to);
-  const filter = isFiltered ? ` AND EXISTS (SELECT 1 FROM hits WHERE text = words.rowid AND ${CHOSEN})` : "";
-  const values = [matchExpression(query), ...(isFiltered ? chosen : [])];
-  return { query, chosen, values, from: `FROM words WHERE words MATCH ?${filter}` };
+  const tests: Clause[] = [];
+  if (options.from ?? options.to) tests.push([" AND time BETWEEN ? AND ?", periodOf(options)]);
+  for (const [how, host] of [
+    ["", query.host ?? options.host],
+    ["NOT", query.unwantedHost],
+  ]) {
+    const span = host?.trim() && urlSpan(host.trim(), "domain");
+    if (span) tests.push([` AND substr(place, 2) ${how} BETWEEN ? AND ?`, [span.from[0], span.to[0]]]);
+  }
+  const chosen: Clause = [tests.map(([sql]) => sql).join(""), tests.flatMap(([, values]) => values)];
+  const filter = chosen[0] && ` AND EXISTS (SELECT 1 FROM hits WHERE text = words.rowid${chosen[0]})`;
+  return {
+    query,
+    chosen,
+    from: [`FROM words WHERE words MATCH ?${filter}`, [matchExpression(query), ...chosen[1]]],
+  };
 }
 
 /** A collection's text index. Its calls block, so a server makes them in another thread. */
@@ -55,18 +63,31 @@ export class TextIndex {
   }
 
   search(words: string, options: SearchOptions): SearchResults {
-    const { query, from, values, chosen } = plan(words, options);
-    const { limit = 20, offset = 0 } = options;
-    const best = `SELECT rowid ${from} ORDER BY bm25(words, ${TITLE_WEIGHT}, 1), rowid LIMIT ? + 0 OFFSET ? + 0`;
-    return this.#database.snapshot(() => {
-      const ids = this.#database.tuples<[number]>(best, ...values, limit, offset);
-      const isLast = ids.length < limit && (ids.length > 0 || offset === 0);
-      return {
-        total: isLast
-          ? offset + ids.length
-          : this.#database.tuples<[number]>(`SELECT count(*) ${from}`, ...values)[0]![0],
-        hits: ids.map(([id]) => this.#hit(id, query, chosen)),
-      };
+    const {
+      query,
+      from: [from, values],
+      chosen,
+    } = plan(words, options);
+    const database = this.#database;
+    return database.snapshot(() => {
+      // A filter is slow to test, so the ids that pass it are kept.
+      const counting = `SELECT count(*), ${chosen[0] ? "json_group_array(rowid)" : "NULL"} ${from}`;
+      const [total, passed] = database.tuples<[number, string | null]>(counting, ...values)[0]!;
+      const among = `FROM words WHERE words MATCH ?${passed ? " AND +rowid IN (SELECT value FROM json_each(?))" : ""}`;
+      const ranking = `SELECT rowid ${among} ORDER BY bm25(words, ${TITLE_WEIGHT}, 1), rowid LIMIT ? + 0 OFFSET ? + 0`;
+      const ids: number[] = [];
+      let { limit = 20, offset = 0 } = options;
+      for (const tier of total > MANY ? tiersOf(query) : [matchExpression(query)]) {
+        const given = passed ? [tier, passed] : [tier];
+        const found = database.tuples<[number]>(ranking, ...given, limit, offset).flat();
+        for (const id of found) ids.push(id);
+        if ((limit -= found.length) === 0) break;
+        offset =
+          found.length > 0
+            ? 0
+            : offset - database.tuples<[number]>(`SELECT count(*) ${among}`, ...given)[0]![0];
+      }
+      return { total, hits: ids.map((id) => this.#hit(id, query, chosen)) };
     });
   }
 
@@ -76,13 +97,16 @@ export class TextIndex {
     options: SearchOptions,
     after: number,
   ): { captures: TextCapture[]; next: number | undefined } {
-    const { from, values, chosen } = plan(words, options);
+    const {
+      from: [from, values],
+      chosen: [test, chosen],
+    } = plan(words, options);
     const ids = this.#database.tuples<[number]>(
       `SELECT rowid ${from} AND rowid > ? ORDER BY rowid LIMIT 2000`,
       ...values,
       after,
     );
-    const sql = `SELECT ${CAPTURE} FROM hits WHERE text = ? AND ${CHOSEN} ORDER BY time`;
+    const sql = `SELECT ${CAPTURE} FROM hits WHERE text = ?${test} ORDER BY time`;
     return {
       captures: ids.flatMap(([id]) => this.#database.all<TextCapture>(sql, id, ...chosen)),
       next: ids.at(-1)?.[0],
@@ -110,13 +134,13 @@ export class TextIndex {
     this.#database.close();
   }
 
-  #hit(id: number, { wanted }: Query, chosen: SqlValue[]): SearchHit {
+  #hit(id: number, { wanted }: Query, [test, chosen]: Clause): SearchHit {
     const database = this.#database;
     const { title, body } = database.get<{ title: string; body: Uint8Array }>(
       "SELECT title, body FROM texts WHERE id = ?",
       id,
     )!;
-    const among = `FROM hits WHERE text = ? AND ${CHOSEN}`;
+    const among = `FROM hits WHERE text = ?${test}`;
     const spread = `SELECT count(*) AS count, min(time) AS first, max(time) AS last ${among}`;
     return {
       title: marked(title, wanted),
