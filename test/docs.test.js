@@ -47,6 +47,7 @@ async function workplace() {
     env: {
       ...process.env,
       ...(await exampleWeb()),
+      WARCSMITH_STORE: join(cwd, "default-store"),
       PATH: `${join(cwd, "node_modules/.bin")}:${process.env.PATH}`,
     },
   };
