@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
-import { BIN, folder, warcsmith } from "../support/system.js";
+import { BIN, folder, ROOT, warcsmith } from "../support/system.js";
 import { captured, expectValid, site } from "../support/web.js";
 
 const PAGES = 600;
@@ -90,4 +90,18 @@ test("after Ctrl-C, only --resume or --force goes on, and a newer frontier is re
   setVersion(1);
   expect((await warcsmith([...args, "--resume"], { cwd })).status).toBe(0);
   await expectWhole(join(cwd, "out.warc.gz"));
+});
+
+test("a crawl and an unpacking refuse an output in S3, before they fetch or write anything", async () => {
+  const { origin, log } = await site({ "*": (_, reply) => reply.end("page") });
+  const cwd = folder();
+  for (const args of [
+    ["crawl", origin, "-o", "s3://bucket/site.warc.gz"],
+    ["unpack", join(ROOT, "samples/sample.warc.gz"), "-o", "s3://bucket/site"],
+  ]) {
+    const { status, stderr } = await warcsmith(args, { cwd });
+    expect(stderr).toContain(`cannot write straight to ${args.at(-1)}; name a local output`);
+    expect(status).toBe(2);
+  }
+  expect([log, readdirSync(cwd)]).toEqual([[], []]);
 });

@@ -32,8 +32,9 @@ export class CrawlOutput {
 
   /** `undefined` if the crawl is to be resumed, but has finished. */
   static open(options: CrawlOptions): CrawlOutput | undefined {
-    const final = resolve(options.output ?? "out.warc.gz");
-    refuseS3(final);
+    const { output = "out.warc.gz" } = options;
+    refuseS3(output);
+    const final = resolve(output);
     const state = `${final}.frontier`;
     const path = /\.wacz$/i.test(final) ? `${final}.warc.gz` : final;
     compressionOf(path);
@@ -51,9 +52,7 @@ export class CrawlOutput {
         const remedy = existsSync(state)
           ? "add --resume to carry on with it, or --force to start again"
           : "warcsmith repair can salvage it, and --force replaces it";
-        throw new OutputRefused(
-          `an unfinished crawl to ${options.output ?? "out.warc.gz"} is there; ${remedy}`,
-        );
+        throw new OutputRefused(`an unfinished crawl to ${output} is there; ${remedy}`);
       }
       if (existsSync(state)) Frontier.open(state).finish(true); // Fails if that crawl is still running.
       rmSync(`${path}.open`, { force: true });
