@@ -5,11 +5,12 @@ import { type Job, type ProblemRow, problemRows } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { timestampOf } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
+import { escapeJson } from "../message/escape.js";
 import { messageOf, OptionError, WarcError } from "../message/problem.js";
 import { isSound } from "../tools/sources.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { ColumnType } from "./tables/columns.js";
+import { type ColumnType, plainInteger } from "./tables/columns.js";
 
 type Rows = object | undefined | null | Iterable<object> | AsyncIterable<object>;
 
@@ -49,11 +50,7 @@ function typeOf(value: unknown): ColumnType | undefined {
 }
 
 function portable(_: string, value: unknown): unknown {
-  return typeof value !== "bigint"
-    ? value
-    : Number.isSafeInteger(Number(value))
-      ? Number(value)
-      : String(value);
+  return typeof value === "bigint" ? plainInteger(value) : value;
 }
 
 export async function loadJob([local, shipped]: OwnSettings["module"]): Promise<RecordJob> {
@@ -74,7 +71,7 @@ async function linesOf(job: RecordJob, record: WarcRecord): Promise<string[]> {
   for await (const row of isMany ? (given as AsyncIterable<unknown>) : [given]) {
     const line = JSON.stringify(row, portable) as string | undefined;
     if (line?.[0] !== "{") throw new Error("a row must be an object, such as { url: record.url }");
-    lines.push(line.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`));
+    lines.push(escapeJson(line));
   }
   return lines;
 }

@@ -5,7 +5,7 @@ import { isReplayable } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
 import { compileCaptureFilter } from "../io/node/host.js";
 import { NULL } from "../jobs/engine.js";
-import { CELL, type Job, type ProblemRow, type Visitor } from "../jobs/job.js";
+import { CELL, type Job, type ProblemRow, problemRows, type Visitor } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { escapeControls, toJson } from "../message/escape.js";
 import { MediaType } from "../message/media-type.js";
@@ -115,6 +115,8 @@ export async function show(
 }
 
 class Scan<Made> implements Visitor {
+  readonly onWarning: (problem: Problem) => void;
+  readonly onDamage: (damage: Damage) => void;
   readonly #settings: ScanSettings<unknown>;
   readonly #emit: (row: ScanRow<Made>) => void;
   readonly #lens: Lens;
@@ -136,20 +138,16 @@ class Scan<Made> implements Visitor {
     this.#emit = emit;
     this.#lens = lens;
     this.#work = work;
+    // The first pass has reported them.
+    ({ onWarning: this.onWarning, onDamage: this.onDamage } = problemRows(
+      settings.isSecondPass ? () => undefined : emit,
+    ));
     this.#filter =
       typeof settings.filter === "string" ? compileCaptureFilter(settings.filter) : settings.filter;
     const spill = (kind: "holders" | "revisits"): Spill =>
       new Spill(work, (part) => emit({ kind, offset: 0, part, cell: this.#at.cell }));
     [this.#holders, this.#revisits] = [spill("holders"), spill("revisits")];
   }
-
-  readonly onWarning = (problem: Problem): void => {
-    if (!this.#settings.isSecondPass) this.#emit({ kind: "warning", ...problem });
-  };
-
-  readonly onDamage = ({ code, detail, file, offset, end }: Damage): void => {
-    if (!this.#settings.isSecondPass) this.#emit({ kind: "damage", code, detail, file, offset, end });
-  };
 
   async visit(record: WarcRecord): Promise<void> {
     if (!(record instanceof TargetRecord) || record.type === "request" || record.type === "metadata") return;
@@ -204,7 +202,7 @@ class Scan<Made> implements Visitor {
     }
     if (this.#settings.isSecondPass) {
       for (const part of this.#wanted.get(place)!) {
-        const revisits = part[0] === "[" ? part : (await this.#work.find(part))!.toString();
+        const revisits = part[0] === "[" ? part : (await this.#work.read(part)).toString();
         await show(
           this.#lens,
           copy,

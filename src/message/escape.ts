@@ -13,10 +13,11 @@ export function escapeProse(text: string): string {
   return text.replace(/\r(?!\n|$)|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g, encodeURIComponent);
 }
 
-/** JSON in which the control characters that `JSON.stringify` lets through are escaped too. */
+/** Escapes the control characters that `JSON.stringify` lets through. */
+export function escapeJson(json: string): string {
+  return json.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+}
+
 export function toJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\x7f-\x9f]/g,
-    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-  );
+  return escapeJson(JSON.stringify(value));
 }

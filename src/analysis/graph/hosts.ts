@@ -1,14 +1,13 @@
 import { LineSorter } from "../../cdx/line-sorter.js";
-import { TextOutput, withOutputs } from "../../write/node/outputs.js";
+import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type Input } from "../analysis.js";
 import { reversedHost } from "../hosts.js";
-import { columns, type Value } from "../tables/columns.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
-import { writeUrlMap } from "../urlmap/writer.js";
 import { EdgeFile } from "./edge-file.js";
 import { type GraphOptions, withGraphFiles } from "./formats.js";
 import { graphParts, LINK_COLUMNS } from "./job.js";
+import { mapNodes, rankedNodes } from "./nodes.js";
 import { pageRank } from "./pagerank.js";
 
 export interface GraphSummary {
@@ -75,12 +74,8 @@ function levelGraph(
         (SELECT page, node, ${engine.words("targets")} AS name FROM links WHERE targets <> '-') w) d GROUP BY node, name`,
         );
         await engine.number("nodes", "SELECT name FROM captured UNION ALL SELECT name FROM edges");
-        const path = analysis.local.locate("names.map");
-        await withOutputs([path], {}, ([sink]) =>
-          writeUrlMap(engine.lines("SELECT name FROM nodes", "name"), sink!),
-        );
 
-        const names = await openUrlMap(path);
+        const names = await openUrlMap(await mapNodes(analysis));
         const [edges, output] = [new EdgeFile(names.size), new TextOutput(edgeSink!)];
         try {
           await writeLines(vertexSink!, vertexLines(names));
@@ -94,16 +89,10 @@ function levelGraph(
           await output.flush();
           const ranks = await pageRank(edges);
           await writeLines(rankSink!, rankLines(names, ranks, edges));
-          function* nodes(): Iterable<Value[]> {
-            let id = 0;
-            for (const name of names.urls())
-              yield [id, reversedHost(name), edges.inDegrees[id], edges.outDegrees[id], ranks[id++]];
-          }
           // Called a weight, it would change the PageRank that other programs find.
           await write?.({
             title: `Links between ${level}`,
-            attributes: columns("indegree:long outdegree:long pagerank:double"),
-            nodes,
+            ...rankedNodes(names, edges, ranks, reversedHost),
             edges,
             weight: "pages",
           });

@@ -1,17 +1,16 @@
 import { NULL } from "../../jobs/engine.js";
 import { Spill } from "../../jobs/work-folder.js";
 import { resolveReference } from "../../markup/references.js";
-import { TextOutput, withOutputs } from "../../write/node/outputs.js";
+import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { bytesOf } from "../../io/node/places.js";
 import { Analysis, type Input } from "../analysis.js";
-import { columns, type Value } from "../tables/columns.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
-import { writeUrlMap } from "../urlmap/writer.js";
 import { OptionError } from "../../message/problem.js";
 import { EdgeFile } from "./edge-file.js";
 import { type GraphOptions, withGraphFiles } from "./formats.js";
 import { graphParts, LINK_COLUMNS } from "./job.js";
+import { mapNodes, rankedNodes } from "./nodes.js";
 import { pageRank } from "./pagerank.js";
 
 export interface PageGraphOptions extends GraphOptions {
@@ -60,11 +59,7 @@ async function findNodes(analysis: Analysis, { allTargets, urlmap }: PageGraphOp
   await engine.load("captured", ["name"], parts.nodes);
   const targets = ` UNION ALL SELECT ${engine.words("targets")} AS name FROM links WHERE targets <> '-'`;
   await engine.number("nodes", `SELECT name FROM captured${allTargets ? targets : ""}`);
-  const path = analysis.local.locate("urls.map");
-  await withOutputs([path], {}, ([sink]) =>
-    writeUrlMap(engine.lines("SELECT name FROM nodes", "name"), sink!),
-  );
-  return path;
+  return mapNodes(analysis);
 }
 
 /** Writes `links.tsv` from pairs in order. A pair whose target is no node only says that the page exists. */
@@ -148,16 +143,9 @@ export function pageGraph(
             edges,
           );
           if (edges) {
-            const ranks = await pageRank(edges);
-            function* nodes(): Iterable<Value[]> {
-              let id = 0;
-              for (const url of map.urls())
-                yield [id, url, edges!.inDegrees[id], edges!.outDegrees[id], ranks[id++]];
-            }
             await write({
               title: "Links between pages",
-              attributes: columns("indegree:long outdegree:long pagerank:double"),
-              nodes,
+              ...rankedNodes(map, edges, await pageRank(edges)),
               edges,
               weight: undefined,
             });

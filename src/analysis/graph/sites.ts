@@ -18,7 +18,10 @@ export interface SiteGraphSummary extends GraphSummary {
 /** What a typed prefix stands for in a map: both schemes if it names none, and a whole host if it can be one. */
 function spellingsOf(prefix: string, map: UrlMap): string[] {
   const typed = prefix.replace(/\*$/, "");
-  const has = (text: string): boolean => map.prefixRange(text).start < map.prefixRange(text).end;
+  const has = (text: string): boolean => {
+    const { start, end } = map.prefixRange(text);
+    return start < end;
+  };
   const urls = /^https?:/i.test(typed) ? [typed] : [`http://${typed}`, `https://${typed}`];
   const standard = urls.map((url) => (URL.canParse(url) ? new URL(url).href : url));
   return standard.some(has) || !urls.some(has) ? standard : urls;

@@ -33,3 +33,12 @@ export const TABLES: Readonly<Record<TableName, readonly Column[]>> = {
 export function isTableName(name: string): name is TableName {
   return Object.hasOwn(TABLES, name);
 }
+
+/** A number, or its digits if it is too large for one. */
+export function plainInteger(value: bigint): number | string {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString().replace(".000", "");
+}

@@ -2,7 +2,7 @@
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { toJson } from "../../message/escape.js";
 import { OptionError } from "../../message/problem.js";
-import type { Column, ColumnType, Value } from "./columns.js";
+import { type Column, type ColumnType, isoTime, type Value } from "./columns.js";
 
 export type TableFormat = "parquet" | "csv" | "jsonl";
 export type RowGroup = ParquetWriter["row_groups"][number];
@@ -19,8 +19,6 @@ export function tableFormatOf(path: string): TableFormat {
     throw new OptionError(`${path} must end in .parquet, .csv or .jsonl, which chooses the format`);
   return extension === "ndjson" ? "jsonl" : (extension as TableFormat);
 }
-
-const isoTime = (time: number): string => new Date(time).toISOString().replace(".000", "");
 
 /** Text that a spreadsheet would run as a formula gets an apostrophe before it. */
 export function csvCell(value: Value): string {

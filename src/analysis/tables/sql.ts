@@ -6,7 +6,7 @@ import { WorkFolder } from "../../jobs/work-folder.js";
 import { messageOf, OptionError } from "../../message/problem.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
-import { type TableName, TABLES } from "./columns.js";
+import { isoTime, plainInteger, type TableName, TABLES } from "./columns.js";
 import { writeTables } from "./export.js";
 
 /** A number stays one, unless it is an integer too large for that. A time is ISO text. */
@@ -28,10 +28,10 @@ async function converter(): Promise<DuckDBValueConverter<Json>> {
   const { DuckDBDecimalValue, DuckDBTimestampTZValue, DuckDBTimestampValue, JsonDuckDBValueConverter } =
     await import("@duckdb/node-api");
   return (value, type, nested) => {
-    if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    if (typeof value === "bigint") return plainInteger(value);
     if (value instanceof DuckDBDecimalValue) return value.toDouble();
     if ((value instanceof DuckDBTimestampTZValue || value instanceof DuckDBTimestampValue) && value.isFinite)
-      return new Date(Number(value.micros / 1000n)).toISOString().replace(".000", "");
+      return isoTime(Number(value.micros / 1000n));
     return JsonDuckDBValueConverter(value, type, nested);
   };
 }

@@ -6,15 +6,15 @@ import { MAX_URL } from "../../tools/content.js";
 /** With a scheme or without, or as a key. */
 const URL_LIKE = /^[a-z][\w+.-]*:[^\s,;]|^[\p{L}\d_-]+(?:\.[\p{L}\d_-]+)+(?:[/:?]|$)|^[\w,:-]+\)\/|^\//iu;
 const CELL = /^[\s\u200b]*(?:"((?:[^"]|"")*)"|(\S*))/;
+const cellsBetween = (separator: string): RegExp =>
+  new RegExp(`(?<=^|[${separator}])(?:\\s*"(?:[^"]|"")*"|[^${separator}]*)`, "g");
 
 /** The first token of each line of a list, without comments or a title. Under a header, it is the column `url`. */
 export async function* listedUrls(path: string, options: ReadOptions): AsyncGenerator<string[], void> {
-  let table: { separator: string; column: number } | undefined;
+  let table: { cells: RegExp; column: number } | undefined;
   let [hasTitle, hasUrl] = [false, false];
   const urlIn = (line: string): string | undefined => {
-    const cells =
-      table &&
-      line.match(new RegExp(`(?<=^|[${table.separator}])(?:\\s*"(?:[^"]|"")*"|[^${table.separator}]*)`, "g"));
+    const cells = table && line.match(table.cells);
     const [, quoted, bare = ""] = CELL.exec(cells ? (cells[table!.column] ?? "") : line)!;
     const token = quoted?.replaceAll('""', '"').trim() ?? bare;
     if (/^(?:#|[,;|]*$)/.test(token)) return undefined;
@@ -28,7 +28,7 @@ export async function* listedUrls(path: string, options: ReadOptions): AsyncGene
     if (hasUrl) throw new Error(`${quote(token)} is not a URL; start a comment with #`);
     const separator = /[,;|\t]/.exec(line)?.[0] ?? "\n";
     const column = line.split(separator).findIndex((name) => /^\s*"?url"?\s*$/i.test(name));
-    if (column >= 0 && separator !== "\n") table = { separator, column };
+    if (column >= 0 && separator !== "\n") table = { cells: cellsBetween(separator), column };
     hasTitle ||= column < 0;
     return undefined;
   };

@@ -10,7 +10,7 @@ import { writeRun } from "./run-writer.js";
 const [RATIO, SMALL] = [4, 20_000];
 const GRACE_MS = 3_600_000;
 
-export const fileOfLine = (line: string): string => captureOf(line).file.split("#", 1)[0]!;
+const fileOfLine = (line: string): string => captureOf(line).file.split("#", 1)[0]!;
 
 /** Writes runs for the attempts to publish one change, each only once. */
 export class RunMaker {

@@ -17,7 +17,7 @@ export interface Query {
   readonly unwantedHost: string | undefined;
 }
 
-/** Reads words, "phrases", -unwanted, prefix* and site:HOST. Any other punctuation only separates words. */
+/** Reads words, "phrases", -unwanted, prefix* and site:HOST. Words that other punctuation joins, as in e-mail, are a phrase. */
 export function parseQuery(text: string): Query {
   if (text.length > MAX_QUERY) throw new OptionError(`a search has at most ${MAX_QUERY} characters`);
   const [wanted, unwanted]: [Phrase[], Phrase[]] = [[], []];

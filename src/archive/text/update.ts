@@ -1,5 +1,6 @@
 // Makes the text index cover a collection's files, and no others.
 import type { Database } from "../../io/node/database.js";
+import { report } from "../../jobs/job.js";
 import { JobPool } from "../../jobs/pool.js";
 import { WarcError } from "../../message/problem.js";
 import { passOn } from "../../tools/sources.js";
@@ -76,7 +77,7 @@ async function addFile(
   for await (const rows of batches) {
     for (const row of rows) {
       if (row.kind === "warning") {
-        options.onWarning?.({ code: row.code, detail: row.detail, file: row.file, offset: row.offset });
+        report(row, options);
         continue;
       }
       const { key, original } = row;

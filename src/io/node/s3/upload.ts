@@ -4,7 +4,7 @@ import { type PendingOptions, undoings } from "../pending-file.js";
 import { isS3Prefix } from "./address.js";
 import type { Multipart } from "./multipart.js";
 
-/** S3 takes 10,000 parts. Doubling their size after each thousand reaches its limit of 5 TB for an object. */
+/** S3 takes 10,000 parts. Doubling their size after every 1,100 reaches its limit of 5 TB for an object. */
 const partSize = (index: number): number => 8 * MIB * 2 ** Math.floor(index / 1100);
 const AT_ONCE = 3;
 const objects = (): Promise<typeof import("./objects.js")> => import("./objects.js");
