@@ -8,7 +8,10 @@ import { warcsmith } from "./programs.js";
 import { serving, storeOf } from "./replaying.js";
 import { syntheticRecord, syntheticUrl } from "./synthetic.js";
 
-const [CAPTURES, PAGES, VOCABULARY, CALLS] = [1_000_000, 100_000, 100_000, 300];
+const CAPTURES = 1_000_000;
+const PAGES = 100_000;
+const VOCABULARY = 100_000;
+const CALLS = 300;
 let seed = 1;
 const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
 /** By Zipf's law, as in real text: the commonest word is on every page. */
@@ -47,7 +50,8 @@ async function views() {
     const slowest = async (pathOf) => {
       const times = [];
       for (let i = 0; i < CALLS + 20; i++) {
-        const [path, start] = [await pathOf(), performance.now()];
+        const path = await pathOf();
+        const start = performance.now();
         await fetched(path);
         if (i >= 20) times.push(performance.now() - start);
       }

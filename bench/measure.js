@@ -5,14 +5,16 @@ import { WORK } from "./input.js";
 
 /** Reads a file through, so that every contender finds it in the page cache. */
 export function warm(path) {
-  const [descriptor, buffer] = [openSync(path, "r"), Buffer.alloc(1 << 20)];
+  const descriptor = openSync(path, "r");
+  const buffer = Buffer.alloc(1 << 20);
   while (readSync(descriptor, buffer) > 0);
   closeSync(descriptor);
 }
 
 /** Runs one whole process under GNU time. */
 export function runOnce({ name, command, env, statuses = [0] }) {
-  const [output, usage] = [join(WORK, "stdout"), join(WORK, "usage")];
+  const output = join(WORK, "stdout");
+  const usage = join(WORK, "usage");
   const descriptor = openSync(output, "w");
   // Loading extra certificates takes Node longer than starting does, and none of this uses TLS.
   const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
@@ -78,7 +80,8 @@ export function table({ title, rows }) {
 export function chart({ title, rows }) {
   const sorted = rows.toSorted((a, b) => a.seconds - b.seconds);
   const bars = sorted.map(({ name, seconds }, i) => {
-    const [y, width] = [44 + 30 * i, Math.round((420 * seconds) / sorted.at(-1).seconds)];
+    const y = 44 + 30 * i;
+    const width = Math.round((420 * seconds) / sorted.at(-1).seconds);
     return (
       `<text x="250" y="${y + 15}" text-anchor="end">${name}</text>` +
       `<rect x="260" y="${y}" width="${width}" height="21" rx="2" fill="${name.startsWith("warcsmith") ? "#1f6feb" : "#afb8c1"}"/>` +

@@ -38,7 +38,8 @@ export async function serving([program, ...args], work, options) {
 
 /** Requests a second for paths in turn. Throws if any fails, unless `tolerant`, which counts them. */
 function load(origin, paths, { host, tolerant } = {}) {
-  const [list, script] = [join(WORK, "paths.txt"), join(WORK, "paths.lua")];
+  const list = join(WORK, "paths.txt");
+  const script = join(WORK, "paths.lua");
   writeFileSync(list, paths.join("\n"));
   writeFileSync(
     script,

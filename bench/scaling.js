@@ -45,10 +45,8 @@ async function onSpark(input) {
     await warcStats(input, { spark });
     const rows = [["Job", "Local seconds", "On Spark", "Share of the local rate", "MB a second a core"]];
     for (const [name, job] of Object.entries(jobs)) {
-      const [local, far] = [
-        await seconds(() => job({ overwrite: true, threads: 2 })),
-        await seconds(() => job({ overwrite: true, spark })),
-      ];
+      const local = await seconds(() => job({ overwrite: true, threads: 2 }));
+      const far = await seconds(() => job({ overwrite: true, spark }));
       rows.push([
         name,
         local.toFixed(1),
@@ -65,7 +63,9 @@ async function onSpark(input) {
 }
 
 async function onS3() {
-  const [{ env }, count, bucket] = [services(), 10_000_000, `bench-${randomUUID()}`];
+  const { env } = services();
+  const count = 10_000_000;
+  const bucket = `bench-${randomUUID()}`;
   const client = new AwsClient({
     accessKeyId: env.AWS_ACCESS_KEY_ID,
     secretAccessKey: env.AWS_SECRET_ACCESS_KEY,
@@ -74,7 +74,8 @@ async function onS3() {
   const send = async (path, init) =>
     (await client.fetch(`${env.AWS_ENDPOINT_URL}/${bucket}/${path}`, init)).text();
   await send("", { method: "PUT" });
-  const [store, files] = [openStore(`s3://${bucket}`), await syntheticFiles(count)];
+  const store = openStore(`s3://${bucket}`);
+  const files = await syntheticFiles(count);
   const ingesting = await seconds(() => store.ingest("c", files, { text: false }));
   const size = (await send("?prefix=c/0/runs/"))
     .match(/(?<=<Size>)\d+/g)

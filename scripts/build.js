@@ -62,10 +62,10 @@ const builtInCommander = {
 /** A script for browsers, whole. */
 const client = (file) => ({
   platform: "browser",
-  input: `src/client/${file}`,
+  input: `src/frontend/${file}`,
   transform: { target: "es2022" },
   plugins: [asciiOnly],
-  output: { dir: "dist/client", format: "iife", minify: true },
+  output: { dir: "dist/frontend", format: "iife", minify: true },
 });
 
 /** The shim runs in pages of any encoding. */
@@ -82,12 +82,12 @@ await build([
   {
     ...common,
     input: {
-      index: "src/index.ts",
-      capture: "src/capture.ts",
-      crawlee: "src/crawlee.ts",
-      archive: "src/archive.ts",
-      replay: "src/replay.ts",
-      analysis: "src/analysis.ts",
+      index: "src/entries/index.ts",
+      capture: "src/entries/capture.ts",
+      crawlee: "src/entries/crawlee.ts",
+      archive: "src/entries/archive.ts",
+      replay: "src/entries/replay.ts",
+      analysis: "src/entries/analysis.ts",
     },
     plugins: [lightFs],
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
@@ -97,26 +97,24 @@ await build([
     external: (id) => id !== "commander" && id !== "node:child_process" && common.external(id),
     plugins: [builtInCommander],
   },
-  program("worker", "src/worker.ts"),
-  program("job-worker", "src/job-worker.ts"),
-  program("scan-worker", "src/scan-worker.ts"),
-  program("executor", "src/executor.ts"),
-  program("ui-worker", "src/ui-worker.ts"),
+  program("codec-worker", "src/entries/codec-worker.ts"),
+  program("task-worker", "src/entries/task-worker.ts"),
+  program("executor", "src/entries/executor.ts"),
   ...["shim.ts", "banner.ts", "graph.ts", "ui.tsx"].map(client),
   {
     ...common,
     platform: "browser",
-    input: { web: "src/web.ts" },
+    input: { web: "src/entries/web.ts" },
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
   },
 ]);
 
-const clientFile = (name) => readFileSync(`src/client/${name}`, "utf8");
+const clientFile = (name) => readFileSync(`src/frontend/${name}`, "utf8");
 const STYLES = {
   "banner.css": ["banner.css"],
   "graph.css": ["graph.css"],
   "ui.css": ["ui/layout.css", "ui/charts.css", "ui/views.css", "graph.css"],
 };
 for (const [name, parts] of Object.entries(STYLES))
-  writeFileSync(`dist/client/${name}`, ["theme.css", ...parts].map(clientFile).join(""));
-writeFileSync("dist/client/icon.svg", clientFile("icon.svg"));
+  writeFileSync(`dist/frontend/${name}`, ["theme.css", ...parts].map(clientFile).join(""));
+writeFileSync("dist/frontend/icon.svg", clientFile("icon.svg"));

@@ -87,12 +87,10 @@ function unpackCeph() {
 async function startS3(folder, launch, [port, monitorPort]) {
   unpackCeph();
   const triple = readdirSync(join(CEPH, "usr/lib")).find((name) => name.endsWith("-linux-gnu"));
-  const [lib, monitor, cluster, disk] = [
-    join(CEPH, "usr/lib", triple),
-    `v2:127.0.0.1:${monitorPort}`,
-    randomUUID(),
-    randomUUID(),
-  ];
+  const lib = join(CEPH, "usr/lib", triple);
+  const monitor = `v2:127.0.0.1:${monitorPort}`;
+  const cluster = randomUUID();
+  const disk = randomUUID();
   const settings = {
     fsid: cluster,
     mon_host: monitor,

@@ -93,11 +93,9 @@ test.for(["none", "gzip"])(
     }, compression);
     const written = Buffer.from(encoded, "base64");
     const { names, records } = await read(written);
-    expect([names, records[2].block.length, written[0] === 0x1f]).toEqual([
-      [undefined, "", "c", "new"],
-      6_000_000,
-      compression === "gzip",
-    ]);
+    expect(names).toEqual([undefined, "", "c", "new"]);
+    expect(records[2].block.length).toBe(6_000_000);
+    expect(written[0] === 0x1f).toEqual(compression === "gzip");
     expect(await collect(validateWarc(written))).toEqual([]);
   },
 );

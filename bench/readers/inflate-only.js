@@ -7,8 +7,10 @@ const decompressor = library.func("void *libdeflate_alloc_decompressor()")();
 const gunzip = library.func(
   "int libdeflate_gzip_decompress_ex(void *, void *, size_t, void *, size_t, void *, void *)",
 );
-const [input, output] = [new Uint8Array(32 << 20), new Uint8Array(256 << 20)];
-const [read, written] = [new Uint32Array(2), new Uint32Array(2)];
+const input = new Uint8Array(32 << 20);
+const output = new Uint8Array(256 << 20);
+const read = new Uint32Array(2);
+const written = new Uint32Array(2);
 
 const descriptor = openSync(process.argv[2], "r");
 for (let position = 0, size; (size = readSync(descriptor, input, 0, input.length, position)) > 0;) {

@@ -1,13 +1,13 @@
-import { Collection } from "../archive/collection.js";
-import { soundFiles } from "../archive/upkeep.js";
-import { expanded } from "../io/node/folders.js";
-import type { Sources } from "../io/node/host.js";
-import { isSpecialFile } from "../io/node/output-path.js";
-import { absolute, saveAs } from "../io/node/places.js";
+import { Collection } from "../store/collection.js";
+import { soundFiles } from "../store/upkeep.js";
+import { expanded } from "../read/node/folders.js";
+import type { Sources } from "../storage/node/open.js";
+import { isSpecialFile } from "../storage/node/output-path.js";
+import { absolute, saveAs } from "../storage/node/files.js";
 import { Duck, type DuckOptions } from "../jobs/duckdb.js";
 import type { Engine } from "../jobs/engine.js";
 import type { Row } from "../jobs/job.js";
-import type { JobPool } from "../jobs/pool.js";
+import type { JobRunner } from "../jobs/runner.js";
 import { WorkFolder } from "../jobs/work-folder.js";
 import type { WarcError } from "../message/problem.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
@@ -78,7 +78,7 @@ export class Analysis {
 
   /** Gives `take` all the rows that a pool makes of some inputs, and closes the pool. */
   async read<R extends Row>(
-    pool: Pick<JobPool<unknown, R>, "each" | "close">,
+    pool: Pick<JobRunner<unknown, R>, "each" | "close">,
     inputs: readonly Located[],
     take: (row: R, input: Located) => void | Promise<void>,
     onFailure: (error: unknown) => void = (error) => this.failed(error),

@@ -1,7 +1,7 @@
-import { digestText } from "../archive/capture.js";
+import { digestText } from "../store/capture.js";
 import { timestampOf } from "../cdx/entry.js";
 import { errorAt } from "../message/block.js";
-import { MAX_URL, statedBy } from "../tools/content.js";
+import { MAX_URL, statedBy } from "../content/payload.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 

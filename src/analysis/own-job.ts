@@ -1,12 +1,13 @@
 // A user's own job: a module whose default export takes a record and gives rows.
 import { pathToFileURL } from "node:url";
-import { compileFilter } from "../io/node/host.js";
+import { compileFilter } from "../read/node/environment.js";
 import { type Job, type ProblemRow, problemRows } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { timestampOf } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
 import { escapeJson } from "../message/escape.js";
-import { messageOf, OptionError, WarcError } from "../message/problem.js";
+import { WarcError } from "../message/problem.js";
+import { messageOf, OptionError } from "../message/error.js";
 import { isSound } from "../tools/sources.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { isS3Url } from "../io/node/s3/address.js";
+import { isS3Url } from "../storage/s3/address.js";
 import { report } from "../jobs/job.js";
-import { JobPool } from "../jobs/pool.js";
+import { JobRunner } from "../jobs/runner.js";
 import { shippedPath } from "../jobs/spark/steps.js";
 import { spilled } from "../jobs/work-folder.js";
-import { OptionError } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 import type { Sink } from "../write/sink.js";
 import { Analysis, type Input } from "./analysis.js";
 import { loadJob, noteType, ownJob, type OwnSettings, type Types } from "./own-job.js";
@@ -62,7 +62,7 @@ export async function runJob(
       const settings: OwnSettings = { module, work: analysis.work.path, filter: options.filter, period };
       const [parts, types]: [string[], Types] = [[], new Map()];
       let rows = 0;
-      const pool = new JobPool(ownJob, settings, options);
+      const pool = new JobRunner(ownJob, settings, options);
       await analysis.read(pool, analysis.inputs, async (row) => {
         if (row.kind !== "part") return report(row, options);
         rows += row.count;

@@ -1,24 +1,17 @@
 // The frame of every analysis job: it finds the captures, reads their content once, and shows both to a lens.
 import { hash } from "node:crypto";
-import { digestText } from "../archive/capture.js";
+import { digestText } from "../store/capture.js";
 import { isReplayable } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
-import { compileCaptureFilter } from "../io/node/host.js";
+import { compileCaptureFilter } from "../read/node/environment.js";
 import { NULL } from "../jobs/engine.js";
-import { CELL, type Job, type ProblemRow, problemRows, type Visitor } from "../jobs/job.js";
+import { CELL, type Job, type ProblemRow, problemRows, type RecordHandler } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { escapeControls, toJson } from "../message/escape.js";
 import { MediaType } from "../message/media-type.js";
 import { type Damage, type Flaw, type Problem, WarcError } from "../message/problem.js";
-import {
-  type Content,
-  cutShort,
-  isHtml,
-  isHtmlType,
-  isSuccess,
-  Page,
-  readContent,
-} from "../tools/content.js";
+import { type PayloadSample, cutShort, isSuccess, Page, readContent } from "../content/payload.js";
+import { isHtml, isHtmlType } from "../content/payload-type.js";
 import { withRereadable } from "../tools/rereadable.js";
 import { type Segment, segmentOf } from "../tools/segments.js";
 import { isSound } from "../tools/sources.js";
@@ -29,7 +22,7 @@ import type { RevisitRecord, WarcRecord } from "../warc/record-types.js";
 import { type Captured, completed, describe } from "./captured.js";
 
 /** What one analysis makes of captures. */
-export interface Lens {
+export interface Analyzer {
   /** The content of what else than successful pages it needs: a `sample` of all, or `hashes` too. */
   readonly needs: {
     readonly pages: boolean;
@@ -39,7 +32,7 @@ export interface Lens {
     readonly hashes?: boolean;
   };
   /** `content` is missing if it is not needed or cannot be had. `page` is there for a successful capture of HTML. */
-  see(capture: Captured, content: Content | undefined, page: Page | undefined): Promise<void>;
+  see(capture: Captured, content: PayloadSample | undefined, page: Page | undefined): Promise<void>;
   flush(): Promise<void>;
 }
 
@@ -63,10 +56,14 @@ export type ScanRow<Made> =
     }
   | { readonly kind: "made"; readonly offset: number; readonly made: Made };
 
-export type LensMaker<Own, Made> = (own: Own, work: WorkFolder, emit: (made: Made) => void) => Promise<Lens>;
+export type AnalyzerFactory<Own, Made> = (
+  own: Own,
+  work: WorkFolder,
+  emit: (made: Made) => void,
+) => Promise<Analyzer>;
 
 export interface ScanJob<Own, Made> extends Job<ScanSettings<Own>, ScanRow<Made>> {
-  readonly lens: LensMaker<Own, Made>;
+  readonly lens: AnalyzerFactory<Own, Made>;
 }
 
 export const HOLDER_COLUMNS = ["id", "digest", "url", "moment", "whole", "place"];
@@ -77,7 +74,7 @@ const padded = (number: number): string => String(number).padStart(15, "0");
 
 /** Shows a lens some captures that share one content, which is read once. */
 export async function show(
-  lens: Lens,
+  lens: Analyzer,
   holder: TargetRecord,
   captures: readonly Captured[],
   onLoss: (flaw: Flaw) => void,
@@ -89,7 +86,7 @@ export async function show(
   const hashes =
     needs.hashes &&
     captures.some(({ status, type }) => isSuccess(status) && !isHtmlType(MediaType.parse(type)?.essence));
-  let content: Content | undefined;
+  let content: PayloadSample | undefined;
   try {
     if (whole || hashes || needs.sample) content = await readContent(holder.content, { whole, hashes });
   } catch (error) {
@@ -114,12 +111,12 @@ export async function show(
   }
 }
 
-class Scan<Made> implements Visitor {
+class Scan<Made> implements RecordHandler {
   readonly onWarning: (problem: Problem) => void;
   readonly onDamage: (damage: Damage) => void;
   readonly #settings: ScanSettings<unknown>;
   readonly #emit: (row: ScanRow<Made>) => void;
-  readonly #lens: Lens;
+  readonly #lens: Analyzer;
   readonly #work: WorkFolder;
   readonly #filter: Filter | undefined;
   readonly #holders: Spill;
@@ -131,7 +128,7 @@ class Scan<Made> implements Visitor {
   constructor(
     settings: ScanSettings<unknown>,
     emit: (row: ScanRow<Made>) => void,
-    lens: Lens,
+    lens: Analyzer,
     work: WorkFolder,
   ) {
     this.#settings = settings;
@@ -241,7 +238,7 @@ class Scan<Made> implements Visitor {
   }
 }
 
-export function scanJob<Own, Made>(name: string, lens: LensMaker<Own, Made>): ScanJob<Own, Made> {
+export function scanJob<Own, Made>(name: string, lens: AnalyzerFactory<Own, Made>): ScanJob<Own, Made> {
   return {
     name,
     lens,

@@ -1,7 +1,7 @@
 // Runs an analysis job over its inputs, and then once more for the revisits.
-import { readRecord } from "../io/node/read.js";
+import { readRecord } from "../read/node/read.js";
 import { report } from "../jobs/job.js";
-import { JobPool } from "../jobs/pool.js";
+import { JobRunner } from "../jobs/runner.js";
 import { MIB } from "../message/bytes.js";
 import { type Flaw, type Problem, quote, WarcError } from "../message/problem.js";
 import { joinStored } from "../tools/joined.js";
@@ -12,7 +12,7 @@ import type { Analysis, Located } from "./analysis.js";
 import { type Captured, completed, describe } from "./captured.js";
 import {
   HOLDER_COLUMNS,
-  type Lens,
+  type Analyzer,
   REVISIT_COLUMNS,
   type ScanJob,
   type ScanRow,
@@ -33,7 +33,7 @@ const ORIGINALS = `
 
 type Piece = Extract<ScanRow<unknown>, { kind: "segment" }> & { readonly input: Located };
 
-class Scanner<Own, Made> {
+class CaptureScan<Own, Made> {
   readonly #analysis: Analysis;
   readonly #job: ScanJob<Own, Made>;
   readonly #settings: ScanSettings<Own>;
@@ -44,7 +44,7 @@ class Scanner<Own, Made> {
   /** Records in several segments, by the place of the first. They are few, and are read here. */
   readonly #segmented = new Map<string, Piece[] | undefined>();
   readonly #made: Made[] = [];
-  #lens: Lens | undefined;
+  #lens: Analyzer | undefined;
 
   constructor(
     analysis: Analysis,
@@ -80,7 +80,7 @@ class Scanner<Own, Made> {
   #pass(inputs: readonly Located[], settings: ScanSettings<Own>): Promise<void> {
     const analysis = this.#analysis;
     return analysis.read(
-      new JobPool(this.#job, settings, analysis.options),
+      new JobRunner(this.#job, settings, analysis.options),
       inputs,
       (row, input) => this.#note(row, input),
       // The first pass has reported the quirk at which a strict reader stops.
@@ -115,14 +115,18 @@ class Scanner<Own, Made> {
     await engine.load("holders", HOLDER_COLUMNS, this.#parts.holders);
     await engine.load("revisits", REVISIT_COLUMNS, this.#parts.revisits);
     const inputs = new Set<Located>();
-    let [cell, wanted, listed] = ["", new Map<string, string[]>(), 0];
+    let cell = "";
+    let wanted = new Map<string, string[]>();
+    let listed = 0;
     const endCell = async (): Promise<void> => {
       if (wanted.size > 0) await work.put(JSON.stringify([...wanted]), `wanted-${cell}`);
-      [wanted, listed] = [new Map(), 0];
+      wanted = new Map();
+      listed = 0;
     };
     for await (const [place, revisits] of grouped(engine.lines(ORIGINALS, "place, origin"))) {
       if (place === "-" || this.#segmented.has(place)) {
-        const [pieces, captures] = [this.#segmented.get(place), JSON.parse(revisits) as Captured[]];
+        const pieces = this.#segmented.get(place);
+        const captures = JSON.parse(revisits) as Captured[];
         await (pieces ? this.#showJoined(pieces, captures) : this.#showBare(captures));
         continue;
       }
@@ -137,7 +141,7 @@ class Scanner<Own, Made> {
     return inputs;
   }
 
-  async #ownLens(): Promise<Lens> {
+  async #ownLens(): Promise<Analyzer> {
     return (this.#lens ??= await this.#job.lens(this.#settings.own, this.#analysis.work, (made) =>
       this.#made.push(made),
     ));
@@ -184,7 +188,8 @@ class Scanner<Own, Made> {
 
 /** The revisits of each place as JSON arrays of bounded size. */
 async function* grouped(batches: AsyncIterable<string[]>): AsyncIterable<[place: string, revisits: string]> {
-  let [current, text] = ["", ""];
+  let current = "";
+  let text = "";
   for await (const lines of batches) {
     for (const line of lines) {
       const [place, , capture] = line.split("\t");
@@ -207,5 +212,5 @@ export function scan<Own, Made>(
   take: (made: Made) => void | Promise<void>,
   inputs: readonly Located[] = analysis.inputs,
 ): Promise<void> {
-  return new Scanner(analysis, job, own, take).run(inputs);
+  return new CaptureScan(analysis, job, own, take).run(inputs);
 }

@@ -9,7 +9,8 @@ export interface Rendered {
 }
 
 const PAGE_TIMEOUT_MS = 30_000;
-const [QUIET_MS, LONG_LIVED_MS] = [500, 8000];
+const QUIET_MS = 500;
+const LONG_LIVED_MS = 8000;
 const MAX_SCREENSHOT_HEIGHT = 16_000;
 
 /** Steps down a page and its scrolling panes a screen at a time, so that lazy content loads. It says whether any moved. */

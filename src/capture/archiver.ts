@@ -1,4 +1,4 @@
-import { nodePlatform } from "../io/node/platform.js";
+import { nodePlatform } from "../codecs/node/platform.js";
 import type { Block } from "../message/block.js";
 import { concat, fromByteString, MIB, NO_BYTES, percentEscape, toByteString } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
@@ -70,7 +70,8 @@ export class Archiver {
     about: { date: Date; address: string | undefined; mask: boolean | "request" },
   ): Promise<Archived> {
     const { response: block, head, truncated } = transferred;
-    const [ours, theirs] = [new Masker(), new Masker()];
+    const ours = new Masker();
+    const theirs = new Masker();
     const target = request.head.split(/[ \t]+/, 2)[1] ?? "";
     const sentUrl =
       request.url.origin + (target.startsWith("/") ? target.replace(/[^!-~]/g, percentEscape) : "/");

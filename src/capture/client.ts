@@ -1,4 +1,4 @@
-import { checkCount } from "../io/reader.js";
+import { checkCount } from "../read/reader.js";
 import { type Connection, Dialer, type DialOptions } from "../net/dialer.js";
 import { Pool } from "../net/pool.js";
 import type { Wire } from "../net/wire.js";

@@ -62,7 +62,8 @@ export function createRecordingFetch(writer: WarcWriter, options: FetchOptions =
     // Fetch's classes refuse some of what servers send. The archive has it all.
     const headers = new Headers();
     for (let at = 0; at < http.headers.size; at++) {
-      const [name, value] = [http.headers.nameAt(at), http.headers.valueAt(at, 0)];
+      const name = http.headers.nameAt(at);
+      const value = http.headers.valueAt(at, 0);
       if (TOKEN.test(name) && !/[\0\r\n]/.test(value)) headers.append(name, value);
     }
     const empty = method === "HEAD" || [101, 204, 205, 304].includes(http.status);

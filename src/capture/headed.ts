@@ -1,9 +1,9 @@
 import type { WarcWriter } from "../write/writer.js";
 import { RecordingBrowser } from "./browser.js";
 import { RecordingClient } from "./client.js";
-import { Identity } from "./crawl/fetcher.js";
-import { Scope } from "./crawl/scope.js";
-import { seedUrl } from "./crawl/seeds.js";
+import { Identity } from "../crawl/fetcher.js";
+import { Scope } from "../crawl/scope.js";
+import { seedUrl } from "../crawl/seeds.js";
 import type { RecorderOptions } from "./recorder.js";
 import type { FetchOptions } from "./redirects.js";
 
@@ -18,7 +18,8 @@ export async function recordBrowsing(
   writer: WarcWriter,
   options: BrowsingOptions = {},
 ): Promise<void> {
-  const [scope, identity] = [new Scope(options), new Identity(options)];
+  const scope = new Scope(options);
+  const identity = new Identity(options);
   const urls = seeds.map(seedUrl);
   for (const url of urls) {
     identity.trust(url);

@@ -1,5 +1,5 @@
 import { concat, KIB, toByteString, utf8 } from "../message/bytes.js";
-import { messageOf } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import { Authority } from "../net/authority.js";
 import { type ProxyRequest, ProxyServer, refuse } from "../net/proxy-server.js";
 import { bodyEndOf, type Wire, WireBody } from "../net/wire.js";

@@ -1,5 +1,5 @@
 import type { HttpResponse } from "../http/message.js";
-import { resolveReference } from "../markup/references.js";
+import { resolveReference } from "../content/references.js";
 import { percentEscape } from "../message/bytes.js";
 import { hostOf } from "../net/guard.js";
 import { type Field, toFields } from "../write/fields.js";
@@ -104,7 +104,10 @@ export async function follow(
     capture.release();
     if (urls.push(next) > asking.maxRedirects + 1)
       throw new Error(`more than ${asking.maxRedirects} redirects`);
-    if (becomesGet) [method, body] = ["GET", undefined];
+    if (becomesGet) {
+      method = "GET";
+      body = undefined;
+    }
     fields = chosen;
   }
 }

@@ -1,8 +1,8 @@
 import { encodeByteString, percentUnescape } from "../message/bytes.js";
-import { OptionError } from "../message/problem.js";
-import { VERSION } from "../version.js";
+import { OptionError } from "../message/error.js";
+import { VERSION } from "../runtime/version.js";
 import { TOKEN } from "../warc/field-rules.js";
-import { type Field, fieldLines, type Refusal } from "../write/fields.js";
+import { type Field, fieldLines, type InvalidRecord } from "../write/fields.js";
 
 export const USER_AGENT: string = `warcsmith/${VERSION}`;
 
@@ -23,7 +23,7 @@ export function headerLines(fields: readonly Field[]): string {
   try {
     return encodeByteString(fieldLines(fields));
   } catch (error) {
-    throw new OptionError(`a header is malformed: ${(error as Refusal).message.split(":")[0]}`);
+    throw new OptionError(`a header is malformed: ${(error as InvalidRecord).message.split(":")[0]}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { StatusLine } from "../http/head.js";
-import { ScratchFile } from "../io/node/scratch-file.js";
+import { ScratchFile } from "../storage/node/scratch-file.js";
 import { concat, fromByteString, NO_BYTES } from "../message/bytes.js";
 import type { Connection } from "../net/dialer.js";
 import { bodyEndOf, readWireHead, type Wire, WireBody, type WireHead } from "../net/wire.js";
@@ -75,7 +75,8 @@ export async function transfer(
         ? !head.headers.contains("Connection", "close")
         : head.headers.contains("Connection", "keep-alive");
     let room = maxLength - head.bytes.length;
-    let [overflowed, surplus] = [false, false];
+    let overflowed = false;
+    let surplus = false;
 
     async function* received(): AsyncIterable<Uint8Array> {
       await onData?.(head!.bytes);

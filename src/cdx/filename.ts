@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { unescape } from "node:querystring";
-import { isHttpUrl } from "../io/node/host.js";
-import { isS3Url } from "../io/node/s3/address.js";
+import { isHttpUrl } from "../storage/node/open.js";
+import { isS3Url } from "../storage/s3/address.js";
 
 /** What an index calls a file. `isPlace` says that the name is a path or a URL, and not just a label. */
 export function filenameOf(

@@ -1,5 +1,5 @@
 import { escapeField, toJson } from "../message/escape.js";
-import { OptionError } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 import type { CdxEntry } from "./entry.js";
 
 export interface FormatOptions {

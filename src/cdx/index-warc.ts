@@ -1,7 +1,8 @@
-import { expanded } from "../io/node/folders.js";
-import { compileFilter, nodeHost, type Sources, type WarcSource } from "../io/node/host.js";
-import { type Reader, type ReadOptions, toReader } from "../io/reader.js";
-import { RecordReader } from "../io/record-reader.js";
+import { expanded } from "../read/node/folders.js";
+import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
+import { type Reader, type ReadOptions, toReader } from "../read/reader.js";
+import { RecordReader } from "../read/record-reader.js";
 import type { JobOptions } from "../jobs/cluster.js";
 import { WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
@@ -9,7 +10,7 @@ import type { CdxEntry } from "./entry.js";
 import { filenameOf } from "./filename.js";
 import { type CdxFormat, cdxFormat, type FormatOptions } from "./format.js";
 import { entriesOf, type EntryOptions } from "./indexer.js";
-import { LineSorter } from "./line-sorter.js";
+import { LineSorter } from "../jobs/line-sorter.js";
 
 export interface IndexOptions extends EntryOptions, Omit<ReadOptions, "types" | "recordTypes"> {
   /** Gives each file's absolute path or whole URL as its filename, in place of the last part. */
@@ -35,7 +36,7 @@ export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reade
     ...(options.postAppend ? ["request"] : []),
   ];
   // The filter chooses what is indexed. It must not hide the requests that keys are made from.
-  const records = new RecordReader(nodeHost, source, { ...options, types, filter: undefined });
+  const records = new RecordReader(nodeEnvironment, source, { ...options, types, filter: undefined });
   const isPlace = options.name === undefined && (typeof source === "string" || source instanceof URL);
   return indexRecords(records, ({ file }) => filenameOf(file, isPlace, options.fullPath), options);
 }

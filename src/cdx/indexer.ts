@@ -73,7 +73,8 @@ export async function* entriesOf(
   filename: (record: BaseRecord) => string,
   options: Options,
 ): AsyncGenerator<CdxEntry, void> {
-  const [index, pairing] = [recordIndexer(filename, options), new Pairing<CdxEntry, string | undefined>()];
+  const index = recordIndexer(filename, options);
+  const pairing = new Pairing<CdxEntry, string | undefined>();
   for await (const record of records) {
     const { entry, request, links } = await index(record);
     if (!links) {

@@ -1,8 +1,9 @@
 // Indexing on a cluster.
-import { compileFilter, type WarcSource } from "../io/node/host.js";
+import { compileFilter } from "../read/node/environment.js";
+import type { WarcSource } from "../storage/node/open.js";
 import type { JobOptions } from "../jobs/cluster.js";
 import { type Job, type ProblemRow, problemRows, report } from "../jobs/job.js";
-import { JobPool } from "../jobs/pool.js";
+import { JobRunner } from "../jobs/runner.js";
 import { sortedLines } from "../jobs/sort.js";
 import { Spill, spilled, WorkFolder } from "../jobs/work-folder.js";
 import { WarcError } from "../message/problem.js";
@@ -57,7 +58,8 @@ export const cdxJob: Job<Settings, CdxRow> = {
       onWarning,
       flush: () => spill.flush(),
       async visit(record) {
-        const [{ request, entry, links }, { offset }] = [await index(record), record.parts.place];
+        const { request, entry, links } = await index(record);
+        const { offset } = record.parts.place;
         if (request) emit({ kind: "request", offset, links: links!, ...request });
         if (entry && links)
           emit({ kind: "entry", offset, links, entry: { ...entry, digest: entry.digest?.raw } });
@@ -72,7 +74,9 @@ export async function* cdxOnCluster(
   options: CdxOptions,
 ): AsyncGenerator<string[], void> {
   const { types, revisits, postAppend, format: legend, digestUnchanged, fullPath, filter, spark } = options;
-  const [work, format, parts] = [spark!.folder(), cdxFormat(options), [] as string[]];
+  const work = spark!.folder();
+  const format = cdxFormat(options);
+  const parts: string[] = [];
   const settings = {
     types,
     revisits,
@@ -84,7 +88,7 @@ export async function* cdxOnCluster(
     work: work.path,
     folder: process.cwd(),
   };
-  const pool = new JobPool(cdxJob, settings, options);
+  const pool = new JobRunner(cdxJob, settings, options);
   const spill = new Spill(work, (part) => parts.push(part));
   try {
     for await (const [, batches] of pool.each(sources)) {

@@ -50,7 +50,9 @@ function toLine(fields: Record<string, unknown>): IndexLine {
   };
   const count = (name: string): number | undefined =>
     /^\d+$/.test(text(name) ?? "") ? Number(text(name)) : undefined;
-  const [timestamp, url, digest] = [text("timestamp"), text("url"), text("digest")];
+  const timestamp = text("timestamp");
+  const url = text("url");
+  const digest = text("digest");
   if (!url || !timestamp || !/^\d{14,17}$/.test(timestamp))
     throw new SyntaxError("expected a URL and a timestamp of 14 to 17 digits");
   // Without a label, only its length tells a SHA-256 from a SHA-1.

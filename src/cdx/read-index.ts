@@ -1,6 +1,6 @@
-import type { WarcSource } from "../io/node/host.js";
-import { parsedLines } from "../io/node/text-lines.js";
-import type { ReadOptions } from "../io/reader.js";
+import type { WarcSource } from "../storage/node/open.js";
+import { parsedLines } from "../read/node/text-lines.js";
+import type { ReadOptions } from "../read/reader.js";
 import { type IndexLine, IndexParser } from "./parse.js";
 
 /** The entries of a CDX or CDXJ index, which may be compressed. */

@@ -124,7 +124,8 @@ function flattenJson(body: string): string | undefined {
 
 /** The strings, braces and literals of valid JSON, each with whether it is a key. */
 function* tokensOf(text: string): Iterable<[string, boolean]> {
-  const [start, colon] = [/["{}]|[\w.+-]+/g, /\s*:/y];
+  const start = /["{}]|[\w.+-]+/g;
+  const colon = /\s*:/y;
   for (let match; (match = start.exec(text));) {
     let end = start.lastIndex;
     if (match[0] === '"') {

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { crawl } from "../capture/crawl/crawl.js";
-import type { CrawlOptions, Outcome } from "../capture/crawl/options.js";
+import { crawl } from "../crawl/crawl.js";
+import type { CrawlOptions, Outcome } from "../crawl/options.js";
 import { plural } from "./archive-output.js";
 import { shownUrl } from "./capture-options.js";
 import { interruption } from "./usage.js";

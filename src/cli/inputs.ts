@@ -1,5 +1,5 @@
-import { filesUnder, isArchive, isFolder, noArchives } from "../io/node/folders.js";
-import { isHttpUrl, type WarcSource } from "../io/node/host.js";
+import { filesUnder, isArchive, isFolder, noArchives } from "../read/node/folders.js";
+import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
 import type { Session } from "./session.js";
 import { isTerminal } from "./terminal.js";
 import { UsageError } from "./usage.js";
@@ -18,7 +18,8 @@ export async function resolveInputs(
     if (arg === "-") sources.push(standardInput());
     else if (isHttpUrl(arg) || !isFolder(arg)) sources.push(arg);
     else {
-      const [before, others] = [sources.length, [] as string[]];
+      const before = sources.length;
+      const others: string[] = [];
       const listed = async (): Promise<void> => {
         for await (const path of filesUnder(arg))
           (all || (await isArchive(path)) ? sources : others).push(path);

@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { FilterSyntaxError } from "../filter/syntax.js";
-import { OutputRefused } from "../io/node/output-path.js";
-import { removeUnfinished, undoings } from "../io/node/pending-file.js";
+import { OutputRefused } from "../storage/node/output-path.js";
+import { removeUnfinished, undoings } from "../storage/node/pending-file.js";
 import { escapeProse } from "../message/escape.js";
-import { messageOf, OptionError } from "../message/problem.js";
-import { VERSION } from "../version.js";
+import { OptionError } from "../message/error.js";
+import { VERSION } from "../runtime/version.js";
 import { ReaderGone } from "./output.js";
+import { withRemedy } from "./remedies.js";
 import { STOP_SIGNALS, UsageError, withExample } from "./usage.js";
 
 /** In the order of the help. Only the one that is asked for is loaded, since start-up time counts. */
@@ -51,11 +52,6 @@ const program = new Command("warcsmith")
 program.command("version", { hidden: true }).action(() => console.log(VERSION));
 withExample(program, "cdx crawl.warc.gz -o index.cdx");
 
-const REMEDIES: Record<string, string> = {
-  exists: "; add --force to replace it",
-  "not-empty": "; add --force to add to it",
-};
-
 let stoppedAt: number | undefined;
 
 function exitStatus(error: unknown): number | undefined {
@@ -66,8 +62,7 @@ function exitStatus(error: unknown): number | undefined {
   )
     return undefined;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const remedy = (error instanceof OutputRefused && REMEDIES[String(error.cause)]) || "";
-  console.error("%s", `error: ${escapeProse(messageOf(error))}${remedy}`);
+  console.error("%s", `error: ${escapeProse(withRemedy(error))}`);
 
   return [UsageError, OutputRefused, OptionError, FilterSyntaxError].some((kind) => error instanceof kind)
     ? 2

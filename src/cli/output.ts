@@ -2,7 +2,7 @@ import { writeSync } from "node:fs";
 import { openOutput } from "../write/node/outputs.js";
 import { KIB } from "../message/bytes.js";
 import { escapeProse } from "../message/escape.js";
-import { messageOf } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import type { Session } from "./session.js";
 import { isTerminal } from "./terminal.js";
 

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { ReadProgress } from "../io/reader.js";
+import type { ReadProgress } from "../read/reader.js";
 import { escapeControls } from "../message/escape.js";
 import { formatSize, isTerminal } from "./terminal.js";
 

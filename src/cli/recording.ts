@@ -1,4 +1,5 @@
-import { messageOf, WarcError } from "../message/problem.js";
+import { WarcError } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import { createWarc } from "../write/node/create-warc.js";
 import type { WarcWriter } from "../write/writer.js";
 import { archiveTarget, plural } from "./archive-output.js";
@@ -23,7 +24,8 @@ export async function withRecording(
     warcinfo: {},
   });
   let count = 0;
-  let [reported, broke] = [false, true];
+  let reported = false;
+  let broke = true;
   const onError = (url: URL, error: unknown): void => {
     const unwritable = error instanceof WarcError && error.code === "unwritable";
     if (!(unwritable && reported))

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { IndexOptions } from "../archive/ingest.js";
-import { openStore, type Store, temporaryStore } from "../archive/store.js";
+import type { IndexOptions } from "../store/ingest.js";
+import { openStore, type Store, temporaryStore } from "../store/store.js";
 import { DATE_FORMS, typedDate } from "../warc/date.js";
 import { resolveInputs } from "./inputs.js";
 import type { ReadingFlags, Session } from "./session.js";

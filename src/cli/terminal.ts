@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import type * as Tty from "node:tty";
-import { require } from "../io/node/require.js";
+import { require } from "../runtime/require.js";
 
 export function isTerminal(descriptor: 0 | 1 | 2): boolean {
   try {

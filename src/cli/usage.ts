@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { compileFilter } from "../io/node/host.js";
+import { compileFilter } from "../read/node/environment.js";
 import { type ReadingFlags, Session } from "./session.js";
 
 /** The command line is wrong. The exit status is 2. */

@@ -1,5 +1,5 @@
 import type { RE2JS } from "re2js";
-import { messageOf } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord } from "../warc/record.js";
 import { toRe2 } from "./java-pattern.js";

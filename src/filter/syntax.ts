@@ -1,3 +1,4 @@
+import { countAsWarcsmithError, type WarcsmithError } from "../message/error.js";
 /*
  * jwarc's filter language:
  *
@@ -23,8 +24,9 @@ export type Predicate =
   | { readonly kind: "all" | "any"; readonly operands: readonly Predicate[] };
 
 /** A filter that cannot be compiled. The message shows the place with a caret. */
-export class FilterSyntaxError extends SyntaxError {
+export class FilterSyntaxError extends SyntaxError implements WarcsmithError {
   override readonly name = "FilterSyntaxError";
+  readonly code = "invalid-filter";
   /** The index in the expression. */
   readonly position: number;
 
@@ -33,6 +35,10 @@ export class FilterSyntaxError extends SyntaxError {
     const shown = expression.slice(from, position + 60).replace(/\p{Cc}/gu, " ");
     super(`${reason}\n  ${shown}\n  ${" ".repeat(position - from)}^`);
     this.position = position;
+  }
+
+  static {
+    countAsWarcsmithError(this);
   }
 }
 

@@ -77,7 +77,10 @@ export class ChunkDecoder {
     } else if (!blank) {
       const size = chunkSize(line);
       if (size === undefined) this.error = `${quote(line)} is not a chunk size`;
-      else [this.#state, this.#remaining] = [size === 0 ? "trailer" : "data", size];
+      else {
+        this.#state = size === 0 ? "trailer" : "data";
+        this.#remaining = size;
+      }
     }
   }
 }

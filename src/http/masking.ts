@@ -21,7 +21,8 @@ export function isSecretHeader(name: string): boolean {
 
 /** Where the JSON string, number, array or object at `start` ends. */
 function valueEnd(text: string, start: number): number {
-  let [at, depth] = [start, 0];
+  let at = start;
+  let depth = 0;
   while (/[\d.]/.test(text.charAt(at))) at++;
   for (let quoted = false; at < text.length && (at === start || quoted || depth > 0); at++) {
     const char = text[at]!;
@@ -106,7 +107,8 @@ export class Masker {
   }
 
   #json(text: string): string {
-    let [result, done] = ["", 0];
+    let result = "";
+    let done = 0;
     for (const { 0: key, 1: name, index } of text.matchAll(/"([^"\\]{1,100})"\s*:\s*(?=["\d[{])/g)) {
       const start = index + key.length;
       if (index < done) continue;

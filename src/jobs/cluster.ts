@@ -1,4 +1,4 @@
-import type { ReadOptions } from "../io/reader.js";
+import type { ReadOptions } from "../read/reader.js";
 import type { Engine } from "./engine.js";
 import type { Extent } from "./extent.js";
 import type { WorkFolder } from "./work-folder.js";

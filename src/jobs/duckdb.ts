@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { bytesOf, linesIn } from "../io/node/places.js";
-import { defaultThreads } from "../io/node/threads.js";
-import { messageOf } from "../message/problem.js";
+import { bytesOf, linesIn } from "../storage/node/files.js";
+import { defaultThreads } from "../threads/thread.js";
+import { messageOf } from "../message/error.js";
 import { type Engine, NULL } from "./engine.js";
 import type { WorkFolder } from "./work-folder.js";
 

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { isHttpUrl, type WarcSource } from "../io/node/host.js";
-import { isS3Url } from "../io/node/s3/address.js";
-import { isZip } from "../io/parts.js";
+import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
+import { isS3Url } from "../storage/s3/address.js";
+import { isZip } from "../read/parts.js";
 import { firstBytes } from "../message/bytes.js";
 
 export interface Extent {
@@ -18,7 +18,7 @@ export async function extentOf(source: WarcSource): Promise<Extent | undefined> 
   if (isHttpUrl(source)) return { size: 1, isWhole: true };
   try {
     if (isS3Url(source)) {
-      const { factsOf, objectSource } = await import("../io/node/s3/objects.js");
+      const { factsOf, objectSource } = await import("../storage/s3/objects.js");
       const { size, etag } = (await factsOf(source))!;
       const isWhole =
         !/\.w?arc(?:\.gz|\.zst)?$/i.test(source) &&

@@ -1,5 +1,5 @@
-import { readWarc } from "../io/node/read.js";
-import type { ReadOptions } from "../io/reader.js";
+import { readWarc } from "../read/node/read.js";
+import type { ReadOptions } from "../read/reader.js";
 import { MIB } from "../message/bytes.js";
 import { WarcError } from "../message/problem.js";
 import { type Job, type Range, type Row, runRange } from "./job.js";
@@ -26,7 +26,8 @@ export interface RangeResult<R> {
 }
 
 /** Rows that take more than this are not gathered in memory. The calling thread streams them instead. */
-const [MAX_WEIGHT, ROW_WEIGHT] = [200 * MIB, 1000];
+const MAX_WEIGHT = 200 * MIB;
+const ROW_WEIGHT = 1000;
 
 /** The offset of the first thing in a range that looks like a record. It may be a payload's. */
 async function guessStart(

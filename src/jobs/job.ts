@@ -1,6 +1,6 @@
-import type { WarcSource } from "../io/node/host.js";
-import { readWarc } from "../io/node/read.js";
-import type { ReadOptions } from "../io/reader.js";
+import type { WarcSource } from "../storage/node/open.js";
+import { readWarc } from "../read/node/read.js";
+import type { ReadOptions } from "../read/reader.js";
 import { MIB } from "../message/bytes.js";
 import { type Damage, type Problem, WarcError } from "../message/problem.js";
 import type { WarcRecord } from "../warc/record-types.js";
@@ -20,10 +20,10 @@ export interface Job<Settings, R extends Row> {
   /** About how many bytes a row takes, if that can be many. */
   weigh?(row: R): number;
   /** `settings` and the rows have to survive `structuredClone`. */
-  start(settings: Settings, emit: (row: R) => void): Visitor | Promise<Visitor>;
+  start(settings: Settings, emit: (row: R) => void): RecordHandler | Promise<RecordHandler>;
 }
 
-export interface Visitor extends Pick<ReadOptions, "onWarning" | "onDamage"> {
+export interface RecordHandler extends Pick<ReadOptions, "onWarning" | "onDamage"> {
   visit(record: WarcRecord): Promise<void>;
   /** Hands on what it has gathered. It is called after the last record, even if reading failed. */
   flush?(): Promise<void>;

@@ -1,4 +1,4 @@
-import { LineSorter } from "../cdx/line-sorter.js";
+import { LineSorter } from "./line-sorter.js";
 import type { Cluster } from "./cluster.js";
 import { spilled, type WorkFolder } from "./work-folder.js";
 

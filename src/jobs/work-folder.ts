@@ -3,13 +3,13 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { unfinished } from "../io/node/pending-file.js";
-import { inside, makeFolder } from "../io/node/places.js";
-import { isS3Url } from "../io/node/s3/address.js";
+import { unfinished } from "../storage/node/pending-file.js";
+import { inside, makeFolder } from "../storage/node/files.js";
+import { isS3Url } from "../storage/s3/address.js";
 import { MIB } from "../message/bytes.js";
-import { systemReason } from "../message/problem.js";
+import { systemReason } from "../message/error.js";
 
-const s3 = (): Promise<typeof import("../io/node/s3/objects.js")> => import("../io/node/s3/objects.js");
+const s3 = (): Promise<typeof import("../storage/s3/objects.js")> => import("../storage/s3/objects.js");
 
 /** A folder, or a prefix in S3, that every task of a job can reach. */
 export class WorkFolder {
@@ -99,8 +99,10 @@ export class Spill {
   }
 
   async flush(): Promise<void> {
-    const [text, count] = [this.#text, this.#count];
-    [this.#text, this.#count] = ["", 0];
+    const text = this.#text;
+    const count = this.#count;
+    this.#text = "";
+    this.#count = 0;
     if (text !== "") this.#onPart(await this.#work.put(text), count);
   }
 }

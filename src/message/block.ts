@@ -1,5 +1,5 @@
 import { MIB } from "./bytes.js";
-import type { Place } from "./headers.js";
+import type { FilePosition } from "./headers.js";
 import type { Limits } from "./limits.js";
 import type { Platform } from "./platform.js";
 import { type Flaw, WarcError } from "./problem.js";
@@ -24,17 +24,17 @@ export interface Context {
   readonly limits: Limits;
   readonly platform: Platform;
   /** Absent when nobody listens, so that quirks need not be looked for. Throws under `strict`. */
-  readonly warn: ((flaw: Flaw, place: Place) => void) | undefined;
+  readonly warn: ((flaw: Flaw, place: FilePosition) => void) | undefined;
 }
 
 /** A block with all that is needed to decode it and to say what went wrong where. */
 export interface Origin {
   readonly block: Block;
-  readonly place: Place;
+  readonly place: FilePosition;
   readonly context: Context;
 }
 
-export function errorAt(place: Place, flaw: Flaw, options?: ErrorOptions): WarcError {
+export function errorAt(place: FilePosition, flaw: Flaw, options?: ErrorOptions): WarcError {
   return new WarcError(
     { file: place.file, offset: place.offset, code: flaw.code, detail: flaw.detail },
     options,

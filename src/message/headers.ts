@@ -3,7 +3,7 @@ import { type FieldStarts, isBlank } from "./fields.js";
 import { WarcError } from "./problem.js";
 
 /** Where a head was read, for errors. */
-export interface Place {
+export interface FilePosition {
   readonly file: string;
   readonly offset: number;
 }
@@ -15,17 +15,17 @@ export interface Place {
 export class Headers implements Iterable<[name: string, value: string]> {
   readonly #text: string;
   readonly #starts: FieldStarts;
-  readonly #place: Place;
+  readonly #place: FilePosition;
 
   /** @internal `text` is a byte string that starts with the head. */
-  constructor(text: string, starts: FieldStarts, place: Place) {
+  constructor(text: string, starts: FieldStarts, place: FilePosition) {
     this.#text = text;
     this.#starts = starts;
     this.#place = place;
   }
 
   /** @internal Reads an `application/warc-fields` block, in which blank lines end nothing. */
-  static ofBlock(text: string, place: Place): Headers {
+  static ofBlock(text: string, place: FilePosition): Headers {
     const starts = Array.from(text.matchAll(/(?<![^\n])[^ \t\r\n]/g), (match) => match.index);
     return new Headers(text, [...starts, text.length], place);
   }

@@ -1,5 +1,6 @@
 import { MIB } from "./bytes.js";
-import { type Flaw, OptionError } from "./problem.js";
+import type { Flaw } from "./problem.js";
+import { OptionError } from "./error.js";
 
 /** Bounds on what one record may cost. Each one refuses with the code `limit-exceeded`. */
 export interface Limits {

@@ -1,3 +1,4 @@
+import { WarcsmithError } from "./error.js";
 import { toJson } from "./escape.js";
 
 /** Departures from the standards that lose nothing. They are read, reported to `onWarning`, and refused by `strict`. */
@@ -45,7 +46,7 @@ export type DamageCode =
   | "limit-exceeded";
 
 /** Failures of a whole file, of one body, or of one call. */
-export type ErrorCode =
+export type FileErrorCode =
   | "not-an-archive"
   | "unreadable"
   | "unsupported"
@@ -70,7 +71,7 @@ export type FindingCode =
   | "unchecked-digest"
   | "incomplete-segments";
 
-export type ProblemCode = QuirkCode | DamageCode | ErrorCode | FindingCode;
+export type ProblemCode = QuirkCode | DamageCode | FileErrorCode | FindingCode;
 
 /** What is wrong, before it is known where. */
 export interface Flaw {
@@ -101,16 +102,15 @@ export function describeProblem(problem: Problem): string {
 }
 
 /** Every failure that an archive can cause. */
-export class WarcError extends Error implements Problem {
+export class WarcError extends WarcsmithError implements Problem {
   override readonly name = "WarcError";
-  readonly code: ProblemCode;
+  declare readonly code: ProblemCode;
   readonly detail: string;
   readonly file: string;
   readonly offset: number;
 
   constructor(problem: Problem, options?: ErrorOptions) {
-    super(describeProblem(problem), options);
-    this.code = problem.code;
+    super(problem.code, describeProblem(problem), options);
     this.detail = problem.detail;
     this.file = problem.file;
     this.offset = problem.offset;
@@ -122,15 +122,3 @@ export function quote(text: string, limit = 60): string {
   const shown = toJson(text.slice(0, limit));
   return text.length > limit ? `${shown}...` : shown;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** A system error's message without its code and path: "no such file or directory". */
-export function systemReason(error: unknown): string {
-  return messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1") || String((error as { code?: string }).code);
-}
-
-/** An option or argument that makes no sense. */
-export class OptionError extends RangeError {}

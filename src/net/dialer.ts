@@ -4,7 +4,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { getProxyForUrl } from "proxy-from-env";
 import { utf8 } from "../message/bytes.js";
-import { OptionError } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 import { AddressRefused, hostOf, isPrivateAddress } from "./guard.js";
 import { readWireHead, Wire } from "./wire.js";
 

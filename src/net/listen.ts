@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
-import { systemReason } from "../message/problem.js";
+import { systemReason } from "../message/error.js";
 
 /** Returns the port. */
 export async function listen(server: Server, port: number, host: string): Promise<number> {

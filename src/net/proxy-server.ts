@@ -2,7 +2,7 @@ import { createServer, type Server, type Socket } from "node:net";
 
 import type { RequestLine } from "../http/head.js";
 import { utf8 } from "../message/bytes.js";
-import { messageOf } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import type { Authority } from "./authority.js";
 import { listen } from "./listen.js";
 import { openTunnel } from "./tunnel.js";

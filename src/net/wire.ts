@@ -138,7 +138,10 @@ export class WireBody {
       used = this.#decoder.push(chunk, () => undefined);
       this.complete = this.#decoder.done;
       // Once the chunking is broken, only the connection can tell where the body ends.
-      if (this.#decoder.error) [this.end, used] = ["close", chunk.length];
+      if (this.#decoder.error) {
+        this.end = "close";
+        used = chunk.length;
+      }
     } else if (this.end !== "close") {
       used = Math.min(used, this.end);
       this.complete = (this.end -= used) === 0;

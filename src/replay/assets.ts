@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { builtFile } from "../io/node/require.js";
-import { type Exchange, Refusal, reply } from "./http.js";
+import { builtFile } from "../runtime/require.js";
+import { type Exchange, HttpError, reply } from "./http.js";
 
 const TYPES: Record<string, string> = { js: "text/javascript", css: "text/css", svg: "image/svg+xml" };
 const loaded = new Map<string, string>();
@@ -8,9 +8,9 @@ const loaded = new Map<string, string>();
 /** A file that was built from `src/client`. */
 export function asset(name: string): string {
   if (!loaded.has(name)) {
-    if (!/^[a-z-]+\.(?:js|css|svg)$/.test(name) || !existsSync(builtFile("client", name)))
-      throw new Refusal(404, "there is no such file");
-    loaded.set(name, readFileSync(builtFile("client", name), "utf8"));
+    if (!/^[a-z-]+\.(?:js|css|svg)$/.test(name) || !existsSync(builtFile("frontend", name)))
+      throw new HttpError(404, "there is no such file");
+    loaded.set(name, readFileSync(builtFile("frontend", name), "utf8"));
   }
   return loaded.get(name)!;
 }

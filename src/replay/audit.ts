@@ -1,10 +1,12 @@
 // What pages need, and whether replay would find it.
-import { type Capture, REVISIT } from "../archive/capture.js";
-import type { Collection } from "../archive/collection.js";
-import { DiskSet } from "../io/node/disk-set.js";
-import { turn } from "../io/node/threads.js";
-import { assetsOf, type Document, languageOf } from "../markup/document.js";
-import { isHtmlType, isSuccess, readContent } from "../tools/content.js";
+import { type Capture, REVISIT } from "../store/capture.js";
+import type { Collection } from "../store/collection.js";
+import { DiskSet } from "../storage/sqlite/disk-set.js";
+import { yieldToEventLoop } from "../runtime/concurrency.js";
+import { assetsOf, type ScannableDocument } from "../content/document.js";
+import { languageOf } from "../content/payload-type.js";
+import { isSuccess, readContent } from "../content/payload.js";
+import { isHtmlType } from "../content/payload-type.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
 import { contentOf } from "./entity.js";
 import { lookUp } from "./lookup/lookup.js";
@@ -18,7 +20,7 @@ export interface NeedOptions extends Pick<SourceOptions, "onError"> {
   /** Says whether this is the first time that it is asked about some text. */
   readonly isNew: (text: string) => boolean;
   /** Finds a document's assets, perhaps in another thread. */
-  readonly scan: (document: Document) => string[] | Promise<string[]>;
+  readonly scan: (document: ScannableDocument) => string[] | Promise<string[]>;
 }
 
 const versionOf = ({ digest, timestamp, url }: Capture): string => `${digest ?? timestamp} ${url}`;
@@ -71,7 +73,7 @@ export async function* needsOf(
         passOn(error, options);
         yield { url, from, state: "failed" };
       }
-      await turn();
+      await yieldToEventLoop();
     }
   }
 }

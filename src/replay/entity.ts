@@ -1,4 +1,4 @@
-import type { Collection } from "../archive/collection.js";
+import type { Collection } from "../store/collection.js";
 import type { View } from "../message/body.js";
 import { firstBytes, MIB, startsWith } from "../message/bytes.js";
 import { blockView } from "../warc/hashing.js";

@@ -15,7 +15,7 @@ export interface Exchange {
 }
 
 /** A request that is answered with an error status and this message. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly headers: HeaderList;
 
@@ -112,9 +112,9 @@ export async function sendEntity(
   const asked = isRange && first && last ? Math.min(Number(last) + 1, size!) : size;
   const end = entity.reach ? Math.min(entity.reach(start), asked!) : asked;
   if (isRange && start >= size!)
-    throw new Refusal(416, "the range starts after the end", ["Content-Range", `bytes */${size}`]);
+    throw new HttpError(416, "the range starts after the end", ["Content-Range", `bytes */${size}`]);
   if (isRange ? end === start : end !== size)
-    throw new Refusal(404, "only other ranges of this file were captured");
+    throw new HttpError(404, "only other ranges of this file were captured");
   if (isRange) headers.push("Content-Range", `bytes ${start}-${end! - 1}/${size}`);
   const isEmpty = status === 204 || status === 304;
   if (end !== undefined && !isEmpty) headers.push("Content-Length", String(end - start));

@@ -1,5 +1,5 @@
 // Pages of ours that are shown in place of an archived one.
-import { similarPages } from "../archive/similar.js";
+import { similarPages } from "../store/similar.js";
 import { escapeHtml } from "./assets.js";
 import { timeOf } from "../warc/date.js";
 import { byCloseness } from "./lookup/nearest.js";

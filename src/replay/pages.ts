@@ -1,5 +1,5 @@
-import { type Capture, REVISIT } from "../archive/capture.js";
-import type { Collection } from "../archive/collection.js";
+import { type Capture, REVISIT } from "../store/capture.js";
+import type { Collection } from "../store/collection.js";
 import { openMemento } from "./lookup/memento.js";
 
 /** The captures of a collection that are HTML pages which were fetched with success, in order of key and time. */

@@ -1,8 +1,8 @@
 // From a request to an archived response: what all three fronts share.
-import type { Collection } from "../archive/collection.js";
+import type { Collection } from "../store/collection.js";
 import { toByteString } from "../message/bytes.js";
 import { assembled, contentOf, type Entity, heldEntity } from "./entity.js";
-import { type Exchange, headerOf, headerSafe, Refusal, sentIn } from "./http.js";
+import { type Exchange, headerOf, headerSafe, HttpError, sentIn } from "./http.js";
 import { CALLBACK } from "./lookup/cache-busters.js";
 import { lookUp, type Match } from "./lookup/lookup.js";
 import { parseUrl } from "./rewrite/addresses.js";
@@ -18,7 +18,7 @@ export interface Visit {
   readonly destination: string | undefined;
 }
 
-export class NotArchived extends Refusal {
+export class NotArchived extends HttpError {
   constructor({ url, collection }: Pick<Visit, "url" | "collection">) {
     super(404, `${url} is not in the collection ${collection.name}`);
   }
@@ -57,14 +57,15 @@ export async function matchFor(
     (respelt === url ? undefined : await lookUp(collection, { ...wanted, url: respelt }));
   if (!match) throw new NotArchived(visit);
   if (match.status < 200 || match.status > 599)
-    throw new Refusal(502, `the capture has the status ${match.status}`);
+    throw new HttpError(502, `the capture has the status ${match.status}`);
   return match;
 }
 
 /** Where to send a browser that asked for a page by another path, such as without its final slash. Its links depend on it. */
 export function properPlace({ how, capture }: Match, { url, destination }: Visit): string | undefined {
   if (how !== "key" || destination === undefined || !isPage(destination)) return undefined;
-  const [asked, had] = [parseUrl(url), parseUrl(capture.url)];
+  const asked = parseUrl(url);
+  const had = parseUrl(capture.url);
   if (!asked || !had || asked.pathname.endsWith("/") === had.pathname.endsWith("/")) return undefined;
   return asked.origin + had.pathname + asked.search;
 }

@@ -1,5 +1,5 @@
 import { parseWarcDate, timeOf, toTimestamp } from "../warc/date.js";
-import { type Exchange, headerOf, Refusal } from "./http.js";
+import { type Exchange, headerOf, HttpError } from "./http.js";
 
 /** Stands for "the latest capture". */
 export const END_OF_TIME = "99991231235959";
@@ -9,7 +9,8 @@ export function lastMoment(digits: string): string {
   const padded = digits.padEnd(14, "9");
   const part = (from: number, least: number, most: number): string =>
     String(Math.max(least, Math.min(most, Number(padded.slice(from, from + 2))))).padStart(2, "0");
-  const [year, month] = [padded.slice(0, 4), part(4, 1, 12)];
+  const year = padded.slice(0, 4);
+  const month = part(4, 1, 12);
   const days = new Date(Date.UTC(Number(year), Number(month), 0)).getUTCDate();
   return year + month + part(6, 1, days) + part(8, 0, 23) + part(10, 0, 59) + part(12, 0, 59);
 }
@@ -26,5 +27,5 @@ export function acceptedTime(exchange: Exchange): string | undefined {
     ? new Date(value)
     : parseWarcDate(value);
   if (date && !Number.isNaN(date.getTime())) return toTimestamp(date);
-  throw new Refusal(400, 'Accept-Datetime must be a date such as "Fri, 01 Mar 2024 09:00:00 GMT"');
+  throw new HttpError(400, 'Accept-Datetime must be a date such as "Fri, 01 Mar 2024 09:00:00 GMT"');
 }

@@ -1,4 +1,4 @@
-import { listOf, type Sources } from "../io/node/host.js";
+import { listOf, type Sources } from "../storage/node/open.js";
 
 import { type Problem, WarcError } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";

@@ -1,8 +1,10 @@
-import { nodePlatform } from "../io/node/platform.js";
+import { nodePlatform } from "../codecs/node/platform.js";
 import { decodeByteString, encodeByteString, isUtf8, percentUnescape } from "../message/bytes.js";
 
 /** Well under every file system's limits, with room for a suffix. */
-const [MAX_NAME, MAX_PATH, MAX_DEPTH] = [120, 600, 24];
+const MAX_NAME = 120;
+const MAX_PATH = 600;
+const MAX_DEPTH = 24;
 
 /** What some system forbids or hides, what changes how text is shown, and `%` since it marks those. */
 const UNSAFE = /[\p{C}\p{Zl}\p{Zp}<>:"/\\|?*%]|^[. -]|[. ]$/gu;

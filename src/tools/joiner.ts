@@ -1,4 +1,4 @@
-import { ScratchFile } from "../io/node/scratch-file.js";
+import { ScratchFile } from "../storage/node/scratch-file.js";
 import type { Problem } from "../message/problem.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";

@@ -1,6 +1,6 @@
-import { REACH } from "../io/input.js";
-import type { WarcSource } from "../io/node/host.js";
-import { readWarc } from "../io/node/read.js";
+import { REACH } from "../storage/input.js";
+import type { WarcSource } from "../storage/node/open.js";
+import { readWarc } from "../read/node/read.js";
 import { indexOfBytes } from "../message/bytes.js";
 import { type Damage, WarcError } from "../message/problem.js";
 import { Digest } from "../warc/digest.js";

@@ -1,5 +1,5 @@
-import { REACH } from "../io/input.js";
-import { ScratchFile } from "../io/node/scratch-file.js";
+import { REACH } from "../storage/input.js";
+import { ScratchFile } from "../storage/node/scratch-file.js";
 import { NO_BYTES } from "../message/bytes.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";

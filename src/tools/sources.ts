@@ -1,8 +1,8 @@
-import { REACH } from "../io/input.js";
-import { listOf, type Sources, type WarcSource } from "../io/node/host.js";
-import { isRegularFile, OutputRefused } from "../io/node/output-path.js";
-import { readWarc } from "../io/node/read.js";
-import { isS3Url } from "../io/node/s3/address.js";
+import { REACH } from "../storage/input.js";
+import { listOf, type Sources, type WarcSource } from "../storage/node/open.js";
+import { isRegularFile, OutputRefused } from "../storage/node/output-path.js";
+import { readWarc } from "../read/node/read.js";
+import { isS3Url } from "../storage/s3/address.js";
 import type { JobOptions } from "../jobs/cluster.js";
 import { WarcError } from "../message/problem.js";
 import type { WarcRecord } from "../warc/record-types.js";
@@ -52,7 +52,7 @@ export function isSound(record: WarcRecord): Promise<boolean> {
 }
 
 /** Hands records to a writer without waiting for each, so that they are compressed side by side. */
-export class Outlet {
+export class RecordOutput {
   readonly writer: WarcWriter;
   records = 0;
   /** Some of the input was lost. */
@@ -102,14 +102,14 @@ export async function produce(
   target: WarcTarget,
   inputs: readonly WarcSource[],
   options: WriteOptions & SourceOptions,
-  work: (outlet: Outlet, reading: SourceOptions) => Promise<void>,
+  work: (outlet: RecordOutput, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
   const writer = createGuarded(target, options, inputs);
   const replaces =
     typeof target === "string" &&
     options.maxFileSize === undefined &&
     (isS3Url(target) ? options.overwrite : isRegularFile(target));
-  const outlet = new Outlet(writer);
+  const outlet = new RecordOutput(writer);
   let failures = 0;
   const { onError } = options;
   const noteError = (error: WarcError): void => {

@@ -1,12 +1,14 @@
 import { readIndex } from "../cdx/read-index.js";
 import { HttpResponse } from "../http/message.js";
-import { expanded } from "../io/node/folders.js";
-import { compileFilter, type Sources, type WarcSource } from "../io/node/host.js";
+import { expanded } from "../read/node/folders.js";
+import { compileFilter } from "../read/node/environment.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
 import { type Job, type ProblemRow, problemRows, report } from "../jobs/job.js";
-import { JobPool } from "../jobs/pool.js";
+import { JobRunner } from "../jobs/runner.js";
 import { flat } from "../message/bytes.js";
 import { MediaType } from "../message/media-type.js";
-import { OptionError, WarcError } from "../message/problem.js";
+import { WarcError } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { typeNameOf, type WarcRecord } from "../warc/record-types.js";
 import { isSound, passOn, type SourceOptions } from "./sources.js";
@@ -107,7 +109,8 @@ type StatsRow = { readonly kind: "stats"; readonly offset: number; readonly stat
 export const statsJob: Job<Pick<SourceOptions, "filter" | "types">, StatsRow> = {
   name: "stats",
   start({ filter: given, types }, emit) {
-    const [counts, filter] = [new Counts(), typeof given === "string" ? compileFilter(given) : given];
+    const counts = new Counts();
+    const filter = typeof given === "string" ? compileFilter(given) : given;
     const isChosen = (record: WarcRecord): boolean =>
       (!types || types.some((type) => type.toLowerCase() === typeNameOf(record).toLowerCase())) &&
       (!filter || filter(record));
@@ -138,7 +141,7 @@ export async function warcStats(sources: Sources, options: SourceOptions = {}): 
     }
   };
 
-  const pool = new JobPool(statsJob, { filter: options.filter, types: options.types }, options);
+  const pool = new JobRunner(statsJob, { filter: options.filter, types: options.types }, options);
   try {
     for await (const [source, batches] of pool.each(await expanded(sources))) {
       await addRows(batches)

@@ -1,8 +1,8 @@
-import type { Sources } from "../io/node/host.js";
+import type { Sources } from "../storage/node/open.js";
 import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
-import { OutputRefused, refuseS3 } from "../io/node/output-path.js";
+import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { flat } from "../message/bytes.js";
 import { toJson } from "../message/escape.js";
 import { WarcError } from "../message/problem.js";
@@ -39,7 +39,7 @@ export async function unpackWarc(
   if (existsSync(folder) && !statSync(folder).isDirectory())
     throw new OutputRefused(`${folder} is a file, not a folder`);
   if (!options.merge && existsSync(folder) && readdirSync(folder).length > 0) {
-    throw new OutputRefused(`${folder} is not empty`, { cause: "not-empty" });
+    throw new OutputRefused(`${folder} is not empty`, "output-not-empty");
   }
   mkdirSync(folder, { recursive: true });
   const tree = new FileTree(folder);

@@ -52,7 +52,8 @@ function generalSurt(url: string): string {
   let path = rawPath;
   if (host === "" && path !== "" && scheme.startsWith("http")) {
     const [, first = "", rest = ""] = /^\/*([^/]*)\/?(.*)$/s.exec(path)!;
-    [host, path] = [first, `/${rest}`];
+    host = first;
+    path = `/${rest}`;
   }
   host = canonicalHost(host);
   path = unescapeFully(path);
@@ -67,7 +68,8 @@ function generalSurt(url: string): string {
 }
 
 function trim(text: string, characters: string): string {
-  let [from, to] = [0, text.length];
+  let from = 0;
+  let to = text.length;
   while (from < to && characters.includes(text[from]!)) from++;
   while (to > from && characters.includes(text[to - 1]!)) to--;
   return text.slice(from, to);

@@ -1,7 +1,7 @@
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, LF, percentEscape, toByteString } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
-import { Headers, type Place } from "../message/headers.js";
+import { Headers, type FilePosition } from "../message/headers.js";
 import { overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { parseWarcDate } from "./date.js";
@@ -97,7 +97,7 @@ function splitLine(line: string): ArcFields | undefined {
 }
 
 /** Builds the WARC header that the record would have had. */
-function toHead(line: string, arc: ArcFields, sample: string, place: Place): Head {
+function toHead(line: string, arc: ArcFields, sample: string, place: FilePosition): Head {
   const quirks: Flaw[] = [];
   const isV2 =
     arc.middle.length >= 6 &&

@@ -1,4 +1,5 @@
-import { OptionError, quote } from "../message/problem.js";
+import { quote } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 
 const ISO =
   /^(\d{4})(?:-(\d\d)(?:-(\d{2,3})(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?)?)?$/i;

@@ -74,7 +74,8 @@ export class Digest {
   equals(other: Digest): boolean {
     if (this.algorithm !== other.algorithm) return false;
     if (this.value === other.value) return true;
-    const [mine, theirs] = [this.bytes, other.bytes];
+    const mine = this.bytes;
+    const theirs = other.bytes;
     return mine !== undefined && theirs !== undefined && toByteString(mine) === toByteString(theirs);
   }
 

@@ -7,7 +7,7 @@ import {
   scanFields,
   SizeGuess,
 } from "../message/fields.js";
-import { Headers, type Place } from "../message/headers.js";
+import { Headers, type FilePosition } from "../message/headers.js";
 import { type Limits, overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { isWarcDate } from "./date.js";
@@ -34,7 +34,7 @@ export interface Framing {
   /** What should follow a block. */
   readonly trailer: readonly number[];
   /** Parses the header at the start of `bytes`. `complete` says that no bytes follow them. */
-  parseHead(bytes: Uint8Array, complete: boolean, limits: Limits, place: Place): HeadResult;
+  parseHead(bytes: Uint8Array, complete: boolean, limits: Limits, place: FilePosition): HeadResult;
   /** Whether `bytes` start with a header's first line, or with as much of one as there are bytes. */
   startsRecord(bytes: Uint8Array): boolean;
   /** The next index in a byte string at which a header may start, or -1. */
@@ -107,7 +107,7 @@ function toHead(
   version: string,
   starts: FieldStarts,
   limits: Limits,
-  place: Place,
+  place: FilePosition,
 ): Head | Flaw {
   const headers = new Headers(text, starts, place);
   const size = starts[starts.length - 1]!;

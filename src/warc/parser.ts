@@ -116,7 +116,9 @@ export class WarcParser {
     const { version, headers, blockSize } = head;
     events.push({ type: "start", offset: this.#recordOffset, version, headers, contentLength: blockSize });
     [this.#held, this.#heldSize, this.#retryAt] = [[], 0, 0];
-    [this.#state, this.#count, this.#regularTrailer] = [blockSize > 0 ? "block" : "trailer", blockSize, true];
+    this.#state = blockSize > 0 ? "block" : "trailer";
+    this.#count = blockSize;
+    this.#regularTrailer = true;
     this.#anyTrailer = isVersionBlock(head);
     this.#position += head.size;
     return bytes.subarray(head.size);

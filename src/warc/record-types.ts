@@ -1,7 +1,7 @@
 import type { HttpRequest, HttpResponse } from "../http/message.js";
 import type { Block, Context } from "../message/block.js";
 import { toByteString } from "../message/bytes.js";
-import { Headers, type Place } from "../message/headers.js";
+import { Headers, type FilePosition } from "../message/headers.js";
 import { parseWarcDate } from "./date.js";
 import type { Head } from "./head.js";
 import { HttpRecord } from "./http-record.js";
@@ -164,7 +164,7 @@ export function looseRecord(
   head: Head,
   block: Block,
   context: Context,
-  place: Place,
+  place: FilePosition,
   stored?: { offset: number; length: number },
 ): BaseRecord {
   const extent = {

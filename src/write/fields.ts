@@ -8,7 +8,7 @@ export type Version = "WARC/1.1" | "WARC/1.0";
 export type Field = readonly [name: string, value: string];
 
 /** A record that may not be written. The writer adds the file and the offset. */
-export class Refusal extends Error {
+export class InvalidRecord extends Error {
   readonly flaw: Flaw;
 
   constructor(flaw: Flaw) {
@@ -17,8 +17,8 @@ export class Refusal extends Error {
   }
 }
 
-export function invalid(detail: string): Refusal {
-  return new Refusal({ code: "invalid-field", detail });
+export function invalid(detail: string): InvalidRecord {
+  return new InvalidRecord({ code: "invalid-field", detail });
 }
 
 export function toFields(init: FieldsInit | undefined): Field[] {

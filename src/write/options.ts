@@ -1,7 +1,7 @@
-import { checkCount } from "../io/reader.js";
+import { checkCount } from "../read/reader.js";
 import { MIB, startsWith } from "../message/bytes.js";
 import type { Platform } from "../message/platform.js";
-import { OptionError } from "../message/problem.js";
+import { OptionError } from "../message/error.js";
 import type { FieldsInit } from "./new-record.js";
 import type { Compression, Packer, PackOptions } from "./packer.js";
 import type { Sink } from "./sink.js";

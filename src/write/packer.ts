@@ -41,7 +41,8 @@ export async function* packLarge(
 ): AsyncIterable<Uint8Array> {
   const isGzip = compression === "gzip";
   const underWay: Promise<Uint8Array>[] = [];
-  let [crc, size] = [0, 0];
+  let crc = 0;
+  let size = 0;
   if (isGzip) yield GZIP_HEADER;
   for await (const piece of inPieces(chunks)) {
     if (isGzip) crc = packer.crc32(piece, crc);

@@ -14,7 +14,7 @@ import {
   fieldLines,
   invalid,
   newId,
-  Refusal,
+  InvalidRecord,
   type Version,
   warcFields,
 } from "./fields.js";
@@ -62,12 +62,12 @@ export function checkNew(record: NewRecord, usual: Style): () => Promise<RawReco
   const start = `${style.version}\r\n${fieldLines(fields)}`;
   const headers = parse(`${start}Content-Length: 0\r\n`);
   const flaw = refusalOf(headers, style.version);
-  if (flaw) throw new Refusal(flaw);
+  if (flaw) throw new InvalidRecord(flaw);
   if (
     start.length > style.context.limits.headerBytes - 1024 ||
     fields.length > style.context.limits.fieldCount - 8
   ) {
-    throw new Refusal({
+    throw new InvalidRecord({
       code: "limit-exceeded",
       detail: "the header is over the limit of 1 MiB or 10,000 fields",
     });
@@ -119,7 +119,7 @@ async function segments(
   style: Style,
 ): Promise<RawRecord[]> {
   if (record.segmentNumber !== undefined)
-    throw new Refusal({ code: "invalid-field", detail: "a segment cannot be segmented again" });
+    throw new InvalidRecord({ code: "invalid-field", detail: "a segment cannot be segmented again" });
   const size = style.segmentSize!;
   const records: RawRecord[] = [];
   for (let start = 0; start < whole.size; start += size) {

@@ -1,5 +1,6 @@
 import { MIB } from "../message/bytes.js";
-import { messageOf, WarcError } from "../message/problem.js";
+import { WarcError } from "../message/problem.js";
+import { messageOf } from "../message/error.js";
 import type { Files, Written } from "./files.js";
 import type { Unit } from "./units.js";
 
@@ -14,7 +15,8 @@ interface Entry {
 }
 
 /** How much may be waiting before `ready` holds a producer back. */
-const [MAX_WEIGHT, ENTRY_WEIGHT] = [12 * MIB, 4096];
+const MAX_WEIGHT = 12 * MIB;
+const ENTRY_WEIGHT = 4096;
 
 /** Writes records in the order in which they were handed in, however long each takes to get ready. */
 export class WriteQueue {

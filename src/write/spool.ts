@@ -1,4 +1,4 @@
-import { webChunks } from "../io/source.js";
+import { webChunks } from "../storage/source.js";
 import { type Block, memoryBlock } from "../message/block.js";
 import { concat, MIB, plainBytes, utf8 } from "../message/bytes.js";
 import type { BodyInit } from "./new-record.js";

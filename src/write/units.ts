@@ -1,6 +1,6 @@
-import type { Archive } from "../io/archive.js";
-import { REACH } from "../io/input.js";
-import { sourceChunks } from "../io/source.js";
+import type { Archive } from "../read/archive.js";
+import { REACH } from "../storage/input.js";
+import { sourceChunks } from "../storage/source.js";
 import { concat, MIB, NO_BYTES } from "../message/bytes.js";
 import { warcFraming } from "../warc/head.js";
 import type { BaseRecord } from "../warc/record.js";

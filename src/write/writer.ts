@@ -1,10 +1,10 @@
-import { DICTIONARY_MAGIC } from "../io/codecs/zstd-frame.js";
+import { DICTIONARY_MAGIC } from "../codecs/zstd-frame.js";
 import { concat } from "../message/bytes.js";
 import { resolveLimits } from "../message/limits.js";
 import { WarcError } from "../message/problem.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../runtime/version.js";
 import { BaseRecord } from "../warc/record.js";
-import { type Field, newId, Refusal, toFields } from "./fields.js";
+import { type Field, newId, InvalidRecord, toFields } from "./fields.js";
 import { Files, type Written } from "./files.js";
 import type { ExchangePart, FieldsInit, NewExchange, NewRecord } from "./new-record.js";
 import { checkWriteOptions, type Destination, type WriteHost, type WriteOptions } from "./options.js";
@@ -92,7 +92,8 @@ export class WarcWriter {
     this.#checkOpen();
     const { request = { http: {} }, response, ...shared } = exchange;
     const date = shared.date ?? new Date();
-    const [requestId, responseId] = [request.id ?? newId(), response.id ?? newId()];
+    const requestId = request.id ?? newId();
+    const responseId = response.id ?? newId();
     const side = (type: string, own: ExchangePart, id: string, other: string): NewRecord => {
       const headers = [...toFields(shared.headers), ...toFields(own.headers)];
       return {
@@ -199,7 +200,7 @@ export class WarcWriter {
     try {
       return check();
     } catch (error) {
-      throw error instanceof Refusal
+      throw error instanceof InvalidRecord
         ? new WarcError({ ...error.flaw, file: file || "<warcinfo>", offset: file ? this.position : 0 })
         : error;
     }

@@ -39,10 +39,10 @@ describe("graph pages", () => {
     const out = folder();
     const { status, stderr } = await warcsmith(["graph", "pages", warcFile(records), "-o", out]);
     const outside = pairs.filter((to) => !captured.includes(to)).length;
-    expect([status, stderr]).toEqual([
-      0,
+    expect(status).toBe(0);
+    expect(stderr).toBe(
       `200 URLs, 200 pages and ${pairs.length - outside} links; ${outside} links led outside\n`,
-    ]);
+    );
     expect(await urlsOf(out)).toEqual(captured);
     expect(lines(out, "links.tsv")).toEqual(linkLines(captured));
   });
@@ -56,7 +56,8 @@ describe("graph pages", () => {
   });
 
   test("takes its ids from a given map", async () => {
-    const [out, nodes] = [folder(), sorted([...captured.slice(20), "https://a.example/"])];
+    const out = folder();
+    const nodes = sorted([...captured.slice(20), "https://a.example/"]);
     const urlmap = join(folder(), "given.map");
     await warcsmith(["urlmap", "build", file(nodes.join("\n"), "list.txt"), "-o", urlmap]);
     expect(await pageGraph(warcFile(records), out, { urlmap })).toMatchObject({ unmapped: 20 });
@@ -64,7 +65,8 @@ describe("graph pages", () => {
   });
 
   test("keeps to a period, in a collection", async () => {
-    const [out, store] = [folder(), newStore()];
+    const out = folder();
+    const store = newStore();
     await store.ingest("c", warcFile(records));
     const flags = ["--store", store.location, "--name", "c", "--from", "2021", "--to", "2021-12"];
     await warcsmith(["graph", "pages", ...flags, "-o", out]);
@@ -88,8 +90,10 @@ describe("graph pages", () => {
   test("leaves an earlier graph alone", async () => {
     const out = folder({ "links.tsv": "earlier" });
     const { status, stderr } = await warcsmith(["graph", "pages", warcFile(records), "-o", out]);
-    expect([status, stderr]).toEqual([2, expect.stringContaining("--force")]);
-    expect([readdirSync(out), text(out, "links.tsv")]).toEqual([["links.tsv"], "earlier"]);
+    expect(status).toBe(2);
+    expect(stderr).toContain("--force");
+    expect(readdirSync(out)).toEqual(["links.tsv"]);
+    expect(text(out, "links.tsv")).toBe("earlier");
   });
 });
 
@@ -221,7 +225,8 @@ test("the HTML format is one page that draws the graph and can be explored", asy
     const canvas = document.querySelector("canvas");
     return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
   });
-  expect([errors, requests]).toEqual([[], [pathToFileURL(path).href]]);
+  expect(errors).toEqual([]);
+  expect(requests).toEqual([pathToFileURL(path).href]);
 });
 
 test.for([

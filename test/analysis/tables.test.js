@@ -54,7 +54,8 @@ test("links has every link of a generated site, with its anchor text", async () 
 });
 
 test("pages, images and files have the Archives Unleashed columns", async () => {
-  const [input, crawl_date] = [mixed(), "20240101000000"];
+  const input = mixed();
+  const crawl_date = "20240101000000";
   expect(await rowsOf("pages", input)).toEqual([
     {
       crawl_date,
@@ -116,7 +117,8 @@ test("captures has Common Crawl's columns, and its offsets lead to the records",
 
 test("pyarrow reads each table's Parquet as the rows of its JSON Lines", async (context) => {
   const python = pythonPeer(context);
-  const [out, input] = [folder(), [mixed(), warcFile(generatedSite(50).records)]];
+  const out = folder();
+  const input = [mixed(), warcFile(generatedSite(50).records)];
   for (const table of ["captures", "pages", "links", "images", "files"]) {
     await exportTable(table, input, join(out, `${table}.parquet`));
     const dump = `import json, pyarrow.parquet as pq
@@ -176,7 +178,9 @@ describe("revisits", () => {
 
   test("without their original are captures, with a warning", async () => {
     const { status, lines, stderr } = await warcsmith(["export", "captures", warcFile(revisits)]);
-    expect([status, lines.length, stderr]).toEqual([0, 4, expect.stringContaining("[missing-original]")]);
+    expect(status).toBe(0);
+    expect(lines).toHaveLength(4);
+    expect(stderr).toContain("[missing-original]");
   });
 });
 
@@ -202,7 +206,8 @@ test("a damaged record is reported and skipped, with exit status 1", async () =>
   );
   const input = file(joinBytes(members[0], flipped(members[1], 60), members[2], badCoding), "bad.warc.gz");
   const { status, lines, stderr } = await warcsmith(["export", "links", input]);
-  expect([status, lines.slice(1).map((line) => line.split(",")[1].at(-1))]).toEqual([1, ["1", "3"]]);
+  expect(status).toBe(1);
+  expect(lines.slice(1).map((line) => line.split(",")[1].at(-1))).toEqual(["1", "3"]);
   expect(stderr.match(/bad\.warc\.gz: offset \d+/g)).toEqual(
     [members[0].length, joinBytes(members).length].map((at) => `bad.warc.gz: offset ${at}`),
   );
@@ -263,7 +268,8 @@ test("on the corpus, links agree with parse5", async (context) => {
     .map((line) => join(root, JSON.parse(line).file));
   let count = 0;
   for (const path of files) {
-    const [expected, sources] = [[], new Set()];
+    const expected = [];
+    const sources = new Set();
     for await (const { url, status, contentType, content, record: one } of readResponses(path, {
       onDamage() {},
     })) {
@@ -320,7 +326,8 @@ describe("sql", () => {
 
   test("refuses a wrong query before it reads anything", async () => {
     const { status, stderr } = await warcsmith(["sql", "SELECT * FROM page", "absent.warc"]);
-    expect([status, stderr]).toEqual([2, expect.stringContaining("The tables are captures, pages")]);
+    expect(status).toBe(2);
+    expect(stderr).toContain("The tables are captures, pages");
   });
 });
 

@@ -28,7 +28,8 @@ test("record captures a script-built page over HTTPS, with a screenshot", async 
   const { urls, records, path } = await captured(join(cwd, "out.warc.gz"));
   expect([...new Set(urls)]).toEqual(LOADED.map((name) => origin + name));
   const picture = records.find(({ type }) => type === "resource");
-  expect([picture.url, picture.block.slice(1, 4)]).toEqual([`urn:screenshot:${origin}/`, "PNG"]);
+  expect(picture.url).toBe(`urn:screenshot:${origin}/`);
+  expect(picture.block.slice(1, 4)).toBe("PNG");
   await expectValid(context, path);
 });
 
@@ -42,7 +43,8 @@ test("a browser crawl follows script-made links, and dials neither private addre
   const { urls } = await crawled({ seeds: ["http://a.test/"], mirror: true, browser: true, network });
   expect([...new Set(urls)]).toEqual([...LOADED, "/built.html"].sort().map((name) => `http://a.test${name}`));
   expect(new Set(resolve.mock.calls.flat())).toEqual(new Set(["a.test", "inner.test"]));
-  expect([new Set(network.dialled), inner.log]).toEqual([new Set(["93.184.216.34"]), []]);
+  expect(new Set(network.dialled)).toEqual(new Set(["93.184.216.34"]));
+  expect(inner.log).toEqual([]);
 });
 
 test("scrolling panes are scrolled, and assets that the browser skips get its cookies", async (context) => {

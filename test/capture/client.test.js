@@ -55,10 +55,14 @@ describe("exact bytes", () => {
       });
       const archive = await recording(async (writer) => {
         const response = await createRecordingFetch(writer)(`${origin}/a?b#c`);
-        expect([response.status, await response.text()]).toEqual([200, "hello"]);
+        expect(response.status).toBe(200);
+        expect(await response.text()).toBe("hello");
       });
-      const [[response], [request]] = [archive.responses, archive.requests];
-      expect([response.url, response.block, request.block]).toEqual([`${origin}/a?b`, sent, requests[0]]);
+      const [response] = archive.responses;
+      const [request] = archive.requests;
+      expect(response.url).toBe(`${origin}/a?b`);
+      expect(response.block).toEqual(sent);
+      expect(request.block).toEqual(requests[0]);
       expect(response.record.headers.first("WARC-IP-Address")).toBe("127.0.0.1");
       expect(response.record.headers.has("WARC-Truncated")).toBe(false);
       expect(request.record.headers.first("WARC-Concurrent-To")).toBe(`<${response.record.id}>`);
@@ -202,11 +206,9 @@ describe("private addresses", () => {
     const { origin } = await site({ "/": redirect("http://inner.test/x") });
     const network = fakeNetwork(origin, { "inner.test": ["93.184.216.35", address] });
     const { cause, urls } = await failure("http://outer.test/", { network });
-    expect([cause.name, network.dialled, urls]).toEqual([
-      "AddressRefused",
-      ["93.184.216.34"],
-      ["http://outer.test/"],
-    ]);
+    expect(cause.name).toBe("AddressRefused");
+    expect(network.dialled).toEqual(["93.184.216.34"]);
+    expect(urls).toEqual(["http://outer.test/"]);
   });
 
   test("a host that the user names or allows is dialled", async () => {
@@ -296,7 +298,8 @@ test("fetch writes to a pipe, and exits 1 if a URL fails, keeping the rest", asy
     "/drop": (request) => request.socket.destroy(),
   });
   const { status, stderr, bytes } = await warcsmith(["fetch", "-A", "tester", `${origin}/drop`, origin]);
-  expect([status, log[0].headers["user-agent"]]).toEqual([1, "tester"]);
+  expect(status).toBe(1);
+  expect(log[0].headers["user-agent"]).toBe("tester");
   expect(stderr).toContain(`${origin}/drop: the server closed the connection`);
   expect((await captured(bytes)).paths).toEqual(["/", "/b"]);
   await expectValid(context, file(bytes));

@@ -114,7 +114,8 @@ describe("manners", () => {
   });
 
   test("by default, no more than two requests are at a host at once", async () => {
-    let [active, most] = [0, 0];
+    let active = 0;
+    let most = 0;
     const slow = (_, reply) => {
       most = Math.max(most, ++active);
       setTimeout(() => reply.end(String(active--)), 200);
@@ -158,7 +159,8 @@ describe("manners", () => {
     const { origin, log } = await site({ "/": `<img src="${other.origin}/a.png">` });
     const { text } = await crawled({ seeds: [origin], headers: { Authorization: "hunter2", From: "me" } });
     expect(log[0].headers.authorization).toBe("hunter2");
-    expect([other.log[0].headers.authorization, other.log[0].headers.from]).toEqual([undefined, "me"]);
+    expect(other.log[0].headers.authorization).toBeUndefined();
+    expect(other.log[0].headers.from).toBe("me");
     expect(text).not.toContain("hunter2");
   });
 });
@@ -222,7 +224,8 @@ describe("traps and limits", () => {
       mirror: true,
       ...limit,
     });
-    expect([reasons, summary.failedSeeds]).toEqual([[reason], 0]);
+    expect(reasons).toEqual([reason]);
+    expect(summary.failedSeeds).toBe(0);
   });
 });
 

@@ -1,12 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { parseSitemap } from "../../src/capture/crawl/sitemap.js";
-import { parseUrlList } from "../../src/capture/crawl/url-list.js";
-import { scanCss } from "../../src/markup/css.js";
-import { scanHtml } from "../../src/markup/html.js";
-import { scanScript } from "../../src/markup/script.js";
+import { parseSitemap } from "../../src/crawl/sitemap.js";
+import { parseUrlList } from "../../src/crawl/url-list.js";
+import { scanCss } from "../../src/content/css.js";
+import { scanHtml } from "../../src/content/html/references.js";
+import { scanScript } from "../../src/content/script.js";
 
 describe("lists of URLs", () => {
-  const [A, B] = ["http://a.test/x", "https://b.test/%C3%A9?q=1,2"];
+  const A = "http://a.test/x";
+  const B = "https://b.test/%C3%A9?q=1,2";
   const clean = `${A}\nhttps://b.test/é?q=1,2\n`;
   const urlsIn = (content) => Array.from(parseUrlList(Buffer.from(content), "list.txt"), String);
 

@@ -24,7 +24,8 @@ test.for([
     ["recorder", "--ca", file(ca), ...command, `${origin}/a`],
     { cwd },
   );
-  expect([status, stdout], stderr).toEqual([0, "secure"]);
+  expect(status, stderr).toBe(0);
+  expect(stdout, stderr).toBe("secure");
   const { urls, path } = await captured(join(cwd, "out.warc.gz"));
   expect(urls).toEqual([`${origin}/a`]);
   await expectValid(context, path);

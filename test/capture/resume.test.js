@@ -103,5 +103,6 @@ test("a crawl and an unpacking refuse an output in S3, before they fetch or writ
     expect(stderr).toContain(`cannot write straight to ${args.at(-1)}; name a local output`);
     expect(status).toBe(2);
   }
-  expect([log, readdirSync(cwd)]).toEqual([[], []]);
+  expect(log).toEqual([]);
+  expect(readdirSync(cwd)).toEqual([]);
 });

@@ -22,7 +22,8 @@ const records = [
   page("a"),
 ];
 const parts = records.map((part) => gzip(part));
-const [bytes, offsets] = [join(parts), offsetsOf(parts)];
+const bytes = join(parts);
+const offsets = offsetsOf(parts);
 
 describe("ls", () => {
   const listing = [
@@ -69,7 +70,8 @@ describe("ls", () => {
       file("<html>"),
       file(flipped(bytes, offsets[2] - 6)),
     ]);
-    expect([status, lines]).toEqual([1, listing.toSpliced(1, 1)]);
+    expect(status).toBe(1);
+    expect(lines).toEqual(listing.toSpliced(1, 1));
     expect(stderr.split("\n")).toEqual([
       "error: missing: cannot read: no such file or directory [unreadable]",
       expect.stringContaining("looks like an HTML page"),
@@ -87,7 +89,8 @@ describe("ls", () => {
     expect(await warcsmith(["ls", "-q", quirky])).toMatchObject({ status: 0, stderr: "" });
     expect(await warcsmith(["ls", "--strict", quirky])).toMatchObject({ status: 1, lines: [] });
     const damaged = await warcsmith(["ls", file(join(Array(50).fill(join(page("a"), "junk\r\n"))))]);
-    expect([damaged.lines.length, damaged.stderr.split("\n").length]).toEqual([50, 12]);
+    expect(damaged.lines).toHaveLength(50);
+    expect(damaged.stderr.split("\n")).toHaveLength(12);
   });
 
   test("escapes archived text", async () => {
@@ -159,7 +162,10 @@ describe("every command", () => {
     [[]],
   ])("%j is wrong usage", async (args) => {
     const { status, stdout, stderr } = await warcsmith(args);
-    expect([status, stdout, /^ +at /m.test(stderr), stderr !== ""]).toEqual([2, "", false, true]);
+    expect(status).toBe(2);
+    expect(stdout).toBe("");
+    expect(/^ +at /m.test(stderr)).toBe(false);
+    expect(stderr !== "").toBe(true);
   });
 
   test("has help that ends in an example", async () => {
@@ -185,14 +191,13 @@ describe("every command", () => {
     expect(await warcsmith(["cdx", "in.warc.gz", "-o", "alias", "--force"], { cwd })).toMatchObject({
       status: 2,
     });
-    expect([readFileSync(`${cwd}/out`, "utf8"), readFileSync(`${cwd}/in.warc.gz`)]).toEqual([
-      "precious",
-      bytes,
-    ]);
+    expect(readFileSync(`${cwd}/out`, "utf8")).toBe("precious");
+    expect(readFileSync(`${cwd}/in.warc.gz`)).toEqual(bytes);
     expect(await warcsmith(["cdx", "in.warc.gz", "-o", "out", "--force"], { cwd })).toMatchObject({
       status: 0,
     });
-    expect([readFileSync(`${cwd}/out`, "utf8").slice(0, 4), readdirSync(cwd).length]).toEqual([" CDX", 3]);
+    expect(readFileSync(`${cwd}/out`, "utf8").slice(0, 4)).toBe(" CDX");
+    expect(readdirSync(cwd)).toHaveLength(3);
   });
 
   test.runIf(existsSync("/dev/full"))("reports a full disk", async () => {

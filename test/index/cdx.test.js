@@ -3,7 +3,7 @@ import { join as joinPath } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cdxLines, indexWarc, readRecord } from "warcsmith";
-import { LineSorter } from "../../src/cdx/line-sorter.js";
+import { LineSorter } from "../../src/jobs/line-sorter.js";
 import {
   chunked,
   gzip,
@@ -74,7 +74,8 @@ test.for([
 });
 
 test("real archives are indexed and listed as by jwarc", async (context) => {
-  const [root, peer] = [corpus(context), jwarc(context)];
+  const root = corpus(context);
+  const peer = jwarc(context);
   const files = [
     "netarchivesuite+jwat/IAH-20080430204825-00000-blackbook.warc.gz",
     "netarchivesuite+jwat/IAH-20080430204825-00000-blackbook.arc.gz",
@@ -132,7 +133,8 @@ test("every entry leads back to its record", async () => {
 test("a file without offsets is refused with the remedy, and the other files are indexed", async () => {
   const whole = file(gzip(join(records)));
   const { status, lines, stderr } = await warcsmith(["cdxj", whole, sample()]);
-  expect([status, lines.length]).toEqual([1, 5]);
+  expect(status).toBe(1);
+  expect(lines).toHaveLength(5);
   expect(stderr).toMatch(/error: .*test\.warc.*warcsmith convert.*\[not-seekable\]/);
   await expect(collect(cdxLines([whole]))).rejects.toMatchObject({ code: "not-seekable" });
 });
@@ -140,7 +142,9 @@ test("a file without offsets is refused with the remedy, and the other files are
 test("a record that cannot be indexed is reported", async () => {
   const bytes = join(page("a", "", { fields: { "WARC-Date": "soon" } }), page("b"));
   const { status, lines, stderr } = await warcsmith(["cdxj", "-"], { input: bytes });
-  expect([status, lines.length, stderr]).toEqual([1, 1, expect.stringContaining("[unindexable]")]);
+  expect(status).toBe(1);
+  expect(lines).toHaveLength(1);
+  expect(stderr).toContain("[unindexable]");
   await expect(collect(indexWarc(bytes))).rejects.toMatchObject({ code: "unindexable", offset: 0 });
 });
 

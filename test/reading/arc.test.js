@@ -30,7 +30,8 @@ describe.each([
     expect(records[1].http.status).toBe(200);
     expect(new Set(records.map((r) => r.record.id)).size).toBe(3);
     const sought = await readRecord(join(parts), { offset: records[1].offset });
-    expect([sought.id, await sought.payload.text()]).toEqual([records[1].record.id, "hi"]);
+    expect(sought.id).toEqual(records[1].record.id);
+    expect(await sought.payload.text()).toBe("hi");
   });
 
   test("the version block's length may count its blank lines or not", async () => {
@@ -55,10 +56,8 @@ describe.each([
       arcHeader("1 1 Test\nURL IP-address Archive-date Content-type Archive-length\n<arcmetadata/>\n"),
       next,
     );
-    expect([v11.records[0].record.version, v11.records[0].block]).toEqual([
-      "ARC/1.1",
-      expect.stringContaining("<arcmetadata/>"),
-    ]);
+    expect(v11.records[0].record.version).toBe("ARC/1.1");
+    expect(v11.records[0].block).toContain("<arcmetadata/>");
     const v2 = await readArc(
       arcRecord(
         URL,

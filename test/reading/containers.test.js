@@ -143,7 +143,8 @@ describe("warc-zstd", () => {
   const dictionaryFrame = (bytes) => join("\x5d\x2a\x4d\x18", u32(bytes.length), bytes);
 
   test.for(["raw", "compressed"])("a %s dictionary is loaded, also before seeking", async (form, context) => {
-    const [zstd, trained] = [tool(context, "zstd"), dictionary(context)];
+    const zstd = tool(context, "zstd");
+    const trained = dictionary(context);
     const path = file(trained);
     const large = page("d", "large ".repeat(4_000_000));
     const frames = [...records, large].map((part) => zstd(["-c", "-D", path], part));

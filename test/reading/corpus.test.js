@@ -27,7 +27,8 @@ test("every undamaged file gives the listing that the peers agree on", async (co
       type.trim(),
       url?.replace(/^%20/, "") ?? null,
     ]);
-    expect([found, damage], file).toEqual([unfolded, []]);
+    expect(found, file).toEqual(unfolded);
+    expect(damage, file).toEqual([]);
   }
 });
 

@@ -3,7 +3,8 @@ import { gzip, httpBlock, join, offsetsOf, page, record, response } from "../sup
 import { failure, read, readHttp } from "../support/read.js";
 import { file } from "../support/system.js";
 
-const [a, c] = [page("a"), page("c")];
+const a = page("a");
+const c = page("c");
 const withLength = (length, block = "0123456789") =>
   page("b", block, { fields: { "Content-Length": length } });
 
@@ -92,12 +93,10 @@ test("a URL keeps its control bytes, bad UTF-8 and line breaks", async () => {
 
 test("a response of bare HTML is all body", async () => {
   const { http, payload, codes } = await readHttp(response("<html>\r\n\r\nhi"));
-  expect([http.version, http.status, payload, codes]).toEqual([
-    "HTTP/0.9",
-    200,
-    "<html>\r\n\r\nhi",
-    ["http-no-start-line"],
-  ]);
+  expect(http.version).toBe("HTTP/0.9");
+  expect(http.status).toBe(200);
+  expect(payload).toBe("<html>\r\n\r\nhi");
+  expect(codes).toEqual(["http-no-start-line"]);
 });
 
 test("zeros in place of a file's end are damage, but zeros after its end are padding", async () => {
@@ -112,7 +111,8 @@ test("zeros in place of a file's end are damage, but zeros after its end are pad
 
 test("a byte order mark is skipped", async () => {
   const { records, codes } = await read(join("\xef\xbb\xbf", a));
-  expect([records[0].offset, codes]).toEqual([3, ["byte-order-mark"]]);
+  expect(records[0].offset).toBe(3);
+  expect(codes).toEqual(["byte-order-mark"]);
 });
 
 test("an empty file has no records, and says so", async () => {

@@ -31,7 +31,8 @@ describe("heads", () => {
       reason: "OK",
       contentType: { essence: "text/html" },
     });
-    expect([http.headers.all("SET-COOKIE"), codes]).toEqual([["a=1", "b=2"], []]);
+    expect(http.headers.all("SET-COOKIE")).toEqual(["a=1", "b=2"]);
+    expect(codes).toEqual([]);
     const asked = await readHttp(request(httpBlock("a=1", [], "POST /form?x HTTP/1.0")));
     expect(asked).toMatchObject({
       http: { method: "POST", target: "/form?x", version: "HTTP/1.0" },
@@ -70,21 +71,17 @@ describe("heads", () => {
     ["no final line end", "HTTP/1.1 200 OK\r\nA: 1", "http-unterminated-head"],
   ])("a head with %s is read and kept", async (_, head, code) => {
     const { http, payload, codes } = await readHttp(response(head));
-    expect([http.headers.first("a"), text(http.headers.raw), payload, codes]).toEqual([
-      "1",
-      head,
-      "",
-      [code],
-    ]);
+    expect(http.headers.first("a")).toBe("1");
+    expect(text(http.headers.raw)).toEqual(head);
+    expect(payload).toBe("");
+    expect(codes).toEqual([code]);
   });
 
   test("values keep their control and non-ASCII bytes", async () => {
     const { http } = await readHttp(sent("", "Utf: caf\xc3\xa9", "Latin: caf\xe9", "Control: a\0\x01b"));
-    expect([
-      http.headers.first("utf"),
-      text(http.headers.rawValue("latin")),
-      http.headers.first("control"),
-    ]).toEqual(["café", "caf\xe9", "a\0\x01b"]);
+    expect(http.headers.first("utf")).toBe("café");
+    expect(text(http.headers.rawValue("latin"))).toBe("caf\xe9");
+    expect(http.headers.first("control")).toBe("a\0\x01b");
   });
 
   test("interim responses are passed over, but 101 is final", async () => {
@@ -93,12 +90,10 @@ describe("heads", () => {
       httpBlock("hi"),
     );
     const final = await readHttp(response(block));
-    expect([final.http.status, final.http.headers.has("link"), final.payload, final.block]).toEqual([
-      200,
-      false,
-      "hi",
-      text(block),
-    ]);
+    expect(final.http.status).toBe(200);
+    expect(final.http.headers.has("link")).toBe(false);
+    expect(final.payload).toBe("hi");
+    expect(final.block).toEqual(text(block));
     expect((await readHttp(response(httpBlock(httpBlock(), [], "HTTP/1.1 101 Switching")))).http.status).toBe(
       101,
     );
@@ -226,7 +221,8 @@ describe("chunking", () => {
       (body, size) => {
         const wire = chunked(body, size);
         for (let at = 0; at <= wire.length; at++) {
-          const [decoder, pieces] = [new ChunkDecoder(), []];
+          const decoder = new ChunkDecoder();
+          const pieces = [];
           decoder.push(wire.subarray(0, at), (piece) => pieces.push(piece));
           expect(text(body).startsWith(text(join(pieces)))).toBe(true);
           expect(decoder.complete).toBe(at >= wire.length - 2);
@@ -254,11 +250,9 @@ describe.each([
     for (const body of ["", "x", BODY, text(noise(100)), long, "\0".repeat(1 << 18)]) {
       const encoded = encoder(context)(join(body));
       const result = await readHttp(sent(chunked(encoded, 1000), header, "Transfer-Encoding: chunked"));
-      expect([result.payload === text(encoded), result.content === body, result.codes]).toEqual([
-        true,
-        true,
-        [],
-      ]);
+      expect(result.payload === text(encoded)).toBe(true);
+      expect(result.content === body).toBe(true);
+      expect(result.codes).toEqual([]);
     }
   });
 
@@ -277,11 +271,9 @@ describe.each([
     const { content, codes } = await readHttp(
       sent(encoder(context)(join(long)).subarray(0, 900_000), header),
     );
-    expect([content.length > 1_000_000, long.startsWith(content), codes]).toEqual([
-      true,
-      true,
-      ["http-truncated"],
-    ]);
+    expect(content.length > 1_000_000).toBe(true);
+    expect(long.startsWith(content)).toBe(true);
+    expect(codes).toEqual(["http-truncated"]);
   });
 
   test("never passes a corrupt body off as stored decoded", async (context) => {

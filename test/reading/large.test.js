@@ -37,7 +37,8 @@ describe.each([
     const reader = readWarc(inPieces(bytes, [70_000]));
     await reader.next();
     const { value: large } = await reader.next();
-    expect([large.length, (await large.http()).status]).toEqual([undefined, 200]);
+    expect(large.length).toBeUndefined();
+    expect((await large.http()).status).toBe(200);
     expect(body.equals(await large.payload.bytes())).toBe(true);
     expect(large.length).toBe(parts[1].length);
     await expect(large.block.bytes()).rejects.toMatchObject({ code: "body-unavailable" });
@@ -47,14 +48,16 @@ describe.each([
   test("can be read alone, from a file or a URL", async () => {
     for (const source of [file(bytes), await serve(ranges(bytes))]) {
       const large = await readRecord(source, { offset, length: end - offset });
-      expect([large.length, body.equals(await large.payload.bytes())]).toEqual([end - offset, true]);
+      expect(large.length).toEqual(end - offset);
+      expect(body.equals(await large.payload.bytes())).toBe(true);
     }
   });
 
   test("that is damaged at its end is withheld in a file, and fails its body in a stream", async () => {
     const damaged = flipped(bytes, end - 3);
     expect(await read(file(damaged))).toMatchObject({ names: ["a", "c"], damage: [{ offset, end }] });
-    const [outcomes, damage] = [[], []];
+    const outcomes = [];
+    const damage = [];
     for await (const record of readWarc(inPieces(damaged, [70_000]), { onDamage: (d) => damage.push(d) })) {
       outcomes.push(
         await record.block.bytes().then(

@@ -61,7 +61,11 @@ describe.each(Object.keys(files))("%s", (name) => {
     const [, from, to] = offsetsOf(parts);
     for (const end of positions(from + 1, to - 4)) {
       const { names, damage } = await read(open(join(parts).subarray(0, end)));
-      expect([names, damage.map((d) => [d.offset, d.end])], `cut at ${end}`).toEqual([["a"], [[from, end]]]);
+      expect(names, `cut at ${end}`).toEqual(["a"]);
+      expect(
+        damage.map((d) => [d.offset, d.end]),
+        `cut at ${end}`,
+      ).toEqual([[from, end]]);
     }
   });
 

@@ -41,7 +41,8 @@ const outcome = ({ records, losses, warnings }) => [
 ];
 
 function pushAll(pieces, options) {
-  const [parser, records] = [new WarcParser(options), []];
+  const parser = new WarcParser(options);
+  const records = [];
   const take = (events) => {
     for (const event of events) {
       if (event.type === "start") records.push([event.offset, undefined, ""]);
@@ -104,10 +105,8 @@ test("every cut of a plain file keeps the records before it, and reports the res
     const { records, losses } = await read(join(sample).subarray(0, cut));
     const whole = ends.filter((end) => end - 4 <= cut).length;
     const from = ends[whole - 1] ?? 0;
-    expect([records.length, losses], `cut at ${cut}`).toEqual([
-      whole,
-      cut > from ? [["truncated", from, cut]] : [],
-    ]);
+    expect(records.length, `cut at ${cut}`).toEqual(whole);
+    expect(losses, `cut at ${cut}`).toEqual(cut > from ? [["truncated", from, cut]] : []);
   }
 });
 

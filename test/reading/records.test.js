@@ -85,19 +85,16 @@ describe("fields", () => {
     });
     const { records, warnings } = await read(bytes);
     const { headers, type } = records[0].record;
-    expect([type, warnings]).toEqual(["response", []]);
-    expect([
-      headers.first("X-LIST"),
-      headers.all("x-List"),
-      headers.first("x-folded"),
-      headers.sole("x-empty"),
-    ]).toEqual(["a, B", ["a, B", "c"], "one two", ""]);
-    expect([
-      headers.contains("x-list", "b"),
-      headers.contains("x-list", "a, b"),
-      headers.has("x-lis"),
-      headers.sole("none"),
-    ]).toEqual([true, false, false, undefined]);
+    expect(type).toBe("response");
+    expect(warnings).toEqual([]);
+    expect(headers.first("X-LIST")).toBe("a, B");
+    expect(headers.all("x-List")).toEqual(["a, B", "c"]);
+    expect(headers.first("x-folded")).toBe("one two");
+    expect(headers.sole("x-empty")).toBe("");
+    expect(headers.contains("x-list", "b")).toBe(true);
+    expect(headers.contains("x-list", "a, b")).toBe(false);
+    expect(headers.has("x-lis")).toBe(false);
+    expect(headers.sole("none")).toBeUndefined();
     expect(() => headers.sole("x-list")).toThrow(
       expect.objectContaining({ code: "repeated-field", offset: 0 }),
     );
@@ -120,10 +117,8 @@ describe("fields", () => {
     "http://netpreserve.org/warc/1.0/identical-payload-digest",
   ])("the profile %s", async (written) => {
     const found = await withFields("revisit", { "WARC-Profile": written });
-    expect([found.profile, found.profileName]).toEqual([
-      written.replace(/[<>]/g, ""),
-      "identical-payload-digest",
-    ]);
+    expect(found.profile).toEqual(written.replace(/[<>]/g, ""));
+    expect(found.profileName).toBe("identical-payload-digest");
   });
 
   test.each([
@@ -139,7 +134,9 @@ describe("fields", () => {
   ])("the date %s", async (written, iso, codes) => {
     const result = await read(record({ version: "WARC/1.0", fields: { "WARC-Date": written } }));
     const { date, headers } = result.records[0].record;
-    expect([date?.toISOString(), headers.first("WARC-Date"), result.codes]).toEqual([iso, written, codes]);
+    expect(date?.toISOString()).toEqual(iso);
+    expect(headers.first("WARC-Date")).toEqual(written);
+    expect(result.codes).toEqual(codes);
   });
 });
 
@@ -285,7 +282,8 @@ describe("limits", () => {
           onDamage: (d) => damage.push(d.code),
         }),
       );
-      expect([rest.length, damage]).toEqual([1, ["limit-exceeded"]]);
+      expect(rest).toHaveLength(1);
+      expect(damage).toEqual(["limit-exceeded"]);
     }
   });
 

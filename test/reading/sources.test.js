@@ -44,11 +44,9 @@ test.each(Object.keys(sources))(
         damage: [],
       });
       const one = await readRecord(await open(), { offset });
-      expect([one.length, await one.block.text(), await one.block.text()]).toEqual([
-        parts[1].length,
-        "the page called b",
-        "the page called b",
-      ]);
+      expect(one.length).toEqual(parts[1].length);
+      expect(await one.block.text()).toBe("the page called b");
+      expect(await one.block.text()).toBe("the page called b");
 
       expect(await failure(await open(), { offset: offset + 5 })).toMatchObject({
         code: "bad-offset",
@@ -70,7 +68,8 @@ test.each(Object.keys(sources))(
 
 test("one record costs one request, for its bytes alone", async () => {
   const asked = [];
-  const [offset, length] = [members[0].length, members[1].length];
+  const offset = members[0].length;
+  const length = members[1].length;
   await readRecord(await serve(ranges(join(members), asked)), { offset, length });
   expect(asked).toEqual([`bytes=${offset}-${offset + length - 1}`]);
 });
@@ -105,11 +104,9 @@ test("credentials reach neither another origin nor an error message", async () =
   const error = await failure(`${first.replace("//", "//me:secret@")}/x?token=secret`, {
     headers: { Authorization: "secret" },
   });
-  expect([seen, error.code, error.message]).toEqual([
-    ["secret", undefined],
-    "unreadable",
-    `${first}/x: cannot read: the server answered 404 [unreadable]`,
-  ]);
+  expect(seen).toEqual(["secret", undefined]);
+  expect(error.code).toBe("unreadable");
+  expect(error.message).toBe(`${first}/x: cannot read: the server answered 404 [unreadable]`);
 });
 
 test("a source that cannot be read says why", async () => {
@@ -153,7 +150,8 @@ test("a stream or a server that has stalled does not hold up a signal or close()
     const pending = started && reader.next();
     await new Promise((resolve) => setImmediate(resolve));
     await reader.close();
-    expect([stream.destroyed, (await pending).done]).toEqual([true, started || undefined]);
+    expect(stream.destroyed).toBe(true);
+    expect((await pending).done).toEqual(started || undefined);
   }
 });
 

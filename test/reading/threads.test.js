@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { readWarc } from "warcsmith";
-import { loadLibdeflate } from "../../src/io/node/libdeflate.js";
+import { loadLibdeflate } from "../../src/codecs/node/libdeflate.js";
 import { flipped, gzip, join, noise, offsetsOf, page } from "../support/archives.js";
 import { read } from "../support/read.js";
 import { file, need, script, tool } from "../support/system.js";
@@ -21,7 +21,8 @@ function mixedMembers() {
 const members = mixedMembers();
 
 async function summary(path, threads) {
-  const [records, damage] = [[], []];
+  const records = [];
+  const damage = [];
   for await (const record of readWarc(path, {
     threads,
     onDamage: (d) => damage.push([d.code, d.offset, d.end]),
@@ -88,7 +89,8 @@ test("threads start for a large file only, and end with the loop, as does the fi
 });
 
 test.runIf(process.platform === "linux")("no way out of a loop leaves a file open", async () => {
-  const [sound, bad] = [file(join(members.slice(0, 3))), file("not an archive")];
+  const sound = file(join(members.slice(0, 3)));
+  const bad = file("not an archive");
   const before = readdirSync("/proc/self/fd").length;
   for await (const record of readWarc(sound)) if (record) break;
   const reader = readWarc(sound);

@@ -197,6 +197,7 @@ test("answers match pywb's on the same files", async (context) => {
       expected.status === 200 && actual.headers.location
         ? await ours(actual.headers.location.replace(/^.*?(?=\/c\/)/, ""))
         : actual;
-    expect([status, bytes.equals(expected.bytes)], line).toEqual([expected.status, true]);
+    expect(status, line).toEqual(expected.status);
+    expect(bytes.equals(expected.bytes), line).toBe(true);
   }
 });

@@ -137,7 +137,8 @@ async function expectFaithful(context, fronts, sites, url, visit) {
 }
 
 test("a classic site is the same through all three fronts", async (context) => {
-  const [home, cdn] = [await liveSite(), await liveSite()];
+  const home = await liveSite();
+  const cdn = await liveSite();
   const bare = cdn.origin.slice("http:".length);
   const head = `<!doctype html><meta charset=windows-1252><link rel=icon href="data:,"><link rel=stylesheet href="/look.css">`;
   home.pages = {
@@ -194,7 +195,8 @@ test("a classic site is the same through all three fronts", async (context) => {
 
 test("a Vite and React app is the same through the proxy and on its own origin", async (context) => {
   chromiumPath(context);
-  const [home, other] = [await liveSite(), await liveSite()];
+  const home = await liveSite();
+  const other = await liveSite();
   const outDir = folder();
   await build({
     root: join(ROOT, "test/fixtures/app"),
@@ -273,7 +275,8 @@ describe("a page that tries every way out", () => {
   };
 
   test("gets out when nothing contains it", async (context) => {
-    const [live, home] = [await liveSite(), await liveSite()];
+    const live = await liveSite();
+    const home = await liveSite();
     live.stop();
     home.pages = { "/": pageOf(live), "/rtc.svg": rtcOf(live) };
     const { page } = await openTab(context);
@@ -317,7 +320,9 @@ describe("a page that tries every way out", () => {
       capture("https://example.com/rtc.svg", rtcOf(live), { type: "image/svg+xml" }),
     ]);
     const { status, stderr } = await warcsmith(["screenshot", archive, "--png", folder()]);
-    expect([status, stderr, live.contacts]).toEqual([0, "took 1 picture\n", []]);
+    expect(status).toBe(0);
+    expect(stderr).toBe("took 1 picture\n");
+    expect(live.contacts).toEqual([]);
   });
 
   test.for(["sites", "paths"])(
@@ -444,10 +449,8 @@ test("browse opens Chromium on the proxy, and leaves no profile", async (context
   expect(String(await once(child.stderr, "data"))).toContain("is gone");
   child.kill("SIGINT");
   await once(child, "exit");
-  expect([live.contacts, readdirSync(TMPDIR).filter((name) => name.startsWith("warcsmith"))]).toEqual([
-    [],
-    [],
-  ]);
+  expect(live.contacts).toEqual([]);
+  expect(readdirSync(TMPDIR).filter((name) => name.startsWith("warcsmith"))).toEqual([]);
 });
 
 test("screenshot writes a picture of each page, at its own time", async (context) => {

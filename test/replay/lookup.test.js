@@ -158,10 +158,8 @@ test("a URL without a scheme stands for both", async () => {
   const { get } = await replaying([
     [capture(HOME, "old", { date: "2005" }), capture("https://example.com/", "new")],
   ]);
-  expect([(await get(raw("example.com/"))).text, (await get(raw("example.com", "2006"))).text]).toEqual([
-    "new",
-    "old",
-  ]);
+  expect((await get(raw("example.com/"))).text).toBe("new");
+  expect((await get(raw("example.com", "2006"))).text).toBe("old");
   expect((await get("/c/example.com/")).headers.location).toMatch(/2024\d+\/https:/);
 });
 
@@ -177,19 +175,20 @@ test("cache-busters are ignored for a page's parts, and never for pages", async 
   const { get } = await replaying([urls.map((url) => capture(HOME + url, url))]);
   const as = async (destination, url) =>
     (await get(HOME + url, { headers: { "Sec-Fetch-Dest": destination } })).status;
-  for (const url of ["app.js?v=2", "app.js", "api?_=1800000000000&id=1", "api?id=1"])
-    expect([await as("empty", url), await as("document", url), await as("iframe", url)], url).toEqual([
-      200, 404, 404,
-    ]);
+  for (const url of ["app.js?v=2", "app.js", "api?_=1800000000000&id=1", "api?id=1"]) {
+    expect(await as("empty", url), url).toBe(200);
+    expect(await as("document", url), url).toBe(404);
+    expect(await as("iframe", url), url).toBe(404);
+  }
   for (const url of ["api?id=2&_=1700000000000", "thread?t=2", "thumb.jpg?id=2", "thumb.jpg", "film.mp4?q=2"])
     expect(await as("video", url), url).toBe(404);
-  expect([await as("video", "film.mp4?q=1&player=x"), await as("script", "maps?api_key=abc")]).toEqual([
-    200, 200,
-  ]);
+  expect(await as("video", "film.mp4?q=1&player=x")).toBe(200);
+  expect(await as("script", "maps?api_key=abc")).toBe(200);
 });
 
 test("ranges are served from whole bodies, from large ones and from pieces", async () => {
-  const [small, large] = [noise(1000), noise(17_000_000)];
+  const small = noise(1000);
+  const large = noise(17_000_000);
   const piece = (url, from, to, stored = to) =>
     capture(url, small.subarray(from, stored), {
       status: 206,
@@ -229,7 +228,8 @@ test("ranges are served from whole bodies, from large ones and from pieces", asy
     expect((await range(name, `${body.length}-`)).status).toBe(416);
   }
   expect((await range("gap", "150-")).bytes).toEqual(small.subarray(150, 200));
-  expect([(await range("gap", "0-")).status, (await get(raw(`${HOME}gap`))).status]).toEqual([404, 404]);
+  expect((await range("gap", "0-")).status).toBe(404);
+  expect((await get(raw(`${HOME}gap`))).status).toBe(404);
 });
 
 test("id_ gives the payload as archived, and an archived 404 is told from a missing one", async () => {
@@ -305,7 +305,9 @@ test("a damaged record, an absurd header or a malformed request fails alone", as
       [Symbol.asyncIterator]()
       .next()
       .catch(() => {});
-  expect([(await get(raw(HOME))).text, (await get(HOME)).text, errors.length]).toEqual(["fine", "fine", 1]);
+  expect((await get(raw(HOME))).text).toBe("fine");
+  expect((await get(HOME)).text).toBe("fine");
+  expect(errors).toHaveLength(1);
 });
 
 test("unknown host names are refused", async () => {

@@ -15,7 +15,8 @@ const large = (seed = 0) =>
 
 test("every reading command gives from S3 what it gives from a file", async (context) => {
   const bucket = await newBucket(context);
-  const [path, url] = [file(SAMPLE, ODD), await bucket.put(`in/${ODD}`, SAMPLE)];
+  const path = file(SAMPLE, ODD);
+  const url = await bucket.put(`in/${ODD}`, SAMPLE);
   await bucket.put("in/notes.txt", "not an archive");
   for (const args of [
     ["ls"],
@@ -29,11 +30,9 @@ test("every reading command gives from S3 what it gives from a file", async (con
     const [local, object, prefix] = await Promise.all(
       [path, url, `${bucket.url}/in/`].map((input) => warcsmith([...args, input])),
     );
-    expect([object.status, object.stdout, prefix.stdout], object.stderr).toEqual([
-      0,
-      local.stdout,
-      local.stdout,
-    ]);
+    expect(object.status, object.stderr).toBe(0);
+    expect(object.stdout, object.stderr).toEqual(local.stdout);
+    expect(prefix.stdout, object.stderr).toEqual(local.stdout);
   }
   expect((await warcsmith(["extract", "--payload", url, 246])).stdout).toContain("Tide tables");
   expect((await read(`${bucket.url}/in/`)).records).toHaveLength(13);
@@ -43,10 +42,8 @@ test("one record, or one archive of a WACZ, is read by ranges", async (context) 
   const bucket = await newBucket(context);
   const wacz = join(folder(), "a.wacz");
   await createWacz(file(SAMPLE, "a.warc.gz"), wacz);
-  const [url, packed] = [
-    await bucket.put("a.warc.gz", SAMPLE),
-    await bucket.put("a.wacz", readFileSync(wacz)),
-  ];
+  const url = await bucket.put("a.warc.gz", SAMPLE);
+  const packed = await bucket.put("a.wacz", readFileSync(wacz));
   const requests = await meddling();
   expect((await readRecord(url, { offset: 246, length: 447 })).url).toBe("https://example.org/");
   expect(requests.map(({ headers }) => headers.range)).toEqual(["bytes=246-692"]);
@@ -71,10 +68,8 @@ test("a large object is divided among threads, and a long listing is paged", asy
 
 test("a read that is throttled and cut resumes at its offset, but only in the same object", async (context) => {
   const bucket = await newBucket(context);
-  const [archive, digests] = [
-    large(),
-    async (source) => (await read(source)).records.map(({ block }) => block.slice(-99)),
-  ];
+  const archive = large();
+  const digests = async (source) => (await read(source)).records.map(({ block }) => block.slice(-99));
   const url = await bucket.put("a.warc.gz", archive);
   let change = () => undefined;
   const requests = await meddling(
@@ -93,7 +88,8 @@ test("a read that is throttled and cut resumes at its offset, but only in the sa
 
 test("outputs are uploaded in parts, whole or not at all, through lost answers", async (context) => {
   const bucket = await newBucket(context);
-  const [input, out] = [file(large(), "in.warc.gz"), `${bucket.url}/out/${ODD}`];
+  const input = file(large(), "in.warc.gz");
+  const out = `${bucket.url}/out/${ODD}`;
   const seen = new Set();
   const requests = await meddling(({ method, url }) =>
     method !== "HEAD" && !url.endsWith("uploads=") && seen.size < seen.add(url).size
@@ -120,7 +116,8 @@ test("outputs are uploaded in parts, whole or not at all, through lost answers",
 
 test("tables, graphs, indexes and packages go to S3 too", async (context) => {
   const bucket = await newBucket(context);
-  const [input, local] = [file(SAMPLE, "a.warc.gz"), folder()];
+  const input = file(SAMPLE, "a.warc.gz");
+  const local = folder();
   for (const [args, name, ...written] of [
     [["cdx"], "a.cdx"],
     [["export", "pages"], "a.parquet"],
@@ -145,10 +142,8 @@ test("tables, graphs, indexes and packages go to S3 too", async (context) => {
 
 test("keys come from variables or a profile, or are left out, and are never shown", async (context) => {
   const bucket = await newBucket(context);
-  const [secret, open] = [
-    await bucket.put("secret.warc.gz", SAMPLE),
-    await bucket.put("open.warc.gz", SAMPLE, { "x-amz-acl": "public-read" }),
-  ];
+  const secret = await bucket.put("secret.warc.gz", SAMPLE);
+  const open = await bucket.put("open.warc.gz", SAMPLE, { "x-amz-acl": "public-read" });
   const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: key, AWS_ENDPOINT_URL: endpoint } = process.env;
   const home = folder({
     config: `[profile a.b]\r\nendpoint_url = ${endpoint}\r\n`,
@@ -176,9 +171,7 @@ test("keys come from variables or a profile, or are left out, and are never show
   vi.stubEnv("AWS_SESSION_TOKEN", "a-token");
   vi.stubEnv("AWS_SECRET_ACCESS_KEY", "a-wrong-secret");
   const { status, stderr } = await warcsmith(["ls", secret]);
-  expect([status, requests[0].headers["x-amz-security-token"], stderr]).toEqual([
-    1,
-    "a-token",
-    expect.not.stringMatching(/a-token|a-wrong/),
-  ]);
+  expect(status).toBe(1);
+  expect(requests[0].headers["x-amz-security-token"]).toBe("a-token");
+  expect(stderr).toEqual(expect.not.stringMatching(/a-token|a-wrong/));
 });

@@ -68,10 +68,12 @@ async function inputs() {
 test(
   "on a cluster, every job gives what it gives on local threads",
   async (context) => {
-    const [{ master }, files] = [services(context), await inputs()];
+    const { master } = services(context);
+    const files = await inputs();
     const stages = new Set();
     const everything = async (spark) => {
-      const [out, problems] = [folder(), []];
+      const out = folder();
+      const problems = [];
       const options = { spark, onDamage: (damage) => problems.push(damage) };
       await exportTable("captures", files, join(out, "captures.parquet"), options);
       await exportTable("links", files, join(out, "links.csv"), options);
@@ -95,7 +97,8 @@ test(
       };
     };
     const local = await everything(undefined);
-    expect([local.cdx.length > 700, local.problems.length]).toEqual([true, 8]);
+    expect(local.cdx.length > 700).toBe(true);
+    expect(local.problems).toHaveLength(8);
     expect(await everything(sparkFor(master, { onProgress: ({ stage }) => stages.add(stage) }))).toEqual(
       local,
     );
@@ -107,12 +110,14 @@ test(
 test(
   "executors read and write S3 with keys that reach no command line and no log",
   async (context) => {
-    const [{ master, folder: logs, env }, bucket] = [services(context), await newBucket(context)];
+    const { master, folder: logs, env } = services(context);
+    const bucket = await newBucket(context);
     const paths = await inputs();
     for (const [i, path] of paths.entries())
       await bucket.put(`in/${i} ${path.split("/").at(-1).replace("\\", "")}`, readFileSync(path));
     const spark = sparkFor(master, { work: `${bucket.url}/work` });
-    const [captures, options] = [[], { inPlace: true, text: false, onDamage() {} }];
+    const captures = [];
+    const options = { inPlace: true, text: false, onDamage() {} };
     for (const [name, more] of [
       ["local", {}],
       ["spark", { spark }],
@@ -126,7 +131,8 @@ test(
       });
       store.close();
     }
-    expect([captures[0].length > 700, captures[1]]).toEqual([true, captures[0]]);
+    expect(captures[0].length > 700).toBe(true);
+    expect(captures[1]).toEqual(captures[0]);
     expect(await bucket.get("spark.parquet")).toEqual(await bucket.get("local.parquet"));
 
     const commandLine = (pid) =>
@@ -177,7 +183,8 @@ test(
       ["run", "job.mjs", warcFile(records), "--spark", master, ...FLAGS],
       { cwd: place },
     );
-    expect([status, stderr]).toEqual([0, ""]);
+    expect(status).toBe(0);
+    expect(stderr).toBe("");
     expect(lines).toEqual(pages.map(({ url }) => JSON.stringify({ url: url.toUpperCase() })));
     for (const name of ["node", "executor"])
       expect(readFileSync(join(place, name), "utf8")).toMatch(/worker-\d\/.*\/job\//);
@@ -197,10 +204,8 @@ test(
       ["run", "job.mjs", ...files, "-o", "out.csv", "--spark", "local[2]", ...FLAGS],
       { cwd: place },
     );
-    expect([status, stderr]).toEqual([
-      1,
-      `error: a task failed 4 times on ${files[1]}: Node ended with status 3\n`,
-    ]);
+    expect(status).toBe(1);
+    expect(stderr).toBe(`error: a task failed 4 times on ${files[1]}: Node ended with status 3\n`);
     expect(readdirSync(place).filter((name) => name.startsWith("out"))).toEqual([]);
   },
   LONG,
@@ -211,5 +216,6 @@ test("a missing Spark says how to install it", async () => {
     ["stats", "--spark", "local", warcFile([capture("http://a/")])],
     { env: { PATH: folder() } },
   );
-  expect([status, stderr]).toEqual([1, expect.stringContaining("pip install pyspark")]);
+  expect(status).toBe(1);
+  expect(stderr).toContain("pip install pyspark");
 });

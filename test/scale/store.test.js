@@ -43,7 +43,8 @@ const many = (count, host = "a.org") =>
 storeSuite(async (context) => (await s3Store(context)).store);
 
 test("the UI, the CDX API and text search answer as they do for a local store", async (context) => {
-  const [{ store }, local] = [await s3Store(context), newStore()];
+  const { store } = await s3Store(context);
+  const local = newStore();
   const servers = [];
   for (const one of [store, local]) {
     await one.ingest("c", SAMPLE);
@@ -64,7 +65,8 @@ test("the UI, the CDX API and text search answer as they do for a local store", 
     "/c/2024id_/https://saltmere.example/visit",
   ]) {
     const [ours, expected] = await Promise.all(servers.map(({ get }) => get(path)));
-    expect([ours.status, ours.text], path).toEqual([200, expected.text]);
+    expect(ours.status, path).toBe(200);
+    expect(ours.text, path).toEqual(expected.text);
   }
   await store.dropFile("c", "a.warc.gz");
   expect(JSON.parse((await servers[0].get("/_/api/c/search?q=later")).text).total).toBe(0);
@@ -84,14 +86,15 @@ test("files are indexed in place, and changes to them and to copies are noticed"
   const servers = [await replaying(store), await replaying(local)];
   const statuses = () =>
     Promise.all(servers.map(async ({ get }) => (await get("/c/2024id_/https://tides.example/")).status));
-  expect([await statuses(), (await run("verify", "c")).status]).toEqual([[200, 200], 0]);
+  expect(await statuses()).toEqual([200, 200]);
+  expect((await run("verify", "c")).status).toBe(0);
 
   const copies = (await bucket.keys("store/")).filter((key) => key.includes("/files/"));
   expect(copies).toEqual([expect.stringContaining("store/copy/")]);
   for (const key of ["in/a.warc.gz", copies[0]]) await bucket.put(key, flipped(archive, 9));
-  expect([await statuses(), (await run("verify", "c")).status, (await run("verify", "copy")).status]).toEqual(
-    [[502, 502], 1, 1],
-  );
+  expect(await statuses()).toEqual([502, 502]);
+  expect((await run("verify", "c")).status).toBe(1);
+  expect((await run("verify", "copy")).status).toBe(1);
   await run("ingest", "-n", "copy", SAMPLE);
   expect((await run("verify", "copy")).status).toBe(0);
 
@@ -166,7 +169,8 @@ test("appends are merged, and a cold look-up costs two range reads of each run",
   expect((await manifest()).runs.map(({ lines }) => lines)).toEqual([50_000, 110]);
   const collection = await store.collection("c");
   const urls = await urlsOf(store);
-  expect([urls.length, new Set(urls).size]).toEqual([50_110, 50_110]);
+  expect(urls.length).toBe(50_110);
+  expect(new Set(urls).size).toBe(50_110);
   const span = { from: ["org,a)/", "0"], to: ["org,a)/~", "9"] };
   expect(
     (await collection.index.page({ ...span, reverse: true, skip: 45_000, limit: 2 })).map(({ url }) => url),
@@ -193,7 +197,8 @@ test("pywb reads the ZipNum index", async (context) => {
   await store.ingest("c", [SAMPLE, many(2000), warcFile([capture('http://a.org/é"\\ x')], "ü.warc")], {
     text: false,
   });
-  const [copy, prefix] = [folder(), `store/c/${(await manifest()).runs[0].id}`];
+  const copy = folder();
+  const prefix = `store/c/${(await manifest()).runs[0].id}`;
   for (const key of await bucket.keys(prefix))
     writeFileSync(join(copy, key.slice(prefix.length)), await bucket.get(key));
   const program = `import json, sys
@@ -211,7 +216,8 @@ print(json.dumps([[row["url"], row["timestamp"], row["filename"], int(row["offse
       one.length,
     ]);
     const { stdout, stderr } = await python(["-c", program, url], { cwd: copy });
-    expect([ours.length > 0, stdout && JSON.parse(stdout)], stderr).toEqual([true, ours]);
+    expect(ours.length > 0, stderr).toBe(true);
+    expect(stdout && JSON.parse(stdout), stderr).toEqual(ours);
   }
 });
 
@@ -242,11 +248,10 @@ async function overtaken(slow, quick) {
 
 test.for(["reindex", "ingest"])("a copy that is made during a slow %s is kept", async (work, context) => {
   const { bucket, store, location } = await s3Store(context);
-  const [url, options] = [await bucket.put("a.warc.gz", readFileSync(SAMPLE)), { text: false }];
-  const [inPlace, copy] = [
-    (to) => to.ingest("c", url, { ...options, inPlace: true }),
-    (to) => to.ingest("c", url, options),
-  ];
+  const url = await bucket.put("a.warc.gz", readFileSync(SAMPLE));
+  const options = { text: false };
+  const inPlace = (to) => to.ingest("c", url, { ...options, inPlace: true });
+  const copy = (to) => to.ingest("c", url, options);
   if (work === "reindex") await inPlace(store);
   await (work === "reindex"
     ? overtaken(
@@ -266,7 +271,8 @@ test.for(["reindex", "ingest"])("a copy that is made during a slow %s is kept", 
 
 test("a file that is dropped and added again during a reindex stays", async (context) => {
   const { store, location } = await s3Store(context);
-  const [other, options] = [opened(location), { text: false }];
+  const other = opened(location);
+  const options = { text: false };
   await store.ingest("c", [SAMPLE, many(1)], options);
   await overtaken(
     () => store.reindex("c", options),

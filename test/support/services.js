@@ -49,7 +49,8 @@ export async function newBucket(context) {
  * number of the answer's bytes after which to cut the connection, or a promise to wait for.
  */
 export async function meddling(meddle = () => undefined) {
-  const [target, requests] = [process.env.AWS_ENDPOINT_URL, []];
+  const target = process.env.AWS_ENDPOINT_URL;
+  const requests = [];
   const origin = await serve(async (request, reply) => {
     const { method, url, headers } = request;
     requests.push({ method, url, headers });

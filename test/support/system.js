@@ -23,7 +23,8 @@ export const file = (bytes, name = "test.warc") => join(folder({ [name]: bytes }
 /** Runs a program to its end, without blocking this process's servers. */
 export async function run(program, args, { input, ...options } = {}) {
   const child = spawn(program, args, options);
-  const [out, err] = [[], []];
+  const out = [];
+  const err = [];
   child.stdout.on("data", (chunk) => out.push(chunk));
   child.stderr.on("data", (chunk) => err.push(chunk));
   child.stdin.on("error", () => {}).end(input);

@@ -59,11 +59,9 @@ test("odd ARC records become valid WARC, and keep their header line", async () =
   await convertWarc(join(arcHeader(), odd, arcRecord("dns:example.com", noise(5 << 20))), path);
   expect(await collect(validateWarc(path))).toEqual([]);
   const { record, url } = (await read(path)).records[1];
-  expect([url, record.headers.first("ARC-Header-Line"), record.payloadDigest.algorithm]).toEqual([
-    "http://example.com/a%20b%E9",
-    expect.stringContaining("null no-type"),
-    "sha1",
-  ]);
+  expect(url).toBe("http://example.com/a%20b%E9");
+  expect(record.headers.first("ARC-Header-Line")).toContain("null no-type");
+  expect(record.payloadDigest.algorithm).toBe("sha1");
 });
 
 test("a real ARC becomes a WARC that jwarc accepts, with the same blocks", async (context) => {
@@ -88,14 +86,16 @@ test("segments are joined from files in any order, and incomplete ones are kept 
     joinSegments: true,
     types: ["response", "continuation"],
   });
-  const [[before], after] = [(await read(original)).records, (await read(`${where}/joined.warc`)).records];
+  const [before] = (await read(original)).records;
+  const after = (await read(`${where}/joined.warc`)).records;
   expect(
     after.map(({ record, block }) => [record.id, record.segmentNumber, record.headers.first("Note"), block]),
   ).toEqual([[before.record.id, undefined, "kept", before.block]]);
   expect(await collect(validateWarc(`${where}/joined.warc`))).toEqual([]);
 
   const partial = await warcsmith(["convert", "--join-segments", files[0], files[2], "-o", "-"]);
-  expect([partial.status, partial.stderr]).toEqual([1, expect.stringContaining("segment 2 is missing")]);
+  expect(partial.status).toBe(1);
+  expect(partial.stderr).toContain("segment 2 is missing");
   expect((await read(partial.bytes)).records.map(({ record }) => record.segmentNumber)).toEqual([
     undefined,
     undefined,
@@ -106,11 +106,13 @@ test("segments are joined from files in any order, and incomplete ones are kept 
 
 test("nothing of a large damaged record in a stream reaches the output", async () => {
   const large = gzip(page("large", Buffer.alloc(17 << 20)));
-  const [path, damage] = [`${folder()}/a.warc`, []];
+  const path = `${folder()}/a.warc`;
+  const damage = [];
   await convertWarc(inPieces(join(flipped(large, large.length - 6), gzip(records[0])), [4096]), path, {
     onDamage: (d) => damage.push(d.code),
   });
-  expect([readFileSync(path), damage]).toEqual([records[0], ["bad-checksum"]]);
+  expect(readFileSync(path)).toEqual(records[0]);
+  expect(damage).toEqual(["bad-checksum"]);
 });
 
 test("a failure leaves no output, and an input is never the output", async () => {
@@ -123,8 +125,8 @@ test("a failure leaves no output, and an input is never the output", async () =>
   });
   expect(readdirSync(cwd)).toEqual(["in.warc"]);
   const earlier = file("precious");
-  expect([
-    (await warcsmith(["convert", "in.warc", "missing", "-o", earlier, "--force"], { cwd })).status,
-    readFileSync(earlier, "utf8"),
-  ]).toEqual([1, "precious"]);
+  expect((await warcsmith(["convert", "in.warc", "missing", "-o", earlier, "--force"], { cwd })).status).toBe(
+    1,
+  );
+  expect(readFileSync(earlier, "utf8")).toBe("precious");
 });

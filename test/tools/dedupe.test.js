@@ -43,14 +43,10 @@ test("repeats become revisits that keep their id and HTTP header, across files",
     refersToUrl: "http://example.com/1",
     profileName: "identical-payload-digest",
   });
-  expect([block.endsWith("X: own\r\n\r\n"), await indexOf([capture(1, ONE)])]).toEqual([
-    true,
-    expect.stringContaining(record.payloadDigest.base32),
-  ]);
-  expect([
-    await collect(validateWarc(`${cwd}/b-dedup.warc`)),
-    (await jwarc(context)(["validate", `${cwd}/b-dedup.warc`])).status,
-  ]).toEqual([[], 0]);
+  expect(block.endsWith("X: own\r\n\r\n")).toBe(true);
+  expect(await indexOf([capture(1, ONE)])).toContain(record.payloadDigest.base32);
+  expect(await collect(validateWarc(`${cwd}/b-dedup.warc`))).toEqual([]);
+  expect((await jwarc(context)(["validate", `${cwd}/b-dedup.warc`])).status).toBe(0);
 });
 
 test("jwarc's flags", async () => {
@@ -67,10 +63,8 @@ test("jwarc's flags", async () => {
   expect((await warcsmith(["dedupe", "-n", "-v", "-j", "1", "a.warc"], { cwd })).stderr).toMatch(
     /\/3 repeats .*\nwould dedupe 1 of 5/,
   );
-  expect([(await warcsmith(["dedupe", "-nq", "a.warc"], { cwd })).stderr, readdirSync(cwd)]).toEqual([
-    "",
-    ["a.warc"],
-  ]);
+  expect((await warcsmith(["dedupe", "-nq", "a.warc"], { cwd })).stderr).toBe("");
+  expect(readdirSync(cwd)).toEqual(["a.warc"]);
 });
 
 test("different payloads with one claimed digest are never merged, nor made ambiguous", async () => {
@@ -109,10 +103,8 @@ test("a damaged record is no original", async () => {
 });
 
 describe("against an index", () => {
-  const [earlier, inputs] = [
-    [capture(1, ONE), capture(2, ONE)],
-    [capture(5, ONE), capture(6, TWO)],
-  ];
+  const earlier = [capture(1, ONE), capture(2, ONE)];
+  const inputs = [capture(5, ONE), capture(6, TWO)];
 
   test.each([
     ["CDX", (text) => text],
@@ -182,11 +174,9 @@ describe("against an index", () => {
       ["dedupe", "a.warc", "--cdx-server", await serve((_, reply) => reply.writeHead(403).end())],
       { cwd },
     );
-    expect([status, stderr, readdirSync(cwd)]).toEqual([
-      1,
-      expect.stringContaining("the CDX server failed"),
-      ["a.warc"],
-    ]);
+    expect(status).toBe(1);
+    expect(stderr).toContain("the CDX server failed");
+    expect(readdirSync(cwd)).toEqual(["a.warc"]);
   });
 });
 
@@ -216,8 +206,6 @@ test("an older capture, and one with an invalid field, stay as they are", async 
 
 test("two inputs may not share an output's name", async () => {
   const cwd = folder({ "a.warc": capture(1, ONE), "a.warc.open": capture(2, ONE) });
-  expect([
-    (await warcsmith(["dedupe", "--force", "a.warc", "a.warc.open"], { cwd })).status,
-    readdirSync(cwd).length,
-  ]).toEqual([2, 2]);
+  expect((await warcsmith(["dedupe", "--force", "a.warc", "a.warc.open"], { cwd })).status).toBe(2);
+  expect(readdirSync(cwd)).toHaveLength(2);
 });

@@ -133,7 +133,8 @@ test("a syntax error shows a caret and exits 2, wherever a filter is taken", asy
 });
 
 test("--filter applies to the commands that read records", async () => {
-  const [path, filter] = [file(bytes), ["--filter", ":status == 404"]];
+  const path = file(bytes);
+  const filter = ["--filter", ":status == 404"];
   expect((await warcsmith(["ls", ...filter, path])).lines).toHaveLength(1);
   expect((await warcsmith(["cdxj", ...filter, path])).lines).toHaveLength(1);
   expect(JSON.parse((await warcsmith(["stats", "--json", ...filter, path])).stdout).records).toBe(1);

@@ -57,10 +57,11 @@ describe.each(["a.warc", "a.warc.gz", "a.warc.zst"])("%s", (name) => {
       const expected = sound.filter(({ offset, length }) => offset + length - slack <= cut);
       const from = sound[expected.length]?.offset ?? cut;
       const { records, lost } = await repaired(bytes.subarray(0, cut));
-      expect([records.map(whole), lost.map((d) => [d.offset, d.end])], `cut at ${cut}`).toEqual([
-        expected.map(whole),
-        from < cut ? [[from, cut]] : [],
-      ]);
+      expect(records.map(whole), `cut at ${cut}`).toEqual(expected.map(whole));
+      expect(
+        lost.map((d) => [d.offset, d.end]),
+        `cut at ${cut}`,
+      ).toEqual(from < cut ? [[from, cut]] : []);
     }
   });
 });
@@ -99,16 +100,12 @@ test("the command gives an .open file its name, lists what is lost, and leaves t
   const { status, stdout, stderr } = await warcsmith(["repair", "a.warc.gz.open", "-o", "a.warc.gz"], {
     cwd,
   });
-  expect([status, stdout, stderr]).toEqual([
-    1,
-    expect.stringContaining(`lost bytes ${offsetsOf(parts)[2]} to ${bytes.length}`),
-    expect.stringContaining("saved 2 records"),
-  ]);
-  expect([
-    readFileSync(`${cwd}/a.warc.gz.open`),
-    readFileSync(`${cwd}/a.warc.gz`),
-    readdirSync(cwd).length,
-  ]).toEqual([bytes, join(parts.slice(0, 2)), 3]);
+  expect(status).toBe(1);
+  expect(stdout).toContain(`lost bytes ${offsetsOf(parts)[2]} to ${bytes.length}`);
+  expect(stderr).toContain("saved 2 records");
+  expect(readFileSync(`${cwd}/a.warc.gz.open`)).toEqual(bytes);
+  expect(readFileSync(`${cwd}/a.warc.gz`)).toEqual(join(parts.slice(0, 2)));
+  expect(readdirSync(cwd)).toHaveLength(3);
   expect(await collect(validateWarc(`${cwd}/a.warc.gz`))).toEqual([]);
   expect(await warcsmith(["repair", "sound", "-o", "b.warc"], { cwd })).toMatchObject({
     status: 0,

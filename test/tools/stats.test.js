@@ -56,9 +56,7 @@ test("the table has bars on a terminal only, and escapes its keys", async (conte
     `"${process.execPath}" "${BIN}" stats "${path}"`,
     "/dev/null",
   ]);
-  expect([stdout.includes("█"), stdout.includes("%1B[2j"), stdout.includes("\x1b[2j")]).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  expect(stdout.includes("█")).toBe(true);
+  expect(stdout.includes("%1B[2j")).toBe(true);
+  expect(stdout.includes("\x1b[2j")).toBe(false);
 });

@@ -116,7 +116,8 @@ test("no URL escapes the folder, overwrites another's file, or fails", () => {
       expect(paths.map((path) => readFileSync(`${parent}/out/${path}`, "utf8"))).toEqual(
         twice.map((_, i) => `${i}`),
       );
-      expect([readdirSync(parent), filesUnder(parent).length]).toEqual([["out"], twice.length + 1]);
+      expect(readdirSync(parent)).toEqual(["out"]);
+      expect(filesUnder(parent).length).toEqual(twice.length + 1);
       expect(
         paths.filter((path) => /(^|\/)\.|[\\:\p{C}]/u.test(path) || Buffer.byteLength(path) > 800),
       ).toEqual([]);
@@ -133,10 +134,8 @@ test("a folder that is in use needs --force, and even then nothing in it is repl
   writeFileSync(`${cwd}/out/manifest.jsonl`, "mine");
   expect((await warcsmith(["unpack", "a.warc", "-o", "out"], { cwd })).status).toBe(2);
   expect((await warcsmith(["unpack", "a.warc", "-o", "out", "--force"], { cwd })).status).toBe(0);
-  expect([readdirSync(`${cwd}/outside`), readFileSync(`${cwd}/out/manifest.jsonl`, "utf8")]).toEqual([
-    [],
-    "mine",
-  ]);
+  expect(readdirSync(`${cwd}/outside`)).toEqual([]);
+  expect(readFileSync(`${cwd}/out/manifest.jsonl`, "utf8")).toBe("mine");
   expect(manifestOf(`${cwd}/out/manifest~2.jsonl`).map(({ path }) => path)).toEqual([
     "link~2/x.html",
     "real/x~2.html",
@@ -150,12 +149,10 @@ test("a body that cannot be decoded is reported, and saved as it is stored", asy
     await warcsmith(["unpack", file(join(response(block), resource("http://a/b"))), "-o", out]),
   ).toMatchObject({ status: 1, stderr: expect.stringContaining("[bad-coding]") });
   const [first, second] = manifestOf(`${out}/manifest.jsonl`);
-  expect([first.error, readFileSync(`${out}/${first.path}`), second.path, filesUnder(out).length]).toEqual([
-    "bad-coding",
-    block,
-    "a/b.html",
-    3,
-  ]);
+  expect(first.error).toBe("bad-coding");
+  expect(readFileSync(`${out}/${first.path}`)).toEqual(block);
+  expect(second.path).toBe("a/b.html");
+  expect(filesUnder(out)).toHaveLength(3);
 });
 
 test("segments are joined, and an incomplete set is reported", async () => {

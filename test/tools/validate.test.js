@@ -103,10 +103,8 @@ test("jwarc's flags", async () => {
       (line) => JSON.parse(line).code,
     );
   const extended = withFields({ Note: "x", "WARC-Truncated": "bored" }, { type: "custom" });
-  expect([await run(extended), await run(extended, "--forbid-extensions", "-j", "2")]).toEqual([
-    [],
-    Array(3).fill("extension"),
-  ]);
+  expect(await run(extended)).toEqual([]);
+  expect(await run(extended, "--forbid-extensions", "-j", "2")).toEqual(Array(3).fill("extension"));
   expect(await run(withFields({ "WARC-Date": null }), "--no-header-validation")).toEqual([]);
   expect(await run(gzip(join(page("a"), page("b"))), "--no-gzip-validation")).toEqual([]);
   expect((await warcsmith(["validate", "-v", file(page("a"))])).stdout).toContain(
@@ -118,7 +116,8 @@ test("the command gives codes and offsets, and exits 1 only for errors", async (
   const parts = [chunkedWith(digest(wire)), withFields({ "WARC-Block-Digest": digest("") })];
   const path = file(join(parts));
   const { status, lines, stderr } = await warcsmith(["validate", path]);
-  expect([status, stderr]).toEqual([1, "not valid: 2 records, 1 error, 1 warning\n"]);
+  expect(status).toBe(1);
+  expect(stderr).toBe("not valid: 2 records, 1 error, 1 warning\n");
   expect(lines[1]).toMatch(new RegExp(`^error: ${path}: offset ${parts[0].length}: .*\\[block-digest\\]$`));
   expect(JSON.parse((await warcsmith(["validate", "--json", path])).lines[1])).toEqual({
     severity: "error",
@@ -192,8 +191,6 @@ test.for([
   ["netarchivesuite+jwat/invalid-warcfile-lonely-revisit.warc", 1],
 ])("jwarc comes to the same verdict on %s", async ([name, status], context) => {
   const path = joinPath(corpus(context), name);
-  expect([
-    (await warcsmith(["validate", path])).status,
-    (await jwarc(context)(["validate", path])).status,
-  ]).toEqual([status, status]);
+  expect((await warcsmith(["validate", path])).status).toEqual(status);
+  expect((await jwarc(context)(["validate", path])).status).toEqual(status);
 });

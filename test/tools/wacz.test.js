@@ -118,7 +118,8 @@ test("a package holds seekable archives, a sorted index that leads to their reco
 });
 
 test("wacz validate accepts it, and refuses it with a changed hash", async (context) => {
-  const [wacz, path] = [pythonPeer(context, "wacz"), await sample()];
+  const wacz = pythonPeer(context, "wacz");
+  const path = await sample();
   expect(await wacz(["validate", "-f", path])).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("Validation succeeded"),
@@ -180,7 +181,8 @@ test("one record is fetched by Range without the rest, and an offset has to say 
   expect((await warcsmith(["extract", "--payload", `${url}#archive/plain.warc`, 0])).stdout).toBe(
     "the page called c",
   );
-  expect([asked.length < 8, asked.includes(undefined)]).toEqual([true, false]);
+  expect(asked.length < 8).toBe(true);
+  expect(asked.includes(undefined)).toBe(false);
   expect(await warcsmith(["extract", path, 0])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("#archive/my-crawl.warc.gz"),
@@ -208,10 +210,8 @@ test("a broken package or another kind of ZIP says so, and damage inside names i
 
 test("a failure leaves no package", async () => {
   const cwd = folder({ "a.warc": page("a") });
-  expect([
-    (await warcsmith(["wacz", "a.warc", "missing", "-o", "a.wacz"], { cwd })).status,
-    readdirSync(cwd),
-  ]).toEqual([1, ["a.warc"]]);
+  expect((await warcsmith(["wacz", "a.warc", "missing", "-o", "a.wacz"], { cwd })).status).toBe(1);
+  expect(readdirSync(cwd)).toEqual(["a.warc"]);
 });
 
 test("py-wacz's own packages are read and pass", async (context) => {

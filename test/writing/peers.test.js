@@ -44,11 +44,9 @@ describe.each([
       context,
       "warcio",
     )(["check", "-v", await written(records, name, options)]);
-    expect([status, /failed/.test(stdout), stdout.match(/digest pass/g).length]).toEqual([
-      0,
-      false,
-      records.length - 1,
-    ]);
+    expect(status).toBe(0);
+    expect(/failed/.test(stdout)).toBe(false);
+    expect(stdout.match(/digest pass/g).length).toEqual(records.length - 1);
   });
 
   test("is read and verified by FastWARC", async (context) => {
@@ -70,7 +68,8 @@ test("the peers notice a changed byte, so their approval means something", async
 });
 
 test("zstd frames have the content size, checksum and dictionary id that warc-zstd requires", async (context) => {
-  const [zstd, trained] = [tool(context, "zstd"), dictionary(context)];
+  const zstd = tool(context, "zstd");
+  const trained = dictionary(context);
   const path = await written(records, "a.warc.zst", { dictionary: trained });
   const bytes = readFileSync(path);
   const found = (await read(path)).records;

@@ -58,7 +58,8 @@ describe.each(["a.warc", "a.warc.gz", "a.warc.zst", "dictionary.warc.zst"])("%s"
           record.headers.first("note"),
         ]),
       ).toEqual(given.map((r, i) => [places[i], text(r.body), r.note]));
-      expect([found.damage, found.codes]).toEqual([[], given.length > 0 ? [] : ["empty-file"]]);
+      expect(found.damage).toEqual([]);
+      expect(found.codes).toEqual(given.length > 0 ? [] : ["empty-file"]);
     });
     await fc.assert(property, { numRuns: 30 });
   });
@@ -81,12 +82,10 @@ describe.each(["a.warc", "a.warc.gz", "a.warc.zst", "dictionary.warc.zst"])("%s"
       { threads: 3, ...optionsFor(context) },
     );
     const { records, warnings, damage } = await read(path);
-    expect([records.length, records.every((r, i) => r.block === bodies[i]), warnings, damage]).toEqual([
-      600,
-      true,
-      [],
-      [],
-    ]);
+    expect(records).toHaveLength(600);
+    expect(records.every((r, i) => r.block === bodies[i])).toBe(true);
+    expect(warnings).toEqual([]);
+    expect(damage).toEqual([]);
   });
 });
 
@@ -101,11 +100,9 @@ describe("what is filled in", () => {
       for (const body of [block, inPieces(block, [5])]) {
         const record = await fieldsOf({ type: "response", url: URL, body }, { digest });
         const hex = (bytes) => createHash(digest).update(bytes).digest("hex");
-        expect([record.blockDigest.hex, record.payloadDigest.hex, record.contentLength]).toEqual([
-          hex(block),
-          hex(gzip("hello")),
-          block.length,
-        ]);
+        expect(record.blockDigest.hex).toEqual(hex(block));
+        expect(record.payloadDigest.hex).toEqual(hex(gzip("hello")));
+        expect(record.contentLength).toEqual(block.length);
         expect(record.blockDigest.raw).toMatch(digest === "sha1" ? /^sha1:[A-Z2-7]{32}$/ : /^\w+:[\da-f]+$/);
       }
     },
@@ -113,11 +110,9 @@ describe("what is filled in", () => {
 
   test("ids, dates and types", async () => {
     const record = await fieldsOf(resource("é"));
-    expect([record.id, record.contentType.raw, record.contentLength]).toEqual([
-      expect.stringMatching(/^urn:uuid:[\da-f-]{36}$/),
-      "text/plain; charset=utf-8",
-      2,
-    ]);
+    expect(record.id).toMatch(/^urn:uuid:[\da-f-]{36}$/);
+    expect(record.contentType.raw).toBe("text/plain; charset=utf-8");
+    expect(record.contentLength).toBe(2);
     expect(Math.abs(record.date - Date.now())).toBeLessThan(60_000);
     const dated = async (date, version) =>
       (await fieldsOf(resource("", { date }), { version })).headers.first("WARC-Date");
@@ -129,10 +124,8 @@ describe("what is filled in", () => {
     const record = await fieldsOf(
       resource("", { url: "<http://example.com/a b>", ipAddress: "2001:0DB8:0:0:0:0:0:1" }),
     );
-    expect([record.headers.first("WARC-Target-URI"), record.ipAddress]).toEqual([
-      "http://example.com/a%20b",
-      "2001:db8::1",
-    ]);
+    expect(record.headers.first("WARC-Target-URI")).toBe("http://example.com/a%20b");
+    expect(record.ipAddress).toBe("2001:db8::1");
     expect((await fieldsOf(resource("", { ipAddress: "::FFFF:C000:201" }))).ipAddress).toBe(
       "::ffff:192.0.2.1",
     );
@@ -145,10 +138,8 @@ describe("what is filled in", () => {
         { type: "revisit", url: URL, payloadDigest: `sha1:${"A".repeat(32)}` },
         { version },
       );
-      expect([record.profile, record.headers.first("WARC-Refers-To-Target-URI")]).toEqual([
-        `http://netpreserve.org/warc/${version}/revisit/identical-payload-digest`,
-        URL,
-      ]);
+      expect(record.profile).toBe(`http://netpreserve.org/warc/${version}/revisit/identical-payload-digest`);
+      expect(record.headers.first("WARC-Refers-To-Target-URI")).toEqual(URL);
     },
   );
 
@@ -180,10 +171,8 @@ describe("what is filled in", () => {
     });
     await writer.close();
     const [response, request] = (await read(path)).records;
-    expect([response.block, request.block]).toEqual([
-      "HTTP/1.1 404 Gone\r\nSet-Cookie: a\r\nSet-Cookie: b\r\n\r\nno",
-      "POST /a?b HTTP/1.1\r\nHost: example.com\r\nContent-Length: 3\r\n\r\nx=1",
-    ]);
+    expect(response.block).toBe("HTTP/1.1 404 Gone\r\nSet-Cookie: a\r\nSet-Cookie: b\r\n\r\nno");
+    expect(request.block).toBe("POST /a?b HTTP/1.1\r\nHost: example.com\r\nContent-Length: 3\r\n\r\nx=1");
     expect(response.record).toMatchObject({
       id: places.response.id,
       concurrentTo: [places.request.id],
@@ -236,9 +225,8 @@ test("a refused record's stream is ended, and text may be split anywhere", async
   await expect(written([{ type: "resource", body: stream }])).rejects.toMatchObject({
     code: "missing-field",
   });
-  expect([stream.destroyed, (await fieldsOf(resource(Readable.from("😀".split(""))))).contentLength]).toEqual(
-    [true, 4],
-  );
+  expect(stream.destroyed).toBe(true);
+  expect((await fieldsOf(resource(Readable.from("😀".split(""))))).contentLength).toBe(4);
 });
 
 test("a body that fails costs only its own record", async () => {
@@ -307,7 +295,8 @@ describe("files", () => {
     const path = `${where}/a.warc`;
     const writer = createWarc(path, { sync: true });
     const { length } = await writer.write(resource("first"));
-    expect([readdirSync(where), statSync(`${path}.open`).size]).toEqual([["a.warc.open"], length]);
+    expect(readdirSync(where)).toEqual(["a.warc.open"]);
+    expect(statSync(`${path}.open`).size).toEqual(length);
     expect(() => createWarc(path)).toThrow("a.warc.open exists");
     await writer.close();
     await expect(writer.write(resource("late"))).rejects.toThrow("closed");
@@ -315,10 +304,8 @@ describe("files", () => {
     const second = createWarc(path, { overwrite: true });
     await second.write(resource("second"));
     await second.abort();
-    expect([(await read(path)).records[0].block, (await read(`${path}.open`)).records[0].block]).toEqual([
-      "first",
-      "second",
-    ]);
+    expect((await read(path)).records[0].block).toBe("first");
+    expect((await read(`${path}.open`)).records[0].block).toBe("second");
   });
 
   test("rotation starts each with a warcinfo, and keeps exchanges together", async (context) => {
@@ -342,17 +329,13 @@ describe("files", () => {
     for (const [serial, path] of writer.files.entries()) {
       expect(basename(path)).toMatch(new RegExp(`^crawl-\\d{14}-0000${serial}-host\\.warc\\.zst$`));
       const [info, ...rest] = (await read(path)).records;
-      expect([info.record.filename, info.block]).toEqual([
-        basename(path),
-        expect.stringContaining("operator: tests"),
-      ]);
+      expect(info.record.filename).toEqual(basename(path));
+      expect(info.block).toContain("operator: tests");
       expect(statSync(path).size <= 12_000 || rest.length === 2).toBe(true);
     }
     for (const [i, { request, response }] of places.entries()) {
-      expect([request.file, (await readRecord(response.file, response)).url]).toEqual([
-        response.file,
-        URL + i,
-      ]);
+      expect(request.file).toEqual(response.file);
+      expect((await readRecord(response.file, response)).url).toEqual(URL + i);
     }
   });
 
@@ -394,11 +377,9 @@ describe("streams", () => {
       const writer = createWarc(wrap(stream), { compression: "gzip" });
       await writer.write({ type: "response", url: URL, http: { status: 200 }, body: "hi" });
       await writer.close();
-      expect([stream.writableFinished, readFileSync(path)[0], (await readHttp(path)).payload]).toEqual([
-        true,
-        0x1f,
-        "hi",
-      ]);
+      expect(stream.writableFinished).toBe(true);
+      expect(readFileSync(path)[0]).toEqual(0x1f);
+      expect((await readHttp(path)).payload).toBe("hi");
     }
   });
 
@@ -441,10 +422,8 @@ describe("every record whose write had resolved survives", () => {
     child.stdout.on("data", (chunk) => (output += chunk).length > 20_000 && child.kill("SIGKILL"));
     await once(child, "close");
     const resolved = output.split("\n").slice(0, -1);
-    expect([existsSync(path), (await idsIn(`${path}.open`)).slice(0, resolved.length)]).toEqual([
-      false,
-      resolved,
-    ]);
+    expect(existsSync(path)).toBe(false);
+    expect((await idsIn(`${path}.open`)).slice(0, resolved.length)).toEqual(resolved);
   });
 
   test("a full disk", async () => {
@@ -462,11 +441,9 @@ describe("every record whose write had resolved survives", () => {
       env: { ...process.env, FILE: path },
     });
     expect(lines.length).toBeGreaterThan(50);
-    expect([stderr, await idsIn(`${path}.open`), (await read(`${path}.open`)).damage]).toEqual([
-      "unwritable EFBIG true\n",
-      lines,
-      [],
-    ]);
+    expect(stderr).toBe("unwritable EFBIG true\n");
+    expect(await idsIn(`${path}.open`)).toEqual(lines);
+    expect((await read(`${path}.open`)).damage).toEqual([]);
   });
 });
 
@@ -479,5 +456,6 @@ test("a stream of 600 MB is written in under 300 MB", async () => {
      console.log(${PEAK_MB});`,
     { FILE: `${folder()}/a.warc.gz` },
   );
-  expect([stderr, Number(stdout) < 300]).toEqual(["", true]);
+  expect(stderr).toBe("");
+  expect(Number(stdout) < 300).toBe(true);
 });

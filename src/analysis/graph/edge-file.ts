@@ -1,4 +1,4 @@
-import { ScratchFile } from "../../io/node/scratch-file.js";
+import { ScratchFile } from "../../storage/node/scratch-file.js";
 
 const CHUNK = 3 * 65_536;
 

@@ -1,6 +1,7 @@
 // Which files a graph is written to, and how.
-import { inside, makeFolder } from "../../io/node/places.js";
-import { OptionError, quote } from "../../message/problem.js";
+import { inside, makeFolder } from "../../storage/node/files.js";
+import { quote } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { TextOutput, withOutputs } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import type { Analysis, AnalysisOptions } from "../analysis.js";

@@ -1,4 +1,4 @@
-import { LineSorter } from "../../cdx/line-sorter.js";
+import { LineSorter } from "../../jobs/line-sorter.js";
 import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type Input } from "../analysis.js";
@@ -76,7 +76,8 @@ function levelGraph(
         await engine.number("nodes", "SELECT name FROM captured UNION ALL SELECT name FROM edges");
 
         const names = await openUrlMap(await mapNodes(analysis));
-        const [edges, output] = [new EdgeFile(names.size), new TextOutput(edgeSink!)];
+        const edges = new EdgeFile(names.size);
+        const output = new TextOutput(edgeSink!);
         try {
           await writeLines(vertexSink!, vertexLines(names));
           for await (const lines of engine.lines(EDGES, "source, target")) {

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { builtFile } from "../../io/node/require.js";
+import { builtFile } from "../../runtime/require.js";
 import type { Drawing } from "./drawing.js";
 import type { Graph } from "./graph.js";
 
 /** Beyond these a drawing shows nothing, and a browser cannot move it. */
-const [MAX_NODES, MAX_EDGES] = [1500, 15_000];
+const MAX_NODES = 1500;
+const MAX_EDGES = 15_000;
 
 /** The best-connected nodes, and the heaviest edges among them. */
 function drawingOf(graph: Graph): Drawing {
@@ -14,7 +15,8 @@ function drawingOf(graph: Graph): Drawing {
   const least = degrees.toSorted().at(-MAX_NODES) ?? 0;
   let ties = MAX_NODES - degrees.reduce((count, degree) => count + Number(degree > least), 0);
   const rankAt = graph.attributes.findIndex(([name]) => name === "pagerank");
-  const [positions, nodes] = [new Map<number, number>(), [] as Drawing["nodes"][number][]];
+  const positions = new Map<number, number>();
+  const nodes: Drawing["nodes"][number][] = [];
   let node = 0;
   for (const [, label, ...values] of graph.nodes()) {
     if (degrees[node]! > least || (degrees[node] === least && ties-- > 0)) {
@@ -35,7 +37,8 @@ function drawingOf(graph: Graph): Drawing {
   const edges: [number, number, number][] = [];
   for (const chunk of graph.edges.chunks()) {
     for (let at = 0; at < chunk.length; at += 3) {
-      const [source, target] = [positions.get(chunk[at]!), positions.get(chunk[at + 1]!)];
+      const source = positions.get(chunk[at]!);
+      const target = positions.get(chunk[at + 1]!);
       if (source !== undefined && target !== undefined) edges.push([source, target, chunk[at + 2]!]);
     }
   }
@@ -49,12 +52,13 @@ function drawingOf(graph: Graph): Drawing {
 export function* html(graph: Graph): Iterable<string> {
   const drawing = drawingOf(graph);
   const [script, style] = ["graph.js", "graph.css"].map((name) =>
-    readFileSync(builtFile("client", name), "utf8"),
+    readFileSync(builtFile("frontend", name), "utf8"),
   ) as [string, string];
   const allowed = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
   const share = (shown: number, all: number, noun: string): string =>
     `${shown < all ? `${shown.toLocaleString("en")} of ` : ""}${all.toLocaleString("en")} ${noun}`;
-  const [nodes, edges] = [graph.edges.inDegrees.length, graph.edges.count];
+  const nodes = graph.edges.inDegrees.length;
+  const edges = graph.edges.count;
   const choice = drawing.nodes.length < nodes || drawing.edges.length < edges ? ": the best connected" : "";
   yield `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

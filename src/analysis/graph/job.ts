@@ -1,5 +1,5 @@
 import { Spill } from "../../jobs/work-folder.js";
-import { hostIn, resolveReference } from "../../markup/references.js";
+import { hostIn, resolveReference } from "../../content/references.js";
 import { KIB } from "../../message/bytes.js";
 import type { Analysis, Located } from "../analysis.js";
 import { scan } from "../scan.js";

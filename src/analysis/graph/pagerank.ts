@@ -1,4 +1,4 @@
-import { turn } from "../../io/node/threads.js";
+import { yieldToEventLoop } from "../../runtime/concurrency.js";
 import type { EdgeFile } from "./edge-file.js";
 
 const DAMPING = 0.85;
@@ -9,12 +9,10 @@ const TOLERANCE = 1e-10;
 export async function pageRank(edges: EdgeFile): Promise<Float64Array> {
   const { outDegrees } = edges;
   const count = outDegrees.length;
-  const [ranks, shares, next] = [
-    new Float64Array(count).fill(1 / count),
-    new Float64Array(count),
-    new Float64Array(count),
-  ];
-  for (let change = 1; change > TOLERANCE; await turn()) {
+  const ranks = new Float64Array(count).fill(1 / count);
+  const shares = new Float64Array(count);
+  const next = new Float64Array(count);
+  for (let change = 1; change > TOLERANCE; await yieldToEventLoop()) {
     let stranded = 0;
     for (let node = 0; node < count; node++) {
       if (outDegrees[node] === 0) stranded += ranks[node]!;

@@ -1,12 +1,12 @@
 import { NULL } from "../../jobs/engine.js";
 import { Spill } from "../../jobs/work-folder.js";
-import { resolveReference } from "../../markup/references.js";
+import { resolveReference } from "../../content/references.js";
 import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
-import { bytesOf } from "../../io/node/places.js";
+import { bytesOf } from "../../storage/node/files.js";
 import { Analysis, type Input } from "../analysis.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
-import { OptionError } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { EdgeFile } from "./edge-file.js";
 import { type GraphOptions, withGraphFiles } from "./formats.js";
 import { graphParts, LINK_COLUMNS } from "./job.js";
@@ -69,7 +69,11 @@ async function writeLinks(
   edges: EdgeFile | undefined,
 ): Promise<{ pages: number; links: number }> {
   const output = new TextOutput(sink);
-  let [pages, links, page, separator, previous] = [0, 0, "", "", ""];
+  let pages = 0;
+  let links = 0;
+  let page = "";
+  let separator = "";
+  let previous = "";
   for await (const lines of pairs) {
     let text = "";
     for (const line of lines) {

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { parse } from "csv-parse/sync";
-import { messageOf, OptionError, quote } from "../../message/problem.js";
+import { quote } from "../../message/problem.js";
+import { messageOf, OptionError } from "../../message/error.js";
 
 export interface SitePrefix {
   readonly id: string;

@@ -1,5 +1,6 @@
-import { allBytesOf, bytesOf, inside, linesIn } from "../../io/node/places.js";
-import { OptionError, quote, WarcError } from "../../message/problem.js";
+import { allBytesOf, bytesOf, inside, linesIn } from "../../storage/node/files.js";
+import { quote, WarcError } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { columns } from "../tables/columns.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
@@ -66,7 +67,8 @@ async function weigh(
   sites: number,
 ): Promise<[Map<number, number>, number]> {
   const weights = new Map<number, number>();
-  let [outside, number] = [0, 0];
+  let outside = 0;
+  let number = 0;
   for await (const lines of linesIn(bytesOf(file))) {
     for (const line of lines) {
       number++;
@@ -104,7 +106,8 @@ export async function siteGraph(
   const ids = [...new Set(prefixes.map(({ id }) => id))];
   const areNumbers = ids.every((id) => /^\d+$/.test(id));
   ids.sort((a, b) => (areNumbers && Number(a) - Number(b)) || (a < b ? -1 : 1));
-  const [mapFile, linkFile] = [inside(graph, "urls.map"), inside(graph, "links.tsv")];
+  const mapFile = inside(graph, "urls.map");
+  const linkFile = inside(graph, "links.tsv");
   const map = await openUrlMap(mapFile);
   const edges = new EdgeFile(ids.length);
   try {
@@ -116,10 +119,8 @@ export async function siteGraph(
         const [weights, outside] = await weigh(linkFile, siteOf, ids.length);
         for (const pair of Float64Array.from(weights.keys()).sort())
           edges.add(Math.floor(pair / ids.length), pair % ids.length, weights.get(pair)!);
-        const [labels, sizes] = [
-          new Map(prefixes.toReversed().map(({ id, prefix }) => [id, prefix])),
-          new Uint32Array(ids.length + 1),
-        ];
+        const labels = new Map(prefixes.toReversed().map(({ id, prefix }) => [id, prefix]));
+        const sizes = new Uint32Array(ids.length + 1);
         for (const site of siteOf) sizes[site]!++;
         const nodes = ids.map((id, i) => [id, labels.get(id), sizes[i + 1]]);
         await writeGraph(

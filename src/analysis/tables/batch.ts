@@ -8,7 +8,8 @@ export type Parcel =
   | { readonly rows: Value[][] }
   | { readonly part: string; readonly count: number; readonly group: RowGroup | undefined };
 
-const [MAX_ROWS, MAX_TEXT] = [100_000, 16 * MIB];
+const MAX_ROWS = 100_000;
+const MAX_TEXT = 16 * MIB;
 
 /** Gathers rows until they are enough for a row group. */
 export class Batch {
@@ -27,7 +28,8 @@ export class Batch {
 
   take(): Value[][] {
     const rows = this.#rows;
-    [this.#rows, this.#text] = [[], 0];
+    this.#rows = [];
+    this.#text = 0;
     return rows;
   }
 }

@@ -2,7 +2,7 @@
 import { fileTypeFromBuffer } from "file-type";
 import { imageSize } from "image-size";
 import { looksLikeText, toByteString } from "../../message/bytes.js";
-import { isHtmlType, looksLikeHtml } from "../../tools/content.js";
+import { isHtmlType, looksLikeHtml } from "../../content/payload-type.js";
 
 /** The media type by content. Text has no signature, so there the stated type stands if it is one for text. */
 export async function detectType(bytes: Uint8Array, stated: string | undefined): Promise<string | undefined> {

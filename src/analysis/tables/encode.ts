@@ -1,7 +1,7 @@
 // Rows as CSV, JSON Lines or Parquet. Pieces that were encoded apart can be joined into one file.
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { toJson } from "../../message/escape.js";
-import { OptionError } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { type Column, type ColumnType, isoTime, type Value } from "./columns.js";
 
 export type TableFormat = "parquet" | "csv" | "jsonl";
@@ -48,7 +48,8 @@ function parquetAt(columns: readonly Column[], offset: number): [ParquetWriter, 
     writer,
     schema: [{ name: "root", num_children: columns.length }, ...fields],
   });
-  [writer.index, writer.offset] = [0, offset];
+  writer.index = 0;
+  writer.offset = offset;
   return [parquet, writer];
 }
 

@@ -1,4 +1,5 @@
-import { OptionError, quote } from "../../message/problem.js";
+import { quote } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";

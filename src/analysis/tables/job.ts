@@ -1,6 +1,7 @@
 import { flat, MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
-import { isHtml, isSuccess } from "../../tools/content.js";
+import { isSuccess } from "../../content/payload.js";
+import { isHtml } from "../../content/payload-type.js";
 import { type ScanJob, scanJob } from "../scan-job.js";
 import { Packer, type Parcel } from "./batch.js";
 import { type TableName, TABLES } from "./columns.js";
@@ -58,7 +59,8 @@ export const tableJob: ScanJob<TableSettings, { table: TableName; parcel: Parcel
           if (isFile) files.add(rows!.fileRow(capture, content, findings));
         }
         if (page && (links || images)) {
-          const [date, url] = [capture.timestamp, flat(capture.url)];
+          const date = capture.timestamp;
+          const url = flat(capture.url);
           if (links) page.each("links", (target, anchor) => links.add([date, url, target, anchor]));
           if (images) page.each("images", (target, alt) => images.add([date, url, target, alt]));
         }

@@ -1,8 +1,8 @@
 // The rows of the tables that have one for a capture.
 import { unescape } from "node:querystring";
-import { keyOf } from "../../archive/capture.js";
+import { keyOf } from "../../store/capture.js";
 import { MediaType } from "../../message/media-type.js";
-import type { Content, Page } from "../../tools/content.js";
+import type { PayloadSample, Page } from "../../content/payload.js";
 import { timeOf, toTimestamp } from "../../warc/date.js";
 import type { Captured } from "../captured.js";
 import { domainOf, isAddress, reversedHost } from "../hosts.js";
@@ -89,7 +89,7 @@ export function pageRow(capture: Captured, page: Page, { detected, language }: F
 
 export function fileRow(
   capture: Captured,
-  { bytes, size, hashes }: Content,
+  { bytes, size, hashes }: PayloadSample,
   { detected }: Findings,
 ): Value[] {
   const { timestamp, url, type } = capture;

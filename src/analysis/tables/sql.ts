@@ -1,9 +1,9 @@
 import type { DuckDBValueConverter, Json } from "@duckdb/node-api";
-import { bytesOf } from "../../io/node/places.js";
-import { type Reader, toReader } from "../../io/reader.js";
+import { bytesOf } from "../../storage/node/files.js";
+import { type Reader, toReader } from "../../read/reader.js";
 import { Duck, sqlText } from "../../jobs/duckdb.js";
 import { WorkFolder } from "../../jobs/work-folder.js";
-import { messageOf, OptionError } from "../../message/problem.js";
+import { messageOf, OptionError } from "../../message/error.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
 import { isoTime, plainInteger, type TableName, TABLES } from "./columns.js";
@@ -124,7 +124,8 @@ export function queryArchives(
   options: AnalysisOptions = {},
 ): Reader<Record<string, SqlValue>> {
   async function* rows(): AsyncGenerator<Record<string, SqlValue>, void> {
-    let [release, ended] = [(): void => undefined, Promise.resolve()];
+    let release = (): void => undefined;
+    let ended = Promise.resolve();
     const { columns, batches } = await new Promise<SqlResult>((resolve, reject) => {
       ended = withQuery(
         query,

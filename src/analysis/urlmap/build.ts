@@ -1,5 +1,5 @@
-import { bytesOf } from "../../io/node/places.js";
-import { readWarc } from "../../io/node/read.js";
+import { bytesOf } from "../../storage/node/files.js";
+import { readWarc } from "../../read/node/read.js";
 import { Spill } from "../../jobs/work-folder.js";
 import { firstBytes, toByteString } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";

@@ -1,7 +1,7 @@
-import { parsedLines } from "../../io/node/text-lines.js";
-import type { ReadOptions } from "../../io/reader.js";
+import { parsedLines } from "../../read/node/text-lines.js";
+import type { ReadOptions } from "../../read/reader.js";
 import { quote, WarcError } from "../../message/problem.js";
-import { MAX_URL } from "../../tools/content.js";
+import { MAX_URL } from "../../content/payload.js";
 
 /** With a scheme or without, or as a key. */
 const URL_LIKE = /^[a-z][\w+.-]*:[^\s,;]|^[\p{L}\d_-]+(?:\.[\p{L}\d_-]+)+(?:[/:?]|$)|^[\w,:-]+\)\/|^\//iu;
@@ -12,7 +12,8 @@ const cellsBetween = (separator: string): RegExp =>
 /** The first token of each line of a list, without comments or a title. Under a header, it is the column `url`. */
 export async function* listedUrls(path: string, options: ReadOptions): AsyncGenerator<string[], void> {
   let table: { cells: RegExp; column: number } | undefined;
-  let [hasTitle, hasUrl] = [false, false];
+  let hasTitle = false;
+  let hasUrl = false;
   const urlIn = (line: string): string | undefined => {
     const cells = table && line.match(table.cells);
     const [, quoted, bare = ""] = CELL.exec(cells ? (cells[table!.column] ?? "") : line)!;

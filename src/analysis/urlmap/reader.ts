@@ -1,8 +1,8 @@
-import { nodeHost } from "../../io/node/host.js";
-import { bytesOf } from "../../io/node/places.js";
-import { nodePlatform } from "../../io/node/platform.js";
-import { ScratchFile } from "../../io/node/scratch-file.js";
-import type { LocalSource } from "../../io/source.js";
+import { nodeEnvironment } from "../../read/node/environment.js";
+import { bytesOf } from "../../storage/node/files.js";
+import { nodePlatform } from "../../codecs/node/platform.js";
+import { ScratchFile } from "../../storage/node/scratch-file.js";
+import type { LocalSource } from "../../storage/source.js";
 import {
   decodeByteString,
   encodeByteString,
@@ -14,7 +14,7 @@ import {
 } from "../../message/bytes.js";
 import type { Decompressor } from "../../message/platform.js";
 import { WarcError } from "../../message/problem.js";
-import { resolveReference } from "../../markup/references.js";
+import { resolveReference } from "../../content/references.js";
 import { BLOCK_URLS, type Directory, HEAD_SIZE, MAGIC, PAGE_BLOCKS, type Root, VERSION } from "./format.js";
 
 /** Enough for 16 million URLs, in about 25 MB. */
@@ -22,7 +22,8 @@ const CACHED_PAGES = 1024;
 
 /** The position of the last key that is not after `url`, or 0. */
 function floorIndex(keys: readonly string[], url: string): number {
-  let [low, high] = [0, keys.length - 1];
+  let low = 0;
+  let high = keys.length - 1;
   while (low < high) {
     const middle = (low + high + 1) >> 1;
     if (keys[middle]! <= url) low = middle;
@@ -46,7 +47,8 @@ export class UrlMap {
   constructor(source: LocalSource, decompressor: Decompressor) {
     this.#source = source;
     this.#decompressor = decompressor;
-    const [head, tail] = [new Uint8Array(HEAD_SIZE), new Uint8Array(8)];
+    const head = new Uint8Array(HEAD_SIZE);
+    const tail = new Uint8Array(8);
     source.read(0, head);
     if (!toByteString(head).startsWith(MAGIC))
       throw this.#error(0, "it is not a URL map; warcsmith urlmap build makes one");
@@ -180,7 +182,7 @@ export class UrlMap {
 
 /** Opens a URL map. One that is not in a local file is fetched first. */
 export async function openUrlMap(path: string): Promise<UrlMap> {
-  let source = await nodeHost.open(path, {});
+  let source = await nodeEnvironment.open(path, {});
   try {
     if (source.kind !== "local") {
       source.close();

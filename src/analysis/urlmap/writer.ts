@@ -12,9 +12,15 @@ export async function writeUrlMap(
 ): Promise<number> {
   const head = Buffer.alloc(HEAD_SIZE, MAGIC);
   head.writeUInt32LE(VERSION, MAGIC.length);
-  const [root, pending] = [empty(), [head]];
-  let [page, position, written] = [empty(), HEAD_SIZE, 0];
-  let [count, previous, block, key] = [0, "", "", ""];
+  const root = empty();
+  const pending = [head];
+  let page = empty();
+  let position = HEAD_SIZE;
+  let written = 0;
+  let count = 0;
+  let previous = "";
+  let block = "";
+  let key = "";
 
   const put = (text: string, into?: Directory, first?: string): void => {
     const bytes = gzipSync(Buffer.from(text, "latin1"), {
@@ -45,7 +51,8 @@ export async function writeUrlMap(
       if (!(url > previous)) throw new Error("the URLs of a map were not sorted");
       if (count++ % BLOCK_URLS === 0) {
         endBlock(false);
-        [key, shared] = [flat(url.slice(0, shared + 1)), 0];
+        key = flat(url.slice(0, shared + 1));
+        shared = 0;
       }
       shared = Math.min(shared, 255);
       block += `${String.fromCharCode(shared)}${url.slice(shared)}\n`;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { messageOf } from "../../message/problem.js";
-import { browse } from "../../replay/browse.js";
+import { messageOf } from "../../message/error.js";
+import { browse } from "../../server/browse.js";
 import { dateDigits, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
 import { interruption, UsageError, withExample, withWorkOptions } from "../usage.js";
 

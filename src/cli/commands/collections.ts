@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { toJson } from "../../message/escape.js";
-import { messageOf } from "../../message/problem.js";
+import { messageOf } from "../../message/error.js";
 import { withOutput } from "../output.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
 import { alignedRows, formatDay, formatSize } from "../terminal.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { CrawlOptions } from "../../capture/crawl/options.js";
+import type { CrawlOptions } from "../../crawl/options.js";
 import {
   type CaptureFlags,
   captureOptions,

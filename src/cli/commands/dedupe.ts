@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { isHttpUrl } from "../../io/node/host.js";
+import { isHttpUrl } from "../../storage/node/open.js";
 import { dedupeWarc } from "../../tools/dedupe/dedupe.js";
 import {
   type ArchiveFlags,

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { compileFilter } from "../../io/node/host.js";
-import { readWarc } from "../../io/node/read.js";
+import { compileFilter } from "../../read/node/environment.js";
+import { readWarc } from "../../read/node/read.js";
 import { warcFraming } from "../../warc/head.js";
 import { CaptureRecord, TargetRecord } from "../../warc/record.js";
 import type { WarcRecord } from "../../warc/record-types.js";

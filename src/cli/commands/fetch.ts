@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { RecordingClient } from "../../capture/client.js";
-import { seedUrl } from "../../capture/crawl/seeds.js";
+import { seedUrl } from "../../crawl/seeds.js";
 import { follow, httpOf, MAX_REDIRECTS } from "../../capture/redirects.js";
-import { OptionError, WarcError } from "../../message/problem.js";
+import { WarcError } from "../../message/problem.js";
+import { OptionError } from "../../message/error.js";
 import { hostOf } from "../../net/guard.js";
 import {
   type CaptureFlags,
@@ -54,7 +55,8 @@ async function fetchAll(args: string[], flags: CaptureFlags, session: Session): 
           onRedirect,
         };
         const { capture, urls: visited } = await follow(client, asking, options);
-        const [{ status }, { truncated }] = [await httpOf(capture), capture];
+        const { status } = await httpOf(capture);
+        const { truncated } = capture;
         onCapture();
         capture.release();
         if (truncated && truncated !== "length" && !(truncated === "time" && flags.maxTime))

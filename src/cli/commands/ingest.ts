@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Ingested } from "../../archive/ingest.js";
+import type { Ingested } from "../../store/ingest.js";
 import { toJson } from "../../message/escape.js";
 import { plural } from "../archive-output.js";
 import { resolveInputs } from "../inputs.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { HttpRequest, HttpResponse } from "../../http/message.js";
-import { readWarc } from "../../io/node/read.js";
+import { readWarc } from "../../read/node/read.js";
 import { escapeControls, escapeField, toJson } from "../../message/escape.js";
 import { WarcError } from "../../message/problem.js";
 import { typeNameOf, type WarcRecord } from "../../warc/record-types.js";

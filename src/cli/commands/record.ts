@@ -32,7 +32,8 @@ export function register(program: Command): void {
 
 async function record(seeds: string[], flags: Flags, session: Session): Promise<void> {
   const { screenshot, resume, force: overwrite } = flags;
-  const [options, output] = [captureOptions(flags), outputOf(flags) ?? "out.warc.gz"];
+  const options = captureOptions(flags);
+  const output = outputOf(flags) ?? "out.warc.gz";
   // This stands in for a person's visit, to which robots.txt does not apply.
   if (!flags.headed)
     return reportedCrawl(

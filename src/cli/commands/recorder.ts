@@ -5,7 +5,7 @@ import { constants, homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { type Recorder, startRecorder } from "../../capture/recorder.js";
-import { systemReason } from "../../message/problem.js";
+import { systemReason } from "../../message/error.js";
 import { type CaptureFlags, captureOptions, outputOf, withCaptureOptions } from "../capture-options.js";
 import { withRecording } from "../recording.js";
 import type { Session } from "../session.js";
@@ -66,7 +66,8 @@ async function runThrough(
   signal: AbortSignal,
 ): Promise<number> {
   const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
-  const [ca, wgetrc] = [join(folder, "ca.pem"), join(folder, "wgetrc")];
+  const ca = join(folder, "ca.pem");
+  const wgetrc = join(folder, "wgetrc");
   const ownWgetrc = process.env.WGETRC ?? join(homedir(), ".wgetrc");
   writeFileSync(ca, certificate);
   // wget reads no variable for certificates.

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { removeUnfinished } from "../../io/node/pending-file.js";
+import { removeUnfinished } from "../../storage/node/pending-file.js";
 import { escapeProse } from "../../message/escape.js";
-import { messageOf } from "../../message/problem.js";
+import { messageOf } from "../../message/error.js";
 import { type TableFlags, withTableOptions, writeRows } from "../analysis-options.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";

@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
 import type { Command } from "commander";
-import type { Capture } from "../../archive/capture.js";
-import { inside, makeFolder } from "../../io/node/places.js";
+import type { Capture } from "../../store/capture.js";
+import { inside, makeFolder } from "../../storage/node/files.js";
 import { openOutput } from "../../write/node/outputs.js";
 import { escapeField } from "../../message/escape.js";
-import { messageOf } from "../../message/problem.js";
+import { messageOf } from "../../message/error.js";
 import { timeOf } from "../../warc/date.js";
-import { screenshots } from "../../replay/screenshots.js";
+import { screenshots } from "../../server/screenshots.js";
 import { createGuarded } from "../../write/node/create-warc.js";
 import { archiveTarget, plural } from "../archive-output.js";
 import type { OutputFlags } from "../output.js";

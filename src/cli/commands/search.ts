@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Marked } from "../../archive/text/results.js";
+import type { Marked } from "../../store/text/results.js";
 import { escapeControls, toJson } from "../../message/escape.js";
 import { withPeriodOptions } from "../analysis-options.js";
 import { plural } from "../archive-output.js";

@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import type { Store } from "../../archive/store.js";
-import { builtFile } from "../../io/node/require.js";
-import { messageOf } from "../../message/problem.js";
-import { serve } from "../../ui/server.js";
+import type { Store } from "../../store/store.js";
+import { builtFile } from "../../runtime/require.js";
+import { messageOf } from "../../message/error.js";
+import { serve } from "../../server/serve.js";
 import { dateDigits, FILES, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
 import { commaList, defaultPort, interruption, wholeNumber, withExample, withWorkOptions } from "../usage.js";
 
@@ -57,7 +57,8 @@ export function register(program: Command): void {
     .option("--no-text", "with files, build no index for text search")
     .option("--save-ca-certificate <file>", "write the certificate that the proxy's clients have to trust")
     .action((files: string[], flags: Flags) => {
-      const [signal, port] = [interruption(), flags.port ?? defaultPort()];
+      const signal = interruption();
+      const port = flags.port ?? defaultPort();
       return inStoreOrFiles(files, flags, signal, async (store, session) => {
         const { host, contentPort, allowHost: allowedHosts, name, date } = flags;
         if (name !== undefined) await store.collection(name);

@@ -20,7 +20,9 @@ interface Flags extends ReadingFlags, OutputFlags {
   readonly top?: number;
 }
 
-const [TERMINAL_ROWS, KEY_WIDTH, BAR_WIDTH] = [15, 36, 24];
+const TERMINAL_ROWS = 15;
+const KEY_WIDTH = 36;
+const BAR_WIDTH = 24;
 
 export function register(program: Command): void {
   const command = program

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { createWacz } from "../../tools/wacz.js";
+import { createWacz } from "../../tools/wacz/create.js";
 import { plural, requireOutput } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { OutputFlags } from "../output.js";

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { parse } from "es-module-lexer";
 import { ZipFile } from "yazl";
-import { builtFile } from "../../io/node/require.js";
+import { builtFile } from "../../runtime/require.js";
 import { shippedPath } from "./steps.js";
 
 /** Large, and used only by the driver or by other commands. */
@@ -79,7 +79,8 @@ class Bundle {
 
   #addFolder(folder: string, name: string): void {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      const [path, inner] = [join(folder, entry.name), `${name}/${entry.name}`];
+      const path = join(folder, entry.name);
+      const inner = `${name}/${entry.name}`;
       if (entry.isDirectory() && !/^(?:node_modules|\.git)$/.test(entry.name)) this.#addFolder(path, inner);
       else if (entry.isFile() && entry.name[0] !== "." && !NOT_CODE.test(entry.name))
         this.addFile(path, inner);

@@ -122,7 +122,8 @@ export class SparkSession {
       this.#log = "";
       for (const sql of [...statements, marked, `SELECT concat('${mark}', '.')`])
         this.#child.stdin.write(`${sql.replace(/\s*\n\s*/g, " ")};\n`);
-      const [rows, pattern] = [[] as string[], new RegExp(`${mark}([:!.])(.*)`)];
+      const rows: string[] = [];
+      const pattern = new RegExp(`${mark}([:!.])(.*)`);
       for (let isDone = false; ;) {
         const { value: line, done } = (await this.#lines.next()) as IteratorResult<string, undefined>;
         const [, kind, row] = pattern.exec(line ?? "") ?? [];

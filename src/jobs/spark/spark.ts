@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deserialize, serialize } from "node:v8";
-import { undoings } from "../../io/node/pending-file.js";
-import { absolute } from "../../io/node/places.js";
-import { isS3Url } from "../../io/node/s3/address.js";
+import { undoings } from "../../storage/node/pending-file.js";
+import { absolute } from "../../storage/node/files.js";
+import { isS3Url } from "../../storage/s3/address.js";
 import { MIB } from "../../message/bytes.js";
 import type { Cluster, Item } from "../cluster.js";
 import type { Engine } from "../engine.js";
@@ -36,7 +36,8 @@ export interface SparkOptions {
 type Group = Extract<Step, { task: "range" | "checksum" }>["groups"][number];
 
 /** Starting Node and warming it up takes a second, so a task should take many. A small file counts as this much. */
-const [MAX_TASK, FILE_COST] = [256 * MIB, 256 * 1024];
+const MAX_TASK = 256 * MIB;
+const FILE_COST = 256 * 1024;
 
 function groupsOf(items: readonly Item[], cores: number): Group[] {
   const total = items.reduce((sum, { size }) => sum + Math.max(size, FILE_COST), 0);
@@ -140,7 +141,8 @@ class Spark implements Cluster, Application {
   }
 
   async rowsOf(step: Step, columns: readonly string[]): Promise<string> {
-    const [number, count] = [this.#steps++, step.groups.length];
+    const number = this.#steps++;
+    const count = step.groups.length;
     for (let first = 0; first < count; first += GROUPS_A_FILE)
       await this.work.put(
         serialize({ ...step, groups: step.groups.slice(first, first + GROUPS_A_FILE) }),
@@ -169,7 +171,7 @@ class Spark implements Cluster, Application {
     const { conf = {}, onProgress, onWait } = this.#options;
     const bundle = this.#local.locate("warcsmith.zip");
     await writeBundle(bundle, this.#modules);
-    const s3: Properties = this.#usesS3 ? (await import("../../io/node/s3/settings.js")).s3Variables() : {};
+    const s3: Properties = this.#usesS3 ? (await import("../../storage/s3/settings.js")).s3Variables() : {};
     const archives = [conf["spark.archives"], `${pathToFileURL(bundle).href}#warcsmith`]
       .filter(Boolean)
       .join();

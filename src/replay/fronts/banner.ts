@@ -1,5 +1,5 @@
-import { type Capture, keyOf, keySpan, prefixSpan } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
+import { type Capture, keyOf, keySpan, prefixSpan } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
 import { escapeHtml } from "../assets.js";
 import type { BannerSetup, Neighbours } from "../client-setup.js";
 import { type Exchange, reply } from "../http.js";

@@ -1,10 +1,10 @@
 // Wayback paths: /NAME/TIMESTAMP[modifier]/URL.
 import { unescape } from "node:querystring";
-import { keyOf, withScheme } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
-import { mementoLinks } from "../api/memento.js";
+import { keyOf, withScheme } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
+import { mementoLinks } from "../../server/api/memento.js";
 import { payloadOf } from "../entity.js";
-import { type Exchange, headerOf, headerSafe, redirect, Refusal, sendEntity } from "../http.js";
+import { type Exchange, headerOf, headerSafe, redirect, HttpError, sendEntity } from "../http.js";
 import { lookUp, type Match, sameUrl } from "../lookup/lookup.js";
 import { nearest } from "../lookup/nearest.js";
 import { contentPolicy } from "../policy.js";
@@ -48,7 +48,7 @@ export function archivedUrl(target: string): string {
   const url = withScheme(/^https?%3A/i.test(target) ? unescape(target) : target);
   if (!/^https?:/i.test(url)) return url;
   const parsed = parseUrl(url);
-  if (!parsed) throw new Refusal(400, "the URL is malformed");
+  if (!parsed) throw new HttpError(400, "the URL is malformed");
   return parsed.href;
 }
 

@@ -1,12 +1,12 @@
 import type { Server } from "node:http";
 import type { Socket } from "node:net";
-import type { Collection } from "../../archive/collection.js";
-import type { Store } from "../../archive/store.js";
+import type { Collection } from "../../store/collection.js";
+import type { Store } from "../../store/store.js";
 import type { Authority } from "../../net/authority.js";
 import { openTunnel } from "../../net/tunnel.js";
 import { Wire } from "../../net/wire.js";
 import { contentOf, type Entity, payloadOf } from "../entity.js";
-import { type Exchange, headerOf, headerSafe, redirect, Refusal, reply, sendEntity } from "../http.js";
+import { type Exchange, headerOf, headerSafe, redirect, HttpError, reply, sendEntity } from "../http.js";
 import type { Match } from "../lookup/lookup.js";
 import { proxiedHeaders } from "../rewrite/headers.js";
 import { DATE_FORMS, timeOf, typedDate } from "../../warc/date.js";
@@ -65,7 +65,7 @@ export class ProxyFront {
     exchange.policy = ["Cache-Control", "no-cache", "Vary", "Accept-Datetime"];
     const tunnel = this.#tunnels.get(request.socket);
     const address = tunnel && request.url![0] === "/" ? tunnel.origin + request.url! : request.url!;
-    if (!URL.canParse(address)) throw new Refusal(400, "the URL is malformed");
+    if (!URL.canParse(address)) throw new HttpError(400, "the URL is malformed");
     const [collection, chosenTime] = await this.#choose(
       tunnel?.credentials ?? request.headers["proxy-authorization"],
     );
@@ -109,9 +109,9 @@ export class ProxyFront {
     const collection = names.length === 1 ? await this.#store.find(names[0]!) : undefined;
     const digits = /^\s*\d/.test(password) ? typedDate(password) : (this.#options.timestamp ?? END_OF_TIME);
     if (digits === undefined)
-      throw new Refusal(400, `the proxy's password chooses the time, and must be ${DATE_FORMS}`);
+      throw new HttpError(400, `the proxy's password chooses the time, and must be ${DATE_FORMS}`);
     if (collection) return [collection, lastMoment(digits)];
     const challenge = ["Proxy-Authenticate", 'Basic realm="The user name is a collection"'];
-    throw new Refusal(407, "name a collection, as the proxy's user name or with serve --name", challenge);
+    throw new HttpError(407, "name a collection, as the proxy's user name or with serve --name", challenge);
   }
 }

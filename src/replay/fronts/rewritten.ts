@@ -3,7 +3,7 @@ import { toByteString } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
 import { asset, escapeHtml, sendAsset } from "../assets.js";
 import { contentOf, heldEntity, MAX_REWRITTEN } from "../entity.js";
-import { type Exchange, headerOf, headerSafe, redirect, Refusal, reply, sendEntity } from "../http.js";
+import { type Exchange, headerOf, headerSafe, redirect, HttpError, reply, sendEntity } from "../http.js";
 import type { Match } from "../lookup/lookup.js";
 import { timeOf } from "../../warc/date.js";
 import { noticePage, notArchivedPage } from "../notices.js";
@@ -69,7 +69,7 @@ export async function sendRewritten(exchange: Exchange, visit: Visit, rewriting:
   const addresses = addressesOf(layout);
   // A service worker could answer later requests itself, without the headers that contain them.
   if (destination === "serviceworker" || headerOf(exchange, "service-worker"))
-    throw new Refusal(403, "service workers are not replayed");
+    throw new HttpError(403, "service workers are not replayed");
   const inFrame = !isInert && destination !== undefined && isPage(destination);
   const notice = (status: number, page: string): void =>
     reply(exchange, status, "text/html; charset=utf-8", page);
@@ -122,7 +122,8 @@ export async function sendRewritten(exchange: Exchange, visit: Visit, rewriting:
     contentOf(found, treatment || mayBeHtml ? MAX_REWRITTEN : undefined),
   );
   if (mayBeHtml && entity.bytes && LOOKS_LIKE_HTML.test(toByteString(entity.bytes, 512))) {
-    [type, treatment] = [HTML, "html"];
+    type = HTML;
+    treatment = "html";
     headers.push("Content-Type", "text/html");
   }
   const body =

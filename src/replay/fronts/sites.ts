@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { withScheme } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
-import type { Store } from "../../archive/store.js";
+import { withScheme } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
+import type { Store } from "../../store/store.js";
 import { sendAsset } from "../assets.js";
-import { type Exchange, headerOf, redirect, Refusal, reply, replyJson } from "../http.js";
+import { type Exchange, headerOf, redirect, HttpError, reply, replyJson } from "../http.js";
 import { contentPolicy } from "../policy.js";
 import { addressesOf, OWN_PATH, parseUrl } from "../rewrite/addresses.js";
 import { corsHeaders, destinationOf, preflightHeaders } from "../serving.js";
@@ -34,14 +34,15 @@ export function isVisitHost(host: string): boolean {
 async function collectionAt(store: Store, label: string): Promise<Collection> {
   const name = label.startsWith("x--") ? (await store.names()).find((one) => labelOf(one) === label) : label;
   const collection = name === undefined ? undefined : await store.find(name);
-  if (!collection) throw new Refusal(404, "there is no such collection");
+  if (!collection) throw new HttpError(404, "there is no such collection");
   return collection;
 }
 
 export async function answerSite(exchange: Exchange, store: Store, host: string): Promise<void> {
   const [, site, root = "", digits = "", label = "", port = ""] = HOST.exec(host)!;
   const path = exchange.request.url!;
-  const [layout, timestamp] = [{ root }, lastMoment(digits)];
+  const layout = { root };
+  const timestamp = lastMoment(digits);
   const own = path.startsWith(OWN_PATH) ? path.slice(OWN_PATH.length) : undefined;
   const collection = await collectionAt(store, label);
 
@@ -68,7 +69,7 @@ export async function answerSite(exchange: Exchange, store: Store, host: string)
   if (preflight) return reply(exchange, 200, "text/plain", "", preflight);
 
   const url = parseUrl(addressesOf(layout).toArchived(`http://${host}${path}`) ?? "")?.href;
-  if (!url) throw new Refusal(421, "this host name stands for no site");
+  if (!url) throw new HttpError(421, "this host name stands for no site");
   const destination = destinationOf(exchange);
   // Outside the banner's frame, nothing would stop the page from navigating away.
   if (destination === "document") return redirect(exchange, `http://${root}/${url}`);

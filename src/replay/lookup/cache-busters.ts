@@ -1,5 +1,5 @@
-import { type Capture, prefixSpan } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
+import { type Capture, prefixSpan } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
 
 /* A parameter is ignored only where it cannot be what names the content: `t` is as often a thread as a time. */
 

@@ -1,6 +1,6 @@
-import { type Capture, keyOf } from "../../archive/capture.js";
-import { requestHash } from "../../archive/capture-job.js";
-import type { Collection } from "../../archive/collection.js";
+import { type Capture, keyOf } from "../../store/capture.js";
+import { requestHash } from "../../store/capture-job.js";
+import type { Collection } from "../../store/collection.js";
 import { isWhollyKeyed, requestQuery, type Sent, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
@@ -25,7 +25,8 @@ export interface Match extends Memento {
 }
 
 /** How many of a key's captures are looked through for the exact URL, and how many records are opened. */
-const [MAX_CONSIDERED, MAX_OPENED] = [5000, 200];
+const MAX_CONSIDERED = 5000;
+const MAX_OPENED = 200;
 const MAX_HOPS = 6;
 
 export function sameUrl(a: string, b: string): boolean {

@@ -1,6 +1,6 @@
-import type { Capture } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
-import { originalOf } from "../../archive/revisits.js";
+import type { Capture } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
+import { originalOf } from "../../store/revisits.js";
 import { HttpResponse } from "../../http/message.js";
 import { percentEscape } from "../../message/bytes.js";
 import type { Headers } from "../../message/headers.js";

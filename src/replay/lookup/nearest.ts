@@ -1,5 +1,5 @@
-import { type Capture, keySpan } from "../../archive/capture.js";
-import type { Collection } from "../../archive/collection.js";
+import { type Capture, keySpan } from "../../store/capture.js";
+import type { Collection } from "../../store/collection.js";
 import { timeOf } from "../../warc/date.js";
 
 /** Most URLs have no more captures than this, and then one query finds them all. */
@@ -30,7 +30,8 @@ export async function* nearest(
   for (;;) {
     for (const side of sides)
       if (side.held.length === 0) side.held = (await side.pages.next()).value?.sort(order) ?? [];
-    const [earlier, later] = [sides[0]!.held, sides[1]!.held];
+    const earlier = sides[0]!.held;
+    const later = sides[1]!.held;
     const next = (
       later.length === 0 || (earlier.length > 0 && order(earlier[0]!, later[0]!) <= 0) ? earlier : later
     ).shift();

@@ -1,5 +1,5 @@
-import { cssUrls } from "../../markup/css.js";
-import { Edits } from "../../markup/edits.js";
+import { cssUrls } from "../../content/css.js";
+import { Edits } from "../../content/edits.js";
 
 /** Gives what a reference has to be in replay. */
 export type Rewrite = (reference: string) => string;

@@ -1,7 +1,7 @@
 import { decodeHTMLAttribute } from "entities/decode";
-import { Edits } from "../../markup/edits.js";
-import { ASSET_ATTRIBUTES, contentLanguage, REFRESH } from "../../markup/elements.js";
-import { type Tag, walkHtml } from "../../markup/tags.js";
+import { Edits } from "../../content/edits.js";
+import { ASSET_ATTRIBUTES, contentLanguage, REFRESH } from "../../content/html/elements.js";
+import { type Tag, walkHtml } from "../../content/html/tokenizer.js";
 import { parseUrl } from "./addresses.js";
 import { type Rewrite, rewriteCss } from "./css.js";
 import { rewriteImportMap } from "./import-map.js";

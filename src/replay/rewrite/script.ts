@@ -1,5 +1,5 @@
 import { parse } from "es-module-lexer";
-import { Edits } from "../../markup/edits.js";
+import { Edits } from "../../content/edits.js";
 import type { Rewrite } from "./css.js";
 import { rewriteSpecifier } from "./import-map.js";
 

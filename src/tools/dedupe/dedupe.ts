@@ -1,9 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { compileFilter, isHttpUrl, listOf, type Sources, type WarcSource } from "../../io/node/host.js";
-import { isS3Url } from "../../io/node/s3/address.js";
-import { checkOutput } from "../../io/node/output-path.js";
-import { checkCount } from "../../io/reader.js";
-import { OptionError } from "../../message/problem.js";
+import { compileFilter } from "../../read/node/environment.js";
+import { isHttpUrl, listOf, type Sources, type WarcSource } from "../../storage/node/open.js";
+import { isS3Url } from "../../storage/s3/address.js";
+import { checkOutput } from "../../storage/node/output-path.js";
+import { checkCount } from "../../read/reader.js";
+import { OptionError } from "../../message/error.js";
 import type { BaseRecord } from "../../warc/record.js";
 import type { NewRecord } from "../../write/new-record.js";
 import type { WarcTarget } from "../../write/node/create-warc.js";

@@ -1,6 +1,6 @@
 import type { IndexLine } from "../../cdx/parse.js";
 import { readIndex } from "../../cdx/read-index.js";
-import type { WarcSource } from "../../io/node/host.js";
+import type { WarcSource } from "../../storage/node/open.js";
 import { flat } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 import { parseWarcDate } from "../../warc/date.js";

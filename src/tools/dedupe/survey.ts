@@ -1,4 +1,4 @@
-import type { Sources } from "../../io/node/host.js";
+import type { Sources } from "../../storage/node/open.js";
 import { flat } from "../../message/bytes.js";
 import { type BaseRecord, TargetRecord } from "../../warc/record.js";
 import { RevisitRecord } from "../../warc/record-types.js";

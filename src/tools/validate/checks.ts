@@ -1,6 +1,6 @@
-import { compileFilter } from "../../io/node/host.js";
+import { compileFilter } from "../../read/node/environment.js";
 import type { Job } from "../../jobs/job.js";
-import type { Place } from "../../message/headers.js";
+import type { FilePosition } from "../../message/headers.js";
 import { type Flaw, type Problem, type ProblemCode, WarcError } from "../../message/problem.js";
 import { Digest } from "../../warc/digest.js";
 import { checkFields } from "../../warc/field-rules.js";
@@ -67,7 +67,7 @@ const WARNINGS = new Set<ProblemCode>([
 const LEFT_TO_RULES = new Set<ProblemCode>(["missing-field", "repeated-field", "missing-length", "bad-date"]);
 const GZIP_LAYOUT = new Set<ProblemCode>(["not-seekable", "split-record"]);
 
-export function toFinding({ code, detail }: Flaw, { file, offset }: Place): Finding {
+export function toFinding({ code, detail }: Flaw, { file, offset }: FilePosition): Finding {
   return { severity: WARNINGS.has(code) ? "warning" : "error", code, file, offset, detail };
 }
 
@@ -76,7 +76,7 @@ export const recordChecks: Job<CheckSettings, CheckRow> = {
   name: "checks",
   start(settings, emit) {
     const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
-    const report = (flaw: Flaw | undefined, place: Place): void =>
+    const report = (flaw: Flaw | undefined, place: FilePosition): void =>
       flaw && emit({ kind: "finding", ...toFinding(flaw, place) });
     /** Whether a quirk counts depends on its record, which comes later. */
     let quirks: Problem[] = [];

@@ -1,11 +1,11 @@
-import { expanded } from "../../io/node/folders.js";
-import type { Sources, WarcSource } from "../../io/node/host.js";
-import { readRecord } from "../../io/node/read.js";
-import { type Reader, toReader } from "../../io/reader.js";
-import { JobPool } from "../../jobs/pool.js";
+import { expanded } from "../../read/node/folders.js";
+import type { Sources, WarcSource } from "../../storage/node/open.js";
+import { readRecord } from "../../read/node/read.js";
+import { type Reader, toReader } from "../../read/reader.js";
+import { JobRunner } from "../../jobs/runner.js";
 
 import { WarcError } from "../../message/problem.js";
-import { checkWacz } from "../../wacz/check.js";
+import { checkWacz } from "../wacz/check.js";
 import { Digest } from "../../warc/digest.js";
 import type { WarcRecord } from "../../warc/record-types.js";
 import { joinStored } from "../joined.js";
@@ -58,7 +58,7 @@ export async function* checkAll(
   };
   const sets = new SegmentSets<Located>();
 
-  const pool = new JobPool(recordChecks, settings, options);
+  const pool = new JobRunner(recordChecks, settings, options);
   try {
     for await (const [source, rows] of pool.each(await expanded(sources)))
       yield* checkSource(source, rows, sets, options);

@@ -1,7 +1,7 @@
-import { loadLibdeflate } from "../../io/node/libdeflate.js";
-import { loadXxhash } from "../../io/node/xxhash.js";
-import { loadZlib } from "../../io/node/zlib.js";
-import { loadWholeEngine } from "../../io/node/zstd-engines.js";
+import { loadLibdeflate } from "../../codecs/node/libdeflate.js";
+import { loadXxhash } from "../../codecs/node/xxhash.js";
+import { loadZlib } from "../../codecs/node/zlib.js";
+import { loadWholeEngine } from "../../codecs/node/zstd-engines.js";
 import { concat, NO_BYTES, plainBytes } from "../../message/bytes.js";
 import { type PackOptions, uint32 } from "../packer.js";
 

@@ -3,11 +3,11 @@ import { basename } from "node:path";
 import type { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { openOutput } from "./outputs.js";
-import { nodePlatform } from "../../io/node/platform.js";
-import { require } from "../../io/node/require.js";
-import { ScratchFile } from "../../io/node/scratch-file.js";
-import { turn } from "../../io/node/threads.js";
-import { OptionError } from "../../message/problem.js";
+import { nodePlatform } from "../../codecs/node/platform.js";
+import { require } from "../../runtime/require.js";
+import { ScratchFile } from "../../storage/node/scratch-file.js";
+import { yieldToEventLoop } from "../../runtime/concurrency.js";
+import { OptionError } from "../../message/error.js";
 import { toTimestamp } from "../../warc/date.js";
 import type { Destination, WriteHost, WriteOptions } from "../options.js";
 import type { Compression } from "../packer.js";
@@ -22,7 +22,7 @@ const host: WriteHost = {
   platform: nodePlatform,
   scratch: () => new ScratchFile(),
   packer: (options) => new ThreadedPacker(options),
-  turn,
+  turn: yieldToEventLoop,
 };
 
 /**

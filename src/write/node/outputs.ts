@@ -1,6 +1,6 @@
-import { PendingFile, type PendingOptions } from "../../io/node/pending-file.js";
-import { isS3Url } from "../../io/node/s3/address.js";
-import { Upload } from "../../io/node/s3/upload.js";
+import { PendingFile, type PendingOptions } from "../../storage/node/pending-file.js";
+import { isS3Url } from "../../storage/s3/address.js";
+import { Upload } from "../../storage/s3/upload.js";
 import { KIB } from "../../message/bytes.js";
 import type { Sink } from "../sink.js";
 

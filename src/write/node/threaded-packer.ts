@@ -1,5 +1,6 @@
-import { defaultThreads, Helper, turn } from "../../io/node/threads.js";
-import { loadZlib } from "../../io/node/zlib.js";
+import { defaultThreads, WorkerThread } from "../../threads/thread.js";
+import { yieldToEventLoop } from "../../runtime/concurrency.js";
+import { loadZlib } from "../../codecs/node/zlib.js";
 import { concat, KIB, MIB } from "../../message/bytes.js";
 import type { Packer, PackOptions } from "../packer.js";
 import { type Compressor, createCompressor } from "./compressor.js";
@@ -48,7 +49,7 @@ export class ThreadedPacker implements Packer {
   #total = 0;
   #running = false;
   #own: Promise<Compressor> | undefined;
-  #helpers: Helper<Bundle, Bundle>[] | undefined;
+  #helpers: WorkerThread<Bundle, Bundle>[] | undefined;
 
   constructor(options: PackOptions) {
     this.#options = options;
@@ -82,10 +83,13 @@ export class ThreadedPacker implements Packer {
   async #run(): Promise<void> {
     this.#running = true;
     while (this.#jobs.length > 0) {
-      await turn(); // Lets more jobs, and the helpers' replies, in.
+      await yieldToEventLoop(); // Lets more jobs, and the helpers' replies, in.
       if (this.#waiting >= WORTH_THREADS || this.#total >= 8 * WORTH_THREADS) {
         const setup: DeflateSetup = { ...this.#options, job: "deflate" };
-        this.#helpers ??= Array.from({ length: this.#threads - 1 }, () => new Helper("worker", setup));
+        this.#helpers ??= Array.from(
+          { length: this.#threads - 1 },
+          () => new WorkerThread("codec-worker", setup),
+        );
       }
       for (let depth = 1; depth <= QUEUE; depth++) {
         for (const helper of this.#helpers ?? []) {
@@ -99,13 +103,14 @@ export class ThreadedPacker implements Packer {
   }
 
   #take(): Job[] {
-    let [count, size] = [0, 0];
+    let count = 0;
+    let size = 0;
     while (count < this.#jobs.length && size < BATCH) size += this.#jobs[count++]!.bytes.length;
     this.#waiting -= size;
     return this.#jobs.splice(0, count);
   }
 
-  #delegate(helper: Helper<Bundle, Bundle>, jobs: readonly Job[]): void {
+  #delegate(helper: WorkerThread<Bundle, Bundle>, jobs: readonly Job[]): void {
     const request = bundle(
       jobs.map((job) => job.bytes),
       jobs.map((job) => job.piece),

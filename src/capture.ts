@@ -1,9 +1,0 @@
-export type { ClientOptions } from "./capture/client.js";
-export { crawl } from "./capture/crawl/crawl.js";
-export type { CrawlOptions, CrawlProgress, CrawlSummary, Outcome } from "./capture/crawl/options.js";
-export { createRecordingFetch } from "./capture/fetch.js";
-export { type BrowsingOptions, recordBrowsing } from "./capture/headed.js";
-export { type Recorder, type RecorderOptions, startRecorder } from "./capture/recorder.js";
-export type { FetchOptions } from "./capture/redirects.js";
-export type { Network } from "./net/dialer.js";
-export { AddressRefused } from "./net/guard.js";

@@ -1,1 +1,0 @@
-export { WarcHttpClient } from "./capture/crawlee.js";

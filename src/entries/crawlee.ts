@@ -1,0 +1,1 @@
+export { WarcHttpClient } from "../capture/crawlee.js";

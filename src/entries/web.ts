@@ -1,0 +1,10 @@
+export * from "./portable.js";
+export {
+  compileFilter,
+  readRecord,
+  readResponses,
+  readWarc,
+  readWarcinfo,
+  type WarcSource,
+} from "../read/web.js";
+export { createWarc, type WebWriteOptions } from "../write/web.js";

@@ -1,0 +1,22 @@
+import type * as Threads from "node:worker_threads";
+import { require } from "../runtime/require.js";
+
+/**
+ * The worker's side of `WorkerThread`. `start` gets the thread's setup, and returns the function that answers requests.
+ * If a reply has a `buffer`, that is moved to the asking thread and not copied. A failure ends the thread.
+ */
+export async function serveRequests<Setup>(
+  start: (setup: Setup) => Promise<(request: never) => object | Promise<object>>,
+): Promise<void> {
+  const { parentPort, workerData } = require("node:worker_threads") as typeof Threads;
+  const answer = await start(workerData as Setup);
+  let previous = Promise.resolve();
+  parentPort!.on("message", (request: unknown) => {
+    previous = previous.then(async () => {
+      if (request === null) return parentPort!.close();
+      const reply = (await answer(request as never)) as { buffer?: ArrayBuffer };
+      return parentPort!.postMessage(reply, reply.buffer ? [reply.buffer] : []);
+    });
+  });
+  parentPort!.postMessage("ready");
+}
