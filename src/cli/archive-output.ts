@@ -1,29 +1,37 @@
+// The output options of the commands that write an archive.
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
+import { UsageError } from "./exit-status.js";
+import { wholeNumber } from "./option-values.js";
 import { Output, type OutputFlags } from "./output.js";
 import type { Session } from "./session.js";
-import { UsageError, wholeNumber, withOutputOptions } from "./usage.js";
+import { withOutputOptions } from "./usage.js";
 
-/** The options of every command that writes an archive. */
+export { plural } from "./terminal.js";
+
+/** The flags of every command that writes an archive. */
 export interface ArchiveFlags extends OutputFlags {
   readonly compression?: "none" | "gzip" | "zstd";
   readonly level?: number;
   readonly dictionary?: string;
 }
 
-export function withArchiveOptions(command: Command, output: string): Command {
-  return withOutputOptions(command, `${output}; .warc, .warc.gz or .warc.zst chooses the compression`)
-    .addOption(new Option("--compression <kind>", "whatever the extension").choices(["none", "gzip", "zstd"]))
+/** Adds the options of `ArchiveFlags`. `description` starts the help of `--output`. */
+export function withArchiveOptions(command: Command, description: string): Command {
+  const compression = new Option("--compression <kind>", "use this compression, whatever the extension is");
+  return withOutputOptions(command, `${description}; .warc, .warc.gz or .warc.zst chooses the compression`)
+    .addOption(compression.choices(["none", "gzip", "zstd"]))
     .option(
       "--level <level>",
       "recompress at this level: 1 to 9 for gzip, 1 to 19 for zstd",
       wholeNumber(1, 19),
     )
-    .option("--dictionary <file>", "a dictionary for zstd, from zstd --train");
+    .option("--dictionary <file>", "compress with a zstd dictionary, as made by zstd --train");
 }
 
+/** Returns the writer's options that the flags stand for. */
 export function writeOptions({ force, compression, level, dictionary }: ArchiveFlags): WriteOptions {
   return {
     overwrite: force,
@@ -33,7 +41,7 @@ export function writeOptions({ force, compression, level, dictionary }: ArchiveF
   };
 }
 
-/** The file that `-o` names, or else stdout. */
+/** Returns the file that `--output` names, or else a stream to standard output. */
 export function archiveTarget({ output, compression = "none" }: ArchiveFlags, session: Session): WarcTarget {
   if (output !== undefined && output !== "-") return output;
   const stdout = Output.stdout(session);
@@ -42,11 +50,8 @@ export function archiveTarget({ output, compression = "none" }: ArchiveFlags, se
   return new WritableStream({ write: (bytes) => stdout.write(bytes) });
 }
 
+/** Returns the value of `--output`, for a command that cannot do without it. */
 export function requireOutput({ output }: OutputFlags): string {
   if (output === undefined) throw new UsageError("name the output with -o");
   return output;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,40 +1,54 @@
+// Turns a command's file arguments into sources for the reader.
 import { filesUnder, isArchive, isFolder, noArchives } from "../read/node/folders.js";
 import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
+import { UsageError } from "./exit-status.js";
 import type { Session } from "./session.js";
 import { isTerminal } from "./terminal.js";
-import { UsageError } from "./usage.js";
 
-export const INPUTS_HELP = "files, folders or URLs; - or nothing reads standard input";
+/** The help of the argument that names a command's inputs. */
+export const INPUTS_HELP = "files, folders or URLs; with - or no argument, standard input is read";
 
-/** The archives that a command's arguments name. A folder gives the archives anywhere under it, in order of name, or with `all` every file. */
+/**
+ * Returns the sources that a command's arguments name. A folder stands for the archives at any depth under it, in
+ * order of name. With `includeAllFiles`, it stands for all of its files, whether they are archives or not.
+ */
 export async function resolveInputs(
   args: readonly string[],
   session: Session,
-  all = false,
+  includeAllFiles = false,
 ): Promise<WarcSource[]> {
-  if (args.length === 0 && isTerminal(0)) throw new UsageError("name a file to read, or pipe one in");
+  if (args.length === 0) {
+    if (isTerminal(0)) throw new UsageError("name a file to read, or pipe one in");
+    return [standardInput()];
+  }
   const sources: WarcSource[] = [];
-  for (const arg of args.length > 0 ? args : ["-"]) {
+  for (const arg of args) {
     if (arg === "-") sources.push(standardInput());
     else if (isHttpUrl(arg) || !isFolder(arg)) sources.push(arg);
-    else {
-      const before = sources.length;
-      const others: string[] = [];
-      const listed = async (): Promise<void> => {
-        for await (const path of filesUnder(arg))
-          (all || (await isArchive(path)) ? sources : others).push(path);
-        if (sources.length === before) session.error(noArchives(arg));
-      };
-      await session.attempt(listed);
-      if (others.length > 0) {
-        const more = others.length > 1 ? ` and ${others.length - 1} more files that are` : ", which is";
-        session.note(`note: passed over ${others[0]}${more} not WARC or ARC`);
-      }
-    }
+    else for (const path of await listFolder(arg, session, includeAllFiles)) sources.push(path);
   }
   return sources;
 }
 
+async function listFolder(folder: string, session: Session, includeAllFiles: boolean): Promise<string[]> {
+  const included: string[] = [];
+  const skipped: string[] = [];
+  await session.attempt(async () => {
+    for await (const path of filesUnder(folder)) {
+      if (includeAllFiles || (await isArchive(path))) included.push(path);
+      else skipped.push(path);
+    }
+    if (included.length === 0) session.error(noArchives(folder));
+  });
+  if (skipped.length === 1) session.note(`note: passed over ${skipped[0]}, which is not WARC or ARC`);
+  if (skipped.length > 1)
+    session.note(
+      `note: passed over ${skipped[0]} and ${skipped.length - 1} more files that are not WARC or ARC`,
+    );
+  return included;
+}
+
+/** Standard input as a source with a name. `process.stdin` is not touched until the source is used. */
 function standardInput(): WarcSource {
   return {
     name: "<stdin>",

@@ -1,95 +1,95 @@
-import { writeSync } from "node:fs";
-import { openOutput } from "../write/node/outputs.js";
+// Where a command's data goes: to standard output, or to the file that `--output` names.
 import { KIB } from "../message/bytes.js";
 import { escapeProse } from "../message/escape.js";
-import { messageOf } from "../message/error.js";
+import { openOutput } from "../write/node/outputs.js";
 import type { Session } from "./session.js";
+import { writeToStdout } from "./standard-streams.js";
 import { isTerminal } from "./terminal.js";
 
+/** The flags that choose a command's output. */
 export interface OutputFlags {
   readonly output?: string;
   readonly force?: boolean;
 }
 
-/** Whoever was reading stdout has stopped, as `head` does. That is no failure. */
-export class ReaderGone extends Error {}
+/** Buffered lines are flushed when they reach this size, or when a line is added after this much time. */
+const FLUSH_SIZE = 64 * KIB;
+const FLUSH_INTERVAL_MS = 100;
 
-const FLUSH_MS = 100;
-
-/** A command's data, going to stdout or to a file. On a terminal, control characters are escaped. */
+/** Writes a command's data as lines or as bytes. */
 export class Output {
   readonly isTerminal: boolean;
-  readonly #send: (bytes: Uint8Array) => void | Promise<void>;
-  #text = "";
-  #due = Date.now() + FLUSH_MS;
+  readonly #writeBytes: (bytes: Uint8Array) => void | Promise<void>;
+  #bufferedText = "";
+  #nextFlushTime = Date.now() + FLUSH_INTERVAL_MS;
 
-  constructor(send: (bytes: Uint8Array) => void | Promise<void>, terminal: boolean) {
-    this.#send = send;
-    this.isTerminal = terminal;
+  constructor(writeBytes: (bytes: Uint8Array) => void | Promise<void>, toTerminal: boolean) {
+    this.#writeBytes = writeBytes;
+    this.isTerminal = toTerminal;
   }
 
+  /** Returns an output that writes to standard output. On a terminal, it escapes control characters. */
   static stdout(session: Session): Output {
-    if (!isTerminal(1)) return new Output(toPipe, false);
+    if (!isTerminal(1)) return new Output(writeToStdout, false);
     const decoder = new TextDecoder();
-    return new Output((bytes) => {
+    const writeToTerminal = (bytes: Uint8Array): void => {
       session.progress.clear();
       process.stdout.write(escapeProse(decoder.decode(bytes, { stream: true })));
-    }, true);
+    };
+    return new Output(writeToTerminal, true);
   }
 
-  /** Adds a line. A promise comes back when there is something to wait for. */
+  /** Adds a line to the buffer. It returns a promise only when it flushes the buffer. */
   line(text: string): Promise<void> | undefined {
-    this.#text += `${text}\n`;
-    return this.#text.length >= 64 * KIB || Date.now() >= this.#due ? this.flush() : undefined;
+    this.#bufferedText += `${text}\n`;
+    const isFlushDue = this.#bufferedText.length >= FLUSH_SIZE || Date.now() >= this.#nextFlushTime;
+    return isFlushDue ? this.flush() : undefined;
   }
 
+  /** Writes bytes at once, ahead of any lines that are still buffered. */
   async write(bytes: Uint8Array): Promise<void> {
-    await this.#send(bytes);
+    await this.#writeBytes(bytes);
   }
 
+  /** Writes the buffered lines. */
   flush(): Promise<void> {
-    const bytes = Buffer.from(this.#text);
-    this.#text = "";
-    this.#due = Date.now() + FLUSH_MS;
+    const bytes = Buffer.from(this.#bufferedText);
+    this.#bufferedText = "";
+    this.#nextFlushTime = Date.now() + FLUSH_INTERVAL_MS;
     return this.write(bytes);
   }
 }
 
-/** `process.stdout` would load the stream classes, which takes longer than listing a small file. */
-async function toPipe(bytes: Uint8Array): Promise<void> {
-  for (let at = 0; at < bytes.length;) {
-    try {
-      at += writeSync(1, bytes, at);
-    } catch (cause) {
-      const { code } = cause as NodeJS.ErrnoException;
-      if (code === "EPIPE" || code === "EOF" || code === "ECONNRESET") throw new ReaderGone();
-      if (code !== "EAGAIN") throw new Error(`cannot write the output: ${messageOf(cause)}`, { cause });
-      await new Promise((resolve) => setTimeout(resolve, 1));
-    }
-  }
-}
-
-/** Runs some work with its output open. A file gets its name only once all of it is written. */
+/** Opens a command's output, runs `work`, and closes the output. A file gets its name only once it is complete. */
 export async function withOutput(
   { output: path, force }: OutputFlags,
   inputs: readonly unknown[],
   session: Session,
   work: (output: Output) => Promise<void>,
 ): Promise<void> {
-  const file =
-    path === undefined || path === "-" ? undefined : openOutput(path, { overwrite: force, inputs });
-  const output = file ? new Output((bytes) => file.write(bytes), false) : Output.stdout(session);
+  if (path === undefined || path === "-") {
+    const stdout = Output.stdout(session);
+    await work(stdout);
+    await stdout.flush();
+    return;
+  }
+  const file = openOutput(path, { overwrite: force, inputs });
+  const output = new Output((bytes) => file.write(bytes), false);
   try {
-    await file?.write(new Uint8Array());
+    // S3 reports an existing object on the first write, so make that write before the work starts.
+    await file.write(new Uint8Array());
     await work(output);
     await output.flush();
-    // With every input unreadable there is no result, and an incomplete one does not replace an earlier file.
-    await (session.failedInputs >= (file?.replaces ? 1 : Math.max(1, inputs.length)) ||
-    (session.failed && inputs.length === 0)
-      ? file?.abort(undefined)
-      : file?.close());
+    if (isWorthKeeping(session, inputs.length, file.replaces)) await file.close();
+    else await file.abort(undefined);
   } catch (error) {
-    await file?.abort(undefined);
+    await file.abort(undefined);
     throw error;
   }
+}
+
+/** There is no result if no input could be read, and an incomplete result never replaces an earlier file. */
+function isWorthKeeping(session: Session, inputCount: number, replacesFile: boolean | undefined): boolean {
+  if (inputCount === 0) return !session.failed;
+  return replacesFile ? session.failedInputs === 0 : session.failedInputs < inputCount;
 }

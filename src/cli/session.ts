@@ -1,12 +1,15 @@
-import { writeSync } from "node:fs";
-
+// One run of a command: the problems and progress that it prints on standard error, and whether it failed.
 import type { Cluster } from "../jobs/cluster.js";
 import { escapeControls } from "../message/escape.js";
 import { type Damage, describeProblem, type Problem, WarcError } from "../message/problem.js";
+import { compileFilter } from "../read/node/environment.js";
 import type { SourceOptions } from "../tools/sources.js";
-import { Progress } from "./progress.js";
+import { EXIT_FAILURE, UsageError } from "./exit-status.js";
+import { ProgressLine } from "./progress.js";
+import { remedyFor } from "./remedies.js";
+import { printToStderr } from "./standard-streams.js";
 
-/** The options of every command that reads archives. */
+/** The flags of every command that reads archives. */
 export interface ReadingFlags {
   readonly threads?: number;
   readonly strict?: boolean;
@@ -18,25 +21,64 @@ export interface ReadingFlags {
   readonly sparkWork?: string;
 }
 
-/** How many problems of one kind are shown in full. The rest are counted. */
-const SHOWN = { warning: 1, error: 10 };
+type Severity = "warning" | "error";
 
-/** One run of a command: what it tells the user on stderr, and how it exits. */
+interface ProblemCount {
+  readonly severity: Severity;
+  readonly code: string;
+  count: number;
+}
+
+/** How many problems with the same code are printed in full. The rest are only counted. */
+const MAX_PRINTED: Record<Severity, number> = { warning: 1, error: 10 };
+
+/** When standard error is not a terminal, Spark's progress is printed as an ordinary line this often. */
+const SPARK_LOG_INTERVAL_MS = 60_000;
+
+/** Runs a command's work in a new session, then sums up its problems and sets the exit status. */
+export async function inSession(
+  flags: ReadingFlags,
+  work: (session: Session) => Promise<void>,
+): Promise<void> {
+  // Compile the filter now, so that a syntax error is reported before any output.
+  if (flags.filter !== undefined) compileFilter(flags.filter);
+  if (flags.spark === undefined && (flags.sparkConf || flags.sparkWork))
+    throw new UsageError("--spark-conf and --spark-work need --spark");
+  const session = new Session(flags);
+  try {
+    if (flags.spark !== undefined) await session.startSpark(flags.spark);
+    await work(session);
+  } finally {
+    await session.spark?.close();
+    session.end();
+    if (session.failed) process.exitCode = EXIT_FAILURE;
+  }
+}
+
+/** Returns a problem's detail, followed by the remedy for the error behind it if there is one. */
+export function detailWithRemedy({ detail }: Problem, error: unknown): string {
+  const remedy = remedyFor(error);
+  return remedy ? `${detail}; ${remedy}` : detail;
+}
+
+/** Prints the problems and progress of one run of a command, and remembers whether it failed. */
 export class Session {
+  /** Whether the command will exit with status 1. */
   failed = false;
   /** How many inputs could not be read at all, or not to their end. */
   failedInputs = 0;
+  /** The Spark application, if the command runs on Spark. */
   spark: Cluster | undefined;
-  readonly progress: Progress;
+  readonly progress: ProgressLine;
   readonly #flags: ReadingFlags;
-  readonly #counts = new Map<string, { count: number; severity: keyof typeof SHOWN; code: string }>();
+  readonly #problemCounts = new Map<string, ProblemCount>();
 
   constructor(flags: ReadingFlags) {
     this.#flags = flags;
-    this.progress = new Progress(!flags.quiet);
+    this.progress = new ProgressLine(!flags.quiet);
   }
 
-  /** Options that make a reader resume after damage and report to this session. */
+  /** The reader options that follow the flags, resume after damage, and report to this session. */
   get reading(): SourceOptions {
     const { threads, strict, quiet, filter, maxDecodedSize } = this.#flags;
     return {
@@ -48,55 +90,60 @@ export class Session {
       onError: (error) => this.inputFailed(error),
       onWarning: quiet ? undefined : (problem) => this.warning(problem),
       onDamage: (damage) => this.damage(damage),
-      onProgress: this.progress.enabled ? (progress) => this.progress.reading(progress) : undefined,
+      onProgress: this.progress.enabled ? (progress) => this.progress.showReading(progress) : undefined,
     };
   }
 
-  /** In a log, where there is no status line, a long job shows its progress once a minute. */
+  /** Opens a Spark application that reports its progress to this session. */
   async startSpark(master: string): Promise<void> {
     const { openSpark } = await import("../jobs/spark/spark.js");
-    let due = Date.now() + 60_000;
+    let nextLogTime = Date.now() + SPARK_LOG_INTERVAL_MS;
     this.spark = openSpark(master, {
       conf: this.#flags.sparkConf,
       work: this.#flags.sparkWork,
       onWait: () => this.note("waiting for Spark to give this job an executor"),
       onProgress: ({ stage, done, total }) => {
         const line = `Spark: stage ${stage}, ${done} of ${total} tasks done`;
-        this.progress.show(line);
-        if (this.progress.enabled || Date.now() < due) return;
-        due = Date.now() + 60_000;
-        this.note(line);
+        if (this.progress.enabled) {
+          this.progress.show(line);
+        } else if (Date.now() >= nextLogTime) {
+          nextLogTime = Date.now() + SPARK_LOG_INTERVAL_MS;
+          this.note(line);
+        }
       },
     });
   }
 
+  /** Reports a problem that loses nothing. */
   warning(problem: Problem): void {
-    if (!this.#flags.quiet && this.#isNew("warning", problem.code))
-      this.say(`warning: ${describeProblem(problem)}`);
+    if (!this.#flags.quiet) this.#report("warning", problem);
   }
 
+  /** Reports a problem that makes the command fail. */
+  error(problem: Problem): void {
+    this.failed = true;
+    this.#report("error", problem);
+  }
+
+  /** Reports damage, with the bytes that the reader skipped. */
   damage(damage: Damage): void {
     const skipped = damage.end > damage.offset ? `; skipped bytes ${damage.offset} to ${damage.end}` : "";
     this.error({ ...damage, detail: damage.detail + skipped });
   }
 
-  error(problem: Problem): void {
-    this.failed = true;
-    if (this.#isNew("error", problem.code)) this.say(`error: ${describeProblem(problem)}`);
-  }
-
-  /** A failure that is about no place in an archive. */
-  fail(message: string): void {
-    this.failed = true;
-    this.say(`error: ${message}`);
-  }
-
+  /** Reports that an input could not be read, or not to its end. */
   inputFailed(problem: Problem): void {
     this.failedInputs++;
     this.error(problem);
   }
 
-  /** Does the work on one input. If that input fails, the others still get their turn. */
+  /** Reports a failure that has no position in an archive. For an error, pass `withRemedy(error)`. */
+  fail(message: string): void {
+    this.failed = true;
+    this.say(`error: ${message}`);
+  }
+
+  /** Does the work on one input. If the input cannot be read, that is reported, so that the caller can go on. */
   async attempt(work: () => Promise<void>): Promise<void> {
     try {
       await work();
@@ -106,40 +153,35 @@ export class Session {
     }
   }
 
-  /** A line for the user that `--quiet` leaves out. */
+  /** Prints a line on standard error, unless `--quiet` is set. */
   note(message: string): void {
     if (!this.#flags.quiet) this.say(message);
   }
 
+  /** Prints a line on standard error, even with `--quiet`. */
   say(message: string): void {
     this.progress.clear();
-    printError(`${escapeControls(message)}\n`);
+    printToStderr(`${escapeControls(message)}\n`);
   }
 
-  /** Sums up the problems that were not shown. */
+  /** Removes the status line, and prints how many problems of each code were left out. */
   end(): void {
     this.progress.clear();
-    for (const { count, severity, code } of this.#counts.values()) {
-      if (count > SHOWN[severity]) this.say(`${severity}: ${count - SHOWN[severity]} more of [${code}]`);
+    for (const { severity, code, count } of this.#problemCounts.values()) {
+      const omitted = count - MAX_PRINTED[severity];
+      if (omitted > 0) this.say(`${severity}: ${omitted} more of [${code}]`);
     }
   }
 
-  #isNew(severity: keyof typeof SHOWN, code: string): boolean {
-    const key = severity === "warning" ? code : `!${code}`;
-    const tally = this.#counts.get(key) ?? { count: 0, severity, code };
-    if (tally.count === 0) this.#counts.set(key, tally);
-    return ++tally.count <= SHOWN[severity];
+  #report(severity: Severity, problem: Problem): void {
+    const { code, file, offset } = problem;
+    const key = `${severity} ${code}`;
+    const seen = this.#problemCounts.get(key) ?? { severity, code, count: 0 };
+    this.#problemCounts.set(key, seen);
+    seen.count++;
+    if (seen.count > MAX_PRINTED[severity]) return;
+    // A problem that was thrown is an error too, and its cause may have a remedy.
+    const detail = detailWithRemedy(problem, problem);
+    this.say(`${severity}: ${describeProblem({ code, detail, file, offset })}`);
   }
-}
-
-/** `process.stderr` would load the stream classes, which takes longer than listing a small file. */
-function printError(text: string): void {
-  const bytes = Buffer.from(text);
-  let at = 0;
-  try {
-    if (process.platform !== "win32") at = writeSync(2, bytes);
-  } catch {
-    // A full pipe. The stream knows how to wait for it.
-  }
-  if (at < bytes.length) process.stderr.on("error", () => undefined).write(bytes.subarray(at));
 }
