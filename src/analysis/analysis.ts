@@ -1,139 +1,159 @@
-import { Collection } from "../store/collection.js";
-import { soundFiles } from "../store/upkeep.js";
-import { expanded } from "../read/node/folders.js";
-import type { Sources } from "../storage/node/open.js";
-import { isSpecialFile } from "../storage/node/output-path.js";
-import { absolute, saveAs } from "../storage/node/files.js";
-import { Duck, type DuckOptions } from "../jobs/duckdb.js";
+// What every analysis shares: its options, its input files, its temporary folders and its SQL engine.
+import { Duck } from "../jobs/duckdb.js";
 import type { Engine } from "../jobs/engine.js";
 import type { Row } from "../jobs/job.js";
 import type { JobRunner } from "../jobs/runner.js";
 import { WorkFolder } from "../jobs/work-folder.js";
+import { WarcsmithError } from "../message/error.js";
 import type { WarcError } from "../message/problem.js";
+import { expanded } from "../read/node/folders.js";
+import { absolute, saveAs } from "../storage/node/files.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
+import { isSpecialFile } from "../storage/node/output-path.js";
+import { Collection } from "../store/collection.js";
+import { soundFiles } from "../store/upkeep.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
 import { periodOf } from "../warc/date.js";
 
-/** Archives, or a collection of a store. */
+/** What an analysis reads: one or more archives or folders of archives, or a collection of a store. */
 export type Input = Sources | Collection;
 
-export interface AnalysisOptions extends Omit<SourceOptions, "types" | "entry" | "name">, DuckOptions {
-  /** Takes only captures from this date on, such as `2024` or `2024-03-01`. */
+/** The options that every table, graph, URL map and job takes. */
+export interface AnalysisOptions extends Omit<SourceOptions, "types" | "entry" | "name"> {
+  /** Includes only captures from this date on, such as `2024` or `2024-03-01`. */
   readonly from?: string | undefined;
-  /** Takes only captures up to the end of this date. */
+  /** Includes only captures up to the end of this date. */
   readonly to?: string | undefined;
-  /** Replaces outputs that exist. */
+  /** Replaces outputs that already exist. */
   readonly overwrite?: boolean | undefined;
+  /**
+   * How many bytes sorting and joining may use before they spill to disk. The default is 1 GB, or 400 MB for each thread
+   * if that is more.
+   */
+  readonly memory?: number | undefined;
 }
 
-/** A source that can be read twice. */
+/** An input that can be read more than once. */
 export interface Located {
+  /** A path or a URL. */
   readonly path: string;
+  /** The name to use in messages and rows, if the path is that of a temporary copy. */
   readonly name: string | undefined;
 }
 
-/** One run of an analysis: its inputs, its temporary files and its engine. */
+/** One run of an analysis. */
 export class Analysis {
   readonly options: AnalysisOptions;
-  readonly period: readonly [string, string];
+  /** The earliest and the latest timestamp that a capture may have. */
+  readonly period: readonly [from: string, to: string];
   readonly inputs: Located[] = [];
-  /** For files that only this process reads. */
+  /** A temporary folder for files that only this process reads. */
   readonly local: WorkFolder = WorkFolder.temporary();
-  /** For files that tasks read and write. */
+  /** A temporary folder for files that tasks read and write. On Spark, all the executors can reach it. */
   readonly work: WorkFolder;
-  #failures = 0;
+  #failedInputs = 0;
   #engine: Promise<Engine> | undefined;
 
-  private constructor(options: AnalysisOptions, period: readonly [string, string]) {
+  private constructor(options: AnalysisOptions, period: readonly [from: string, to: string]) {
     this.options = options;
     this.period = period;
     this.work = options.spark?.folder() ?? this.local;
   }
 
+  /** Finds the input files, calls `analyze`, and then closes the engine and removes the temporary files. */
   static async run<T>(
     input: Input,
     options: AnalysisOptions,
-    work: (analysis: Analysis) => Promise<T>,
+    analyze: (analysis: Analysis) => Promise<T>,
   ): Promise<T> {
     const analysis = new Analysis(options, periodOf(options));
     try {
-      await analysis.#locate(input);
-      return await work(analysis);
+      if (input instanceof Collection) await analysis.#addCollection(input);
+      else await analysis.#addSources(input);
+      return await analyze(analysis);
     } finally {
-      await analysis.#engine?.then(
-        (engine) => engine.close(),
-        () => undefined,
-      );
+      // If the engine failed to open, that error is already on its way to the caller.
+      const engine = await analysis.#engine?.catch(() => undefined);
+      await engine?.close();
       await analysis.local.remove();
     }
   }
 
-  /** How outputs are opened. */
-  get writing(): { overwrite: boolean | undefined; inputs: string[] } {
+  /** The options with which to open an output, so that it cannot replace an input. */
+  get outputOptions(): { overwrite: boolean | undefined; inputs: string[] } {
     return { overwrite: this.options.overwrite, inputs: this.inputs.map(({ path }) => path) };
   }
 
+  /** The engine that sorts and joins: Spark or DuckDB. It is started on first use. */
   engine(): Promise<Engine> {
-    return (this.#engine ??= this.options.spark?.engine(this.work) ?? Duck.open(this.work, this.options));
+    this.#engine ??= this.options.spark?.engine(this.work) ?? Duck.open(this.work, this.options);
+    return this.#engine;
   }
 
-  /** Gives `take` all the rows that a pool makes of some inputs, and closes the pool. */
+  /** Runs a job on some inputs, calls `onRow` with each of its rows in order, and closes the runner. */
   async read<R extends Row>(
-    pool: Pick<JobRunner<unknown, R>, "each" | "close">,
+    runner: Pick<JobRunner<unknown, R>, "each" | "close">,
     inputs: readonly Located[],
-    take: (row: R, input: Located) => void | Promise<void>,
+    onRow: (row: R, input: Located) => void | Promise<void>,
     onFailure: (error: unknown) => void = (error) => this.failed(error),
   ): Promise<void> {
-    let at = 0;
+    const paths = inputs.map(({ path }) => path);
+    const names = inputs.map(({ name }) => name);
+    let index = 0;
     try {
-      for await (const [, batches] of pool.each(
-        inputs.map(({ path }) => path),
-        inputs.map(({ name }) => name),
-      )) {
-        const input = inputs[at++]!;
+      for await (const [, batches] of runner.each(paths, names)) {
+        const input = inputs[index]!;
+        index++;
         try {
-          for await (const rows of batches) for (const row of rows) await take(row, input);
+          for await (const rows of batches) for (const row of rows) await onRow(row, input);
         } catch (error) {
           onFailure(error);
         }
       }
     } finally {
-      await pool.close();
+      await runner.close();
     }
-    this.#checkResult();
+    this.#checkResultIsUsable();
   }
 
-  /** Hands on the failure of one input. */
+  /** Reports an input that could not be read to `onError`. Without that option, or for any other error, it throws. */
   failed(error: unknown): void {
     passOn(error, this.options);
-    this.#failures++;
+    this.#failedInputs++;
   }
 
-  /** With every input unreadable there is no result, and an incomplete one does not replace an earlier file. */
-  #checkResult(): void {
-    if (this.#failures === 0 || (this.#failures < this.inputs.length && !this.options.overwrite)) return;
-    throw new Error(
-      `nothing was written, since ${this.#failures === 1 ? "an input" : `${this.#failures} inputs`} could not be read`,
-    );
+  /** There is no result if every input was unreadable, and an incomplete result must not replace an earlier file. */
+  #checkResultIsUsable(): void {
+    const failed = this.#failedInputs;
+    if (failed === 0 || (failed < this.inputs.length && !this.options.overwrite)) return;
+    const subject = failed === 1 ? "an input" : `${failed} inputs`;
+    throw new WarcsmithError("inputs-unreadable", `nothing was written, since ${subject} could not be read`);
   }
 
-  async #locate(input: Input): Promise<void> {
-    if (input instanceof Collection) {
-      const onError = (error: WarcError): void => this.failed(error);
-      for (const file of await soundFiles(input.files, await input.files.list(), { onError }))
-        this.inputs.push({ path: input.files.locate(file), name: undefined });
-      return;
-    }
+  async #addCollection(collection: Collection): Promise<void> {
+    const onError = (error: WarcError): void => this.failed(error);
+    for (const file of await soundFiles(collection.files, await collection.files.list(), { onError }))
+      this.inputs.push({ path: collection.files.locate(file), name: undefined });
+  }
+
+  /** Adds each source once, however often it is named. */
+  async #addSources(sources: Sources): Promise<void> {
     const seen = new Set<unknown>();
-    for (const source of await expanded(input)) {
-      if (seen.size === seen.add(typeof source === "string" ? absolute(source) : source).size) continue;
-      if (source instanceof URL || (typeof source === "string" && !isSpecialFile(source))) {
+    for (const source of await expanded(sources)) {
+      const identity = typeof source === "string" ? absolute(source) : source;
+      if (seen.has(identity)) continue;
+      seen.add(identity);
+      if (source instanceof URL || (typeof source === "string" && !isSpecialFile(source)))
         this.inputs.push({ path: source.toString(), name: undefined });
-        continue;
-      }
-      const path = this.local.locate(`input-${this.inputs.length}`);
-      const name = await saveAs(source, path, this.options);
-      const isTaken = this.inputs.some((other) => other.name === name);
-      this.inputs.push({ path, name: isTaken ? `${name} ${this.inputs.length + 1}` : name });
+      else await this.#addCopyOf(source);
     }
+  }
+
+  /** Copies a stream or a pipe to a temporary file, because revisits need a second pass. */
+  async #addCopyOf(source: WarcSource): Promise<void> {
+    const path = this.local.locate(`input-${this.inputs.length}`);
+    const name = await saveAs(source, path, this.options);
+    const isNameTaken = this.inputs.some((other) => other.name === name);
+    this.inputs.push({ path, name: isNameTaken ? `${name} ${this.inputs.length + 1}` : name });
   }
 }

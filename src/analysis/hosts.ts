@@ -1,21 +1,26 @@
+// Host names, their public suffixes and their registered domains.
 import { parse } from "tldts";
 
-export function isAddress(host: string): boolean {
+/** Whether a URL's host is an IPv4 address, or an IPv6 address in brackets. */
+export function isIpAddress(host: string): boolean {
   return /^\[|^[\d.]+$/.test(host);
 }
 
-/** `org.example.www`. An address stays as it is. */
+/** Reverses a host's labels, so that `www.example.org` becomes `org.example.www`. An IP address stays as it is. */
 export function reversedHost(host: string): string {
-  return isAddress(host) ? host : host.split(".").reverse().join(".");
+  return isIpAddress(host) ? host : host.split(".").reverse().join(".");
 }
 
-/** The public suffix, and the name that is registered under it. With `isPrivate`, `github.io` counts as a suffix. */
-export function domainOf(
-  host: string,
-  isPrivate = false,
-): { suffix: string | undefined; domain: string | undefined } {
-  const { publicSuffix, domain } = parse(host, { extractHostname: false, allowPrivateDomains: isPrivate });
-  return isAddress(host)
-    ? { suffix: undefined, domain: undefined }
-    : { suffix: publicSuffix ?? undefined, domain: domain ?? undefined };
+export interface DomainParts {
+  /** The public suffix, such as `co.uk`. */
+  readonly suffix: string | undefined;
+  /** The name that is registered under the suffix, such as `example.co.uk`. */
+  readonly domain: string | undefined;
+}
+
+/** Splits a host by the Public Suffix List. The section `private` adds suffixes such as `github.io` to ICANN's. */
+export function domainOf(host: string, section: "icann" | "private"): DomainParts {
+  if (isIpAddress(host)) return { suffix: undefined, domain: undefined };
+  const parts = parse(host, { extractHostname: false, allowPrivateDomains: section === "private" });
+  return { suffix: parts.publicSuffix ?? undefined, domain: parts.domain ?? undefined };
 }

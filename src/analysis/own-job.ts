@@ -1,91 +1,118 @@
-// A user's own job: a module whose default export takes a record and gives rows.
+// The job that calls a user's function with each record, in a thread or on a Spark executor.
 import { pathToFileURL } from "node:url";
-import { compileFilter } from "../read/node/environment.js";
-import { type Job, type ProblemRow, problemRows } from "../jobs/job.js";
-import { Spill, WorkFolder } from "../jobs/work-folder.js";
 import { timestampOf } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
+import { type Job, type ProblemRow, problemRows } from "../jobs/job.js";
+import { Spill, WorkFolder } from "../jobs/work-folder.js";
+import { messageOf, OptionError, WarcsmithError } from "../message/error.js";
 import { escapeJson } from "../message/escape.js";
-import { WarcError } from "../message/problem.js";
-import { messageOf, OptionError } from "../message/error.js";
+import { type Damage, WarcError } from "../message/problem.js";
+import { compileFilter } from "../read/node/environment.js";
 import { isSound } from "../tools/sources.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import { type ColumnType, plainInteger } from "./tables/columns.js";
+import { jsonInteger } from "./tables/columns.js";
+import { addRowTypes, type InferredTypes } from "./tables/inferred-columns.js";
 
-type Rows = object | undefined | null | Iterable<object> | AsyncIterable<object>;
+type RecordJobResult = object | undefined | null | Iterable<object> | AsyncIterable<object>;
 
-/** What a job's module exports by default. */
-export type RecordJob = (record: WarcRecord) => Rows | Promise<Rows>;
+/** The function that a job's module exports by default. It takes a record, and returns or yields any number of rows. */
+export type RecordJob = (record: WarcRecord) => RecordJobResult | Promise<RecordJobResult>;
 
-export interface OwnSettings {
-  /** An absolute path on the driver, with forward slashes and no drive for executors. */
-  readonly module: readonly [local: string, shipped: string];
+/** Where a job's module is. */
+export interface JobModule {
+  /** Its absolute path on this machine. */
+  readonly localPath: string;
+  /** Its path in the bundle that Spark executors get, with forward slashes and no drive letter. */
+  readonly shippedPath: string;
+}
+
+export interface UserJobSettings {
+  readonly module: JobModule;
+  /** The path of the work folder. */
   readonly work: string;
   readonly filter: string | Filter | undefined;
-  readonly period: readonly [string, string] | undefined;
+  readonly period: readonly [from: string, to: string] | undefined;
 }
 
-/** A column in which only `null` was seen has no type yet. */
-export type Types = Map<string, ColumnType | undefined>;
-
-export type OwnRow =
-  | {
-      readonly kind: "part";
-      readonly offset: number;
-      readonly part: string;
-      readonly count: number;
-      readonly types: Types;
-    }
-  | ProblemRow;
-
-export function noteType(types: Types, name: string, type: ColumnType | undefined): void {
-  const known = types.get(name) ?? type;
-  const areNumbers = [known, type].every((one) => one === "long" || one === "double");
-  types.set(name, known === type || type === undefined ? known : areNumbers ? "double" : "text");
+/** Announces a file of JSON Lines in the work folder. */
+interface RowFileNotice {
+  readonly kind: "rows";
+  readonly offset: number;
+  readonly file: string;
+  readonly count: number;
+  readonly types: InferredTypes;
 }
 
-function typeOf(value: unknown): ColumnType | undefined {
-  if (typeof value === "number") return Number.isSafeInteger(value) ? "long" : "double";
-  return value === null ? undefined : typeof value === "boolean" ? "boolean" : "text";
-}
-
-function portable(_: string, value: unknown): unknown {
-  return typeof value === "bigint" ? plainInteger(value) : value;
-}
-
-export async function loadJob([local, shipped]: OwnSettings["module"]): Promise<RecordJob> {
+/** Imports a job's module, and checks that it exports a function. */
+export async function loadJob({ localPath, shippedPath }: JobModule): Promise<RecordJob> {
+  // On a Spark executor, this names the folder into which the bundle was unpacked.
   const { WARCSMITH_SHIPPED } = process.env;
-  const url = pathToFileURL(WARCSMITH_SHIPPED ? WARCSMITH_SHIPPED + shipped : local).href;
+  const url = pathToFileURL(WARCSMITH_SHIPPED ? WARCSMITH_SHIPPED + shippedPath : localPath).href;
   const { default: job } = (await import(url).catch((cause: unknown) => {
-    throw new OptionError(`cannot load the job ${local}: ${messageOf(cause)}`, { cause });
+    throw new OptionError(`cannot load the job ${localPath}: ${messageOf(cause)}`, { cause });
   })) as { default?: unknown };
   if (typeof job !== "function")
-    throw new OptionError(`${local} must export, by default, a function that takes a record`);
+    throw new OptionError(`${localPath} must export, by default, a function that takes a record`);
   return job as RecordJob;
 }
 
-async function linesOf(job: RecordJob, record: WarcRecord): Promise<string[]> {
-  const given = (await job(record)) ?? [];
-  const isMany = typeof given === "object" && (Symbol.iterator in given || Symbol.asyncIterator in given);
-  const lines = [];
-  for await (const row of isMany ? (given as AsyncIterable<unknown>) : [given]) {
-    const line = JSON.stringify(row, portable) as string | undefined;
-    if (line?.[0] !== "{") throw new Error("a row must be an object, such as { url: record.url }");
+function replaceBigInt(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" ? jsonInteger(value) : value;
+}
+
+function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  return Symbol.iterator in value || Symbol.asyncIterator in value;
+}
+
+/** Calls the user's function, and returns its rows as lines of JSON. */
+async function jsonRowsOf(job: RecordJob, record: WarcRecord): Promise<string[]> {
+  const result = (await job(record)) ?? [];
+  const lines: string[] = [];
+  for await (const row of isIterable(result) ? result : [result]) {
+    const line = JSON.stringify(row, replaceBigInt) as string | undefined;
+    if (!line?.startsWith("{"))
+      throw new WarcsmithError("job-failed", "a row must be an object, such as { url: record.url }");
     lines.push(escapeJson(line));
   }
   return lines;
 }
 
-/** Writes the rows as JSON Lines, and notes their columns. A record that proves damaged gives none. */
-export const ownJob: Job<OwnSettings, OwnRow> = {
+/** Deals with an error from the user's function. Damage in the record is reported, and anything else ends the job. */
+async function handleFailure(
+  cause: unknown,
+  record: WarcRecord,
+  onDamage: (damage: Damage) => void,
+): Promise<void> {
+  const { file, offset } = record.parts.place;
+  const isFromArchive = cause instanceof WarcError && cause.file === file;
+  if (isFromArchive && cause.code === "unreadable") throw cause;
+  // The reader itself reports a record that it cannot read to the end.
+  if (!(await isSound(record))) return;
+  if (!isFromArchive) {
+    const message = `${file}: offset ${offset}: the job failed: ${messageOf(cause)}`;
+    throw new WarcsmithError("job-failed", message, { cause });
+  }
+  onDamage({ code: cause.code, detail: cause.detail, file, offset, end: offset });
+}
+
+function isInPeriod(record: WarcRecord, period: UserJobSettings["period"]): boolean {
+  if (!period) return true;
+  const [from, to] = period;
+  const timestamp = timestampOf(record as TargetRecord) ?? "";
+  return timestamp >= from && timestamp <= to;
+}
+
+/** Writes the user's rows as JSON Lines, and infers their columns. A record that proves to be damaged gives no rows. */
+export const ownJob: Job<UserJobSettings, RowFileNotice | ProblemRow> = {
   name: "own",
-  async start({ module, work, period, ...settings }, emit) {
-    const job = await loadJob(module);
+  async start(settings, emit) {
+    const job = await loadJob(settings.module);
     const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
-    const types: Types = new Map();
-    const spill = new Spill(new WorkFolder(work), (part, count) =>
-      emit({ kind: "part", offset: 0, part, count, types: new Map(types) }),
+    const types: InferredTypes = new Map();
+    const spill = new Spill(new WorkFolder(settings.work), (file, count) =>
+      emit({ kind: "rows", offset: 0, file, count, types: new Map(types) }),
     );
     const { onDamage, onWarning } = problemRows(emit);
     return {
@@ -93,23 +120,16 @@ export const ownJob: Job<OwnSettings, OwnRow> = {
       onWarning,
       flush: () => spill.flush(),
       async visit(record) {
-        const { file, offset } = record.parts.place;
-        const timestamp = (period && timestampOf(record as TargetRecord)) ?? "";
-        if ((period && (timestamp < period[0] || timestamp > period[1])) || (filter && !filter(record)))
-          return;
-        const lines = await linesOf(job, record).catch(async (cause: unknown) => {
-          const isOfRecord = cause instanceof WarcError && cause.file === file;
-          if (isOfRecord && cause.code === "unreadable") throw cause;
-          if (!(await isSound(record))) return [];
-          if (!isOfRecord)
-            throw new Error(`${file}: offset ${offset}: the job failed: ${messageOf(cause)}`, { cause });
-          onDamage({ code: cause.code, detail: cause.detail, file, offset, end: offset });
-          return [];
-        });
+        if (!isInPeriod(record, settings.period) || (filter && !filter(record))) return;
+        let lines: string[] = [];
+        try {
+          lines = await jsonRowsOf(job, record);
+        } catch (error) {
+          await handleFailure(error, record, onDamage);
+        }
         if (lines.length === 0 || !(await isSound(record))) return;
         for (const line of lines) {
-          for (const [name, value] of Object.entries(JSON.parse(line) as object))
-            noteType(types, name, typeOf(value));
+          addRowTypes(types, JSON.parse(line) as object);
           await spill.add(line);
         }
       },

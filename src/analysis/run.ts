@@ -1,50 +1,69 @@
+// Runs a user's job over archives, and writes its rows as a table.
 import { resolve } from "node:path";
-import { isS3Url } from "../storage/s3/address.js";
 import { report } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { shippedPath } from "../jobs/spark/steps.js";
-import { spilled } from "../jobs/work-folder.js";
+import { spilled, type WorkFolder } from "../jobs/work-folder.js";
 import { OptionError } from "../message/error.js";
+import { isS3Url } from "../storage/s3/address.js";
 import type { Sink } from "../write/sink.js";
 import { Analysis, type Input } from "./analysis.js";
-import { loadJob, noteType, ownJob, type OwnSettings, type Types } from "./own-job.js";
-import type { Column, Value } from "./tables/columns.js";
+import { type JobModule, loadJob, ownJob, type UserJobSettings } from "./own-job.js";
+import type { Column } from "./tables/columns.js";
 import type { TableFormat } from "./tables/encode.js";
 import { type ExportOptions, formatFor, type TableTarget, withTarget } from "./tables/export.js";
+import { columnsOf, type InferredTypes, mergeTypes, toTableRow } from "./tables/inferred-columns.js";
 import { TableWriter } from "./tables/writer.js";
 
-/** The columns are known only once every row has been seen. */
-async function writeTable(
-  analysis: Analysis,
-  parts: readonly string[],
-  types: Types,
+/** A Parquet file must have a column, even if there are no rows to infer one from. */
+const PLACEHOLDER_COLUMN: Column = { name: "empty", type: "text" };
+
+/** Converts files of JSON Lines in the work folder into one table. */
+async function convertToTable(
+  work: WorkFolder,
+  files: readonly string[],
+  columns: readonly Column[],
   format: TableFormat,
   sink: Pick<Sink, "write">,
 ): Promise<void> {
-  const columns = [...types].map(([name, type = "text"]): Column => [name, type]);
-  // Parquet has to have a column.
-  const writer = new TableWriter(
-    sink,
-    format,
-    format === "parquet" && types.size === 0 ? [["empty", "text"]] : columns,
-  );
-  const cells = (row: Record<string, unknown>): Value[] =>
-    columns.map(([name, type]) => {
-      const value = (Object.hasOwn(row, name) ? row[name] : undefined) ?? undefined;
-      return type === "text" && value !== undefined && typeof value !== "string"
-        ? JSON.stringify(value)
-        : (value as Value);
-    });
-  for (const part of parts)
-    await writer.add(
-      spilled(await analysis.work.take(part)).map((line) =>
-        cells(JSON.parse(line) as Record<string, unknown>),
-      ),
-    );
+  const needsPlaceholder = format === "parquet" && columns.length === 0;
+  const writer = new TableWriter(sink, format, needsPlaceholder ? [PLACEHOLDER_COLUMN] : columns);
+  for (const file of files) {
+    const lines = spilled(await work.take(file));
+    await writer.add(lines.map((line) => toTableRow(JSON.parse(line) as Record<string, unknown>, columns)));
+  }
   await writer.end();
 }
 
-/** Runs a module's default export, a `RecordJob`, on every record, and writes the rows in the records' order. */
+async function writeJobRows(
+  analysis: Analysis,
+  module: JobModule,
+  format: TableFormat,
+  sink: Pick<Sink, "write">,
+): Promise<{ rows: number }> {
+  const { options, work } = analysis;
+  // Without a period, records that have no date are included too.
+  const period = (options.from ?? options.to) ? analysis.period : undefined;
+  const settings: UserJobSettings = { module, work: work.path, filter: options.filter, period };
+  // JSON Lines is written as it arrives. The other formats need their columns, which are known only at the end.
+  const pendingFiles: string[] = [];
+  const types: InferredTypes = new Map();
+  let rows = 0;
+  await analysis.read(new JobRunner(ownJob, settings, options), analysis.inputs, async (notice) => {
+    if (notice.kind !== "rows") {
+      report(notice, options);
+      return;
+    }
+    rows += notice.count;
+    mergeTypes(types, notice.types);
+    if (format === "jsonl") await sink.write(await work.take(notice.file));
+    else pendingFiles.push(notice.file);
+  });
+  if (format !== "jsonl") await convertToTable(work, pendingFiles, columnsOf(types), format, sink);
+  return { rows };
+}
+
+/** Calls a module's default export, a `RecordJob`, with every record, and writes the rows in the records' order. */
 export async function runJob(
   path: string,
   input: Input,
@@ -53,26 +72,12 @@ export async function runJob(
 ): Promise<{ rows: number }> {
   const format = formatFor(target, options, "jsonl");
   if (isS3Url(path)) throw new OptionError("the job must be a local file");
-  const module = [resolve(path), shippedPath(resolve(path))] as const;
+  const localPath = resolve(path);
+  const module = { localPath, shippedPath: shippedPath(localPath) };
+  // Loading it here finds a broken module before any thread starts or any output is opened.
   await loadJob(module);
   await options.spark?.ship(path);
   return Analysis.run(input, options, (analysis) =>
-    withTarget(analysis, target, async (sink) => {
-      const period = (options.from ?? options.to) ? analysis.period : undefined;
-      const settings: OwnSettings = { module, work: analysis.work.path, filter: options.filter, period };
-      const [parts, types]: [string[], Types] = [[], new Map()];
-      let rows = 0;
-      const pool = new JobRunner(ownJob, settings, options);
-      await analysis.read(pool, analysis.inputs, async (row) => {
-        if (row.kind !== "part") return report(row, options);
-        rows += row.count;
-        for (const [name, type] of row.types) noteType(types, name, type);
-        return format === "jsonl"
-          ? sink.write(await analysis.work.take(row.part))
-          : void parts.push(row.part);
-      });
-      if (format !== "jsonl") await writeTable(analysis, parts, types, format, sink);
-      return { rows };
-    }),
+    withTarget(analysis, target, (sink) => writeJobRows(analysis, module, format, sink)),
   );
 }

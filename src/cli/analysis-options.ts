@@ -1,3 +1,4 @@
+// The arguments and flags that export, sql, graph, urlmap and run share.
 import { type Command, Option } from "commander";
 import type { AnalysisOptions, Input } from "../analysis/analysis.js";
 import type { TableFormat } from "../analysis/tables/encode.js";
@@ -25,38 +26,43 @@ export interface AnalysisFlags extends StoreFlags, OutputFlags {
 
 export function withPeriodOptions(command: Command): Command {
   return command
-    .option("--from <date>", "only captures from this date on", dateDigits)
-    .option("--to <date>", "only captures up to the end of this date", dateDigits);
+    .option("--from <date>", "include only captures from this date on", dateDigits)
+    .option("--to <date>", "include only captures up to the end of this date", dateDigits);
 }
 
 export function withAnalysisOptions(command: Command): Command {
   command
     .argument("[inputs...]", "files, folders or URLs; - reads standard input")
-    .option("-n, --name <name>", "a collection, in place of files");
-  withPeriodOptions(withStoreOption(command)).option(
+    .option("-n, --name <name>", "read this collection of the store instead of files");
+  withStoreOption(command);
+  withPeriodOptions(command);
+  command.option(
     "--memory <size>",
-    "what sorting may use before it spills to disk (default: 1GB)",
+    "how much memory sorting may use before it spills to disk (default: 1GB, or 400MB a thread if that is more)",
     byteSize,
   );
   return withReadingOptions(command);
 }
 
-/** Runs an analysis on the files that are named, or on a collection. `takesLists` keeps a folder's other files. */
+/**
+ * Calls `analyze` with the files that the arguments name, or with the collection that `--name` names. With
+ * `acceptsLists`, the files of a folder are included even if they are not archives.
+ */
 export function inAnalysis(
   args: readonly string[],
   flags: AnalysisFlags,
-  work: (input: Input, options: AnalysisOptions, session: Session) => Promise<void>,
-  takesLists = false,
+  analyze: (input: Input, options: AnalysisOptions, session: Session) => Promise<void>,
+  { acceptsLists = false }: { acceptsLists?: boolean } = {},
 ): Promise<void> {
-  const { name, from, to, memory, force: overwrite } = flags;
+  const { name, from, to, memory, force } = flags;
   const run = (input: Input, session: Session): Promise<void> =>
-    work(input, { ...session.reading, from, to, memory, overwrite }, session);
+    analyze(input, { ...session.reading, from, to, memory, overwrite: force }, session);
   if (name !== undefined) {
     if (args.length > 0) throw new UsageError("name either files, or a collection");
     return inStore(flags, async (store, session) => run(await store.collection(name), session));
   }
   return inSession(flags, async (session) => {
-    const sources = await resolveInputs(args, session, takesLists);
+    const sources = await resolveInputs(args, session, acceptsLists);
     if (sources.length > 0) await run(sources, session);
   });
 }
@@ -65,15 +71,15 @@ export interface TableFlags extends AnalysisFlags {
   readonly format?: TableFormat;
 }
 
-export function withTableOptions(command: Command, usual: TableFormat): Command {
-  const format = new Option("--format <format>", `whatever the extension (default without -o: ${usual})`);
-  withOutputOptions(command, "a .parquet, .csv or .jsonl file").addOption(
-    format.choices(["parquet", "csv", "jsonl"]),
-  );
+/** Adds the flags of a command that writes a table. `stdoutFormat` is the format that it prints without `-o`. */
+export function withTableOptions(command: Command, stdoutFormat: TableFormat): Command {
+  const description = `the output's format (default: by the extension of -o, or ${stdoutFormat} without -o)`;
+  withOutputOptions(command, "write to this .parquet, .csv or .jsonl file instead of standard output");
+  command.addOption(new Option("--format <format>", description).choices(["parquet", "csv", "jsonl"]));
   return withSparkOptions(withAnalysisOptions(command));
 }
 
-/** Runs something that writes a table, to `-o` or to standard output. */
+/** Calls a function that writes a table, with the file of `-o` or with standard output as its target. */
 export function writeRows(
   args: readonly string[],
   flags: TableFlags,
@@ -81,14 +87,14 @@ export function writeRows(
 ): Promise<void> {
   return inAnalysis(args, flags, async (input, options, session) => {
     const { output = "-", format } = flags;
+    if (output !== "-") {
+      const { rows } = await write(input, output, { ...options, format });
+      session.note(`wrote ${plural(rows, "row")} to ${output}`);
+      return;
+    }
     const stdout = Output.stdout(session);
-    if (output === "-" && format === "parquet" && stdout.isTerminal)
+    if (format === "parquet" && stdout.isTerminal)
       throw new UsageError("Parquet cannot go to a terminal; add -o");
-    const { rows } = await write(
-      input,
-      output === "-" ? (bytes): Promise<void> => stdout.write(bytes) : output,
-      { ...options, format },
-    );
-    if (output !== "-") session.note(`wrote ${plural(rows, "row")} to ${output}`);
+    await write(input, (bytes) => stdout.write(bytes), { ...options, format });
   });
 }

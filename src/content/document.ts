@@ -1,3 +1,4 @@
+// Finds the links and assets of a page, a stylesheet or a script, for the crawler and the audit.
 import { decodeText, encodingOf } from "../message/charset.js";
 import { MediaType } from "../message/media-type.js";
 import { scanCss } from "./css.js";
@@ -6,15 +7,17 @@ import type { Language } from "./payload-type.js";
 import { resolveReference } from "./references.js";
 import { scanScript } from "./script.js";
 
-/** A document's references, as they are written. */
+/** A document's distinct references, as they are written but without fragments. */
 export interface References {
+  /** The URL against which they are resolved. */
   readonly base: string;
+  /** The encoding for their queries. */
   readonly encoding: string;
   readonly link: Set<string>;
   readonly asset: Set<string>;
 }
 
-/** A document in a form that can pass between threads. */
+/** A document as plain data, so that it can be sent to another thread. */
 export interface ScannableDocument {
   readonly bytes: Uint8Array;
   readonly language: Language;
@@ -24,31 +27,30 @@ export interface ScannableDocument {
 
 const SCANNERS = { html: scanHtml, css: scanCss, script: scanScript };
 
+/** Finds the references in a document that is already decoded. */
 export function findInText(text: string, language: Language, url: string, encoding = "UTF-8"): References {
-  const found = { link: new Set<string>(), asset: new Set<string>() };
-  const base = SCANNERS[language](text, (reference, kind) => {
+  const references = { link: new Set<string>(), asset: new Set<string>() };
+  const statedBase = SCANNERS[language](text, (reference, kind) => {
     const hash = reference.indexOf("#");
-    if (hash !== 0 && reference !== "") found[kind].add(hash < 0 ? reference : reference.slice(0, hash));
+    const withoutFragment = hash < 0 ? reference : reference.slice(0, hash);
+    if (withoutFragment !== "") references[kind].add(withoutFragment);
   });
-  return { ...found, encoding, base: (base && resolveReference(base, url, encoding)?.href) || url };
+  const base = statedBase ? resolveReference(statedBase, url, encoding)?.href : undefined;
+  return { ...references, encoding, base: base ?? url };
 }
 
+/** Decodes a document, and finds its references. */
 export function findInDocument({ bytes, language, contentType, url }: ScannableDocument): References {
   const type = MediaType.parse(contentType);
   const encoding = encodingOf(bytes, type);
-  // Only a page's charset decides how the queries of its URLs are encoded.
-  return findInText(
-    decodeText(bytes, type, encoding),
-    language,
-    url,
-    language === "html" ? encoding : "UTF-8",
-  );
+  // The URLs in stylesheets and scripts always have their queries in UTF-8.
+  const queryEncoding = language === "html" ? encoding : "UTF-8";
+  return findInText(decodeText(bytes, type, encoding), language, url, queryEncoding);
 }
 
-/** The URLs of what a document needs. */
+/** The distinct http(s) URLs of a document's assets. */
 export function assetsOf(document: ScannableDocument): string[] {
   const { asset, base, encoding } = findInDocument(document);
-  return [
-    ...new Set([...asset].flatMap((reference) => resolveReference(reference, base, encoding)?.href ?? [])),
-  ];
+  const urls = [...asset].flatMap((reference) => resolveReference(reference, base, encoding)?.href ?? []);
+  return [...new Set(urls)];
 }

@@ -1,5 +1,6 @@
 // The one place that decides what a payload is.
 import { KIB, toByteString } from "../message/bytes.js";
+import { htmlSyntaxOf } from "../message/html-type.js";
 import { MediaType } from "../message/media-type.js";
 
 /** What a payload is, according to its stated media type. */
@@ -34,9 +35,9 @@ export type PayloadKind =
 export function payloadKind(type: MediaType | string | undefined): PayloadKind {
   const parsed = typeof type === "string" ? MediaType.parse(type) : type;
   if (!parsed?.essence) return "unstated";
+  const htmlSyntax = htmlSyntaxOf(parsed);
+  if (htmlSyntax) return htmlSyntax;
   const { essence, subtype } = parsed;
-  if (subtype === "html") return "html";
-  if (subtype === "xhtml+xml") return "xhtml";
   if (subtype === "svg+xml") return "svg";
   if (subtype === "dash+xml") return "dash";
   if (subtype === "css") return "css";
@@ -49,28 +50,73 @@ export function payloadKind(type: MediaType | string | undefined): PayloadKind {
   return parsed.type === "text" ? "other-text" : "other";
 }
 
+/** Whether a media type is HTML or XHTML. */
+export function isHtmlType(type: MediaType | string | undefined): boolean {
+  const kind = payloadKind(type);
+  return kind === "html" || kind === "xhtml";
+}
+
+/** Whether a media type is any kind of XML, XHTML and SVG included. */
+export function isXmlType(type: MediaType | undefined): boolean {
+  const kind = payloadKind(type);
+  return kind === "xml" || kind === "xhtml" || kind === "svg" || kind === "dash";
+}
+
+/** Whether a media type is a text format. */
+export function isTextType(type: MediaType | undefined): boolean {
+  const kind = payloadKind(type);
+  // Scripts in languages that browsers do not run, such as application/x-shellscript, are text too.
+  if (kind === "other") return type!.subtype.endsWith("script");
+  return kind !== "unstated" && kind !== "octet-stream";
+}
+
+const HTML_START =
+  /^(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|title|script|h1|div|table|a|p|!--)[\s>]/i;
+const SVG_START = /^\s*(?:<[?!][^>]*>\s*)*<svg[\s>]/;
+
+/** Whether content starts with a common HTML tag, after any byte order mark and XML declaration. */
+export function looksLikeHtml(bytes: Uint8Array): boolean {
+  return HTML_START.test(toByteString(bytes, KIB));
+}
+
+/** Whether content starts with `<svg>`, after any declarations and comments. */
+export function looksLikeSvg(bytes: Uint8Array): boolean {
+  return SVG_START.test(toByteString(bytes, KIB));
+}
+
+/** Whether a payload is an HTML page. As in a browser, the content decides only if no type is stated. */
+export function isHtml(type: MediaType | undefined, bytes: Uint8Array): boolean {
+  return payloadKind(type) === "unstated" ? looksLikeHtml(bytes) : isHtmlType(type);
+}
+
+/** The languages in which a document can refer to other URLs. `html` covers XHTML and SVG too. */
 export type Language = "html" | "css" | "script";
 
-export function isHtmlType(type: string | undefined): boolean {
-  return /^(?:text\/html|application\/xhtml\+xml)$/i.test(type ?? "");
+function languageByExtension(path: string): Language | undefined {
+  if (/\.css$/i.test(path)) return "css";
+  return /\.m?js$/i.test(path) ? "script" : undefined;
 }
 
-export function looksLikeHtml(bytes: Uint8Array): boolean {
-  return /^(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|title|script|h1|div|table|a|p|!--)[\s>]/i.test(
-    toByteString(bytes, KIB),
-  );
-}
-
-/** As in a browser, the content decides only where no type is stated. */
-export function isHtml(type: MediaType | undefined, bytes: Uint8Array): boolean {
-  return type?.essence ? isHtmlType(type.essence) : looksLikeHtml(bytes);
-}
-
-/** `undefined` if a response of this type cannot refer to anything. Where the type is vague, the path decides. */
+/**
+ * The language in which to search a response for references, or `undefined` if it can have none. If the type is missing
+ * or says little, the extension of the URL's path decides.
+ */
 export function languageOf(type: MediaType | undefined, path: string): Language | undefined {
-  const vague = !type || type.essence === "text/plain" || type.essence === "application/octet-stream";
-  const kind = vague ? (/\.(css|m?js)$/i.exec(path)?.[1] ?? (type ? "" : "html")) : type.subtype;
-  if (/^(?:html|xhtml\+xml|svg\+xml)$/.test(kind)) return "html";
-  if (/^css$/i.test(kind)) return "css";
-  return /(?:java|ecma)script|^m?js$/i.test(kind) ? "script" : undefined;
+  const kind = payloadKind(type);
+  switch (kind) {
+    case "html":
+    case "xhtml":
+    case "svg":
+      return "html";
+    case "css":
+    case "script":
+      return kind;
+    case "plain-text":
+    case "octet-stream":
+      return languageByExtension(path);
+    case "unstated":
+      return languageByExtension(path) ?? "html";
+    default:
+      return undefined;
+  }
 }

@@ -1,20 +1,28 @@
+// Turns the references in a document into URLs.
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
-import { isAscii } from "../message/bytes.js";
+import { isAscii, KIB } from "../message/bytes.js";
+
+/** The longest URL that tables, graphs and URL maps accept. */
+export const MAX_URL: number = 64 * KIB;
 
 /** A `link` leads to another page. An `asset` is something that the page needs. */
 export type ReferenceKind = "link" | "asset";
 
-/** Told of each URL in a document, as it is written there. */
+/** Called with each URL in a document, as it is written there. */
 export type OnReference = (reference: string, kind: ReferenceKind) => void;
 
-/** The http(s) URL that a reference stands for, without its fragment. A query is in the document's own encoding. */
+const QUERY = /(?<=^[^?#]*\?)[^#]*/;
+/** The printable characters in the URL Standard's special-query percent-encode set. */
+const ESCAPED_IN_QUERY = " \"#'<>";
+
+/**
+ * Resolves a reference to an http(s) URL without a fragment, or to `undefined` if it is anything else. As in a browser,
+ * the query is encoded in the document's own encoding.
+ */
 export function resolveReference(reference: string, base: string, encoding = "UTF-8"): URL | undefined {
   let text = reference;
-  if (!isAscii(text) && !/^(?:utf-|replacement)/i.test(encoding)) {
-    text = text.replace(/(?<=^[^?#]*\?)[^#]*/, (query) =>
-      percentEncodeAfterEncoding(encoding, query, " \"#'<>"),
-    );
-  }
+  if (!isAscii(text) && !/^(?:utf-|replacement)/i.test(encoding))
+    text = text.replace(QUERY, (query) => percentEncodeAfterEncoding(encoding, query, ESCAPED_IN_QUERY));
   try {
     const url = new URL(text, base);
     if (url.protocol !== "http:" && url.protocol !== "https:") return undefined;
@@ -25,7 +33,12 @@ export function resolveReference(reference: string, base: string, encoding = "UT
   }
 }
 
-/** The host of an http(s) URL in its standard form, without a port or a final dot. */
+/** An absolute http(s) URL as a browser would spell it, without a fragment. Anything else gives `undefined`. */
+export function normalizedUrl(url: string): string | undefined {
+  return resolveReference(url, "about:blank")?.href;
+}
+
+/** The host of a normalized http(s) URL, without a port or a final dot. This is faster than parsing the URL. */
 export function hostIn(href: string): string {
   return /^https?:\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*?)\.?[/:]/.exec(href)![1]!;
 }

@@ -1,33 +1,39 @@
+// Finds the modules that JavaScript and import maps refer to.
 import { parse } from "es-module-lexer";
 import type { OnReference } from "./references.js";
 
-const IS_URL = /^(?:\.{0,2}\/|https?:)/i;
+/** A specifier that is a URL. A bare name such as `react` gets its URL from an import map. */
+const URL_SPECIFIER = /^(?:\.{0,2}\/|https?:)/i;
 
-/** Finds the modules that a script imports by a literal URL. Bare names are the import map's business. */
+/** Reports the modules that a script imports by a literal URL. */
 export function scanScript(source: string, onReference: OnReference): void {
   if (!source.includes("import") && !source.includes("export")) return;
   try {
-    for (const { specifier } of parse(source)[0]) {
-      if (specifier && IS_URL.test(specifier) && !specifier.includes("*")) onReference(specifier, "asset");
+    const [imports] = parse(source);
+    for (const { specifier } of imports) {
+      // The lexer puts "*" in place of each expression in a template literal.
+      if (specifier && URL_SPECIFIER.test(specifier) && !specifier.includes("*"))
+        onReference(specifier, "asset");
     }
   } catch {
-    // A browser could not run it either.
+    // The script has a syntax error, so a browser would import nothing either.
   }
 }
 
-/** Finds the modules that an import map names. An entry for a whole folder names none. */
+interface ImportMap {
+  readonly imports?: Record<string, unknown>;
+  readonly scopes?: Record<string, Record<string, unknown>>;
+}
+
+/** Reports the modules that an import map names. An entry that ends in a slash maps a folder, and is skipped. */
 export function scanImportMap(json: string, onReference: OnReference): void {
   try {
-    const { imports = {}, scopes = {} } = JSON.parse(json) as {
-      imports?: object;
-      scopes?: Record<string, object>;
-    };
-    for (const target of [imports, ...Object.values(scopes)].flatMap((map): unknown[] =>
-      Object.values(map),
-    )) {
+    const { imports = {}, scopes = {} } = JSON.parse(json) as ImportMap;
+    const targets = [imports, ...Object.values(scopes)].flatMap((specifiers) => Object.values(specifiers));
+    for (const target of targets) {
       if (typeof target === "string" && !target.endsWith("/")) onReference(target, "asset");
     }
   } catch {
-    // A browser ignores it too.
+    // The map is invalid, so a browser ignores it too.
   }
 }

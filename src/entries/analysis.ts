@@ -1,3 +1,4 @@
+// The entry point "warcsmith/analysis": tables, SQL, graphs, URL maps, and your own jobs.
 export type { AnalysisOptions, Input } from "../analysis/analysis.js";
 export type { GraphFormat, GraphOptions } from "../analysis/graph/formats.js";
 export { domainGraph, type GraphSummary, hostGraph } from "../analysis/graph/hosts.js";

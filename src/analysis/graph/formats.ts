@@ -1,103 +1,133 @@
-// Which files a graph is written to, and how.
-import { inside, makeFolder } from "../../storage/node/files.js";
-import { quote } from "../../message/problem.js";
+// Chooses the files that a graph is written to, and writes the formats that other programs read.
 import { OptionError } from "../../message/error.js";
+import { quote } from "../../message/problem.js";
+import { inside, makeFolder } from "../../storage/node/files.js";
 import { TextOutput, withOutputs } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import type { Analysis, AnalysisOptions } from "../analysis.js";
-import type { Column, Value } from "../tables/columns.js";
+import type { Column, TableRow } from "../tables/columns.js";
 import { TableWriter } from "../tables/writer.js";
 import { edgeRows, type Graph } from "./graph.js";
-import { html } from "./html.js";
-import { gexf, graphml } from "./xml.js";
+import { htmlDocument } from "./html.js";
+import { gexfDocument, graphmlDocument } from "./xml.js";
 
-export const GRAPH_FORMATS = ["gexf", "graphml", "csv", "parquet", "html"] as const;
-export type GraphFormat = (typeof GRAPH_FORMATS)[number];
+/** A format in which a graph can be written for other programs. */
+export type GraphFormat = "gexf" | "graphml" | "csv" | "parquet" | "html";
 
+const GRAPH_FORMATS: readonly GraphFormat[] = ["gexf", "graphml", "csv", "parquet", "html"];
+const DOCUMENTS = { gexf: gexfDocument, graphml: graphmlDocument, html: htmlDocument };
+
+/** The options of every graph. */
 export interface GraphOptions extends AnalysisOptions {
-  /** Also writes the graph for other programs. An output that ends in `.gexf`, `.graphml` or `.html` is that one file alone. */
+  /**
+   * Also writes the graph in this format, for other programs. If the output's name ends in `.gexf`, `.graphml` or
+   * `.html`, that one file is written instead of a folder.
+   */
   readonly format?: GraphFormat | undefined;
 }
 
-const DOCUMENTS = { gexf, graphml, html };
-const capital = (name: string): string => name[0]!.toUpperCase() + name.slice(1);
+function isTableFormat(format: GraphFormat | undefined): format is "csv" | "parquet" {
+  return format === "csv" || format === "parquet";
+}
 
-export function formatIn(
-  path: string,
-  format: GraphFormat | undefined,
-): { format: GraphFormat | undefined; isNamed: boolean } {
-  if (format !== undefined && !GRAPH_FORMATS.includes(format))
-    throw new OptionError(`the formats are ${GRAPH_FORMATS.join(", ")}, and not ${quote(String(format))}`);
-  const named = GRAPH_FORMATS.find((one) => path.toLowerCase().endsWith(`.${one}`));
-  if (named && format && named !== format)
-    throw new OptionError(`${path} is not a name for the format ${format}`);
-  return { format: format ?? named, isNamed: named !== undefined };
+function formatByExtension(path: string): GraphFormat | undefined {
+  return GRAPH_FORMATS.find((format) => path.toLowerCase().endsWith(`.${format}`));
+}
+
+/** The format that the option or the output's extension chooses, if any. It throws if the two disagree. */
+export function chooseFormat(path: string, requested: GraphFormat | undefined): GraphFormat | undefined {
+  if (requested !== undefined && !GRAPH_FORMATS.includes(requested))
+    throw new OptionError(`the formats are ${GRAPH_FORMATS.join(", ")}, and not ${quote(String(requested))}`);
+  const byExtension = formatByExtension(path);
+  if (byExtension && requested && byExtension !== requested)
+    throw new OptionError(`${path} is not a name for the format ${requested}`);
+  return requested ?? byExtension;
+}
+
+export async function writeText(sink: Pick<Sink, "write">, texts: Iterable<string>): Promise<void> {
+  const output = new TextOutput(sink);
+  for (const text of texts) await output.write(text);
+  await output.flush();
 }
 
 async function writeTable(
   sink: Sink,
   format: "csv" | "parquet",
   columns: readonly Column[],
-  rows: Iterable<Value[]>,
+  rows: Iterable<TableRow>,
 ): Promise<void> {
   const writer = new TableWriter(sink, format, columns);
-  const batch: Value[][] = [];
-  for (const row of rows) if (batch.push(row) === 10_000) await writer.add(batch.splice(0));
-  await writer.add(batch);
+  await writer.add(rows);
   await writer.end();
 }
 
-/** A table format takes a sink for the edges, and perhaps one for the nodes. Its columns have the names that Gephi knows. */
+/** The columns of the two tables, under the names that Gephi recognizes. */
+function tableColumns({ ids, weightName, attributes }: Graph): { edges: Column[]; nodes: Column[] } {
+  const idType = ids ? "text" : "long";
+  const edges: Column[] = [
+    { name: "Source", type: idType },
+    { name: "Target", type: idType },
+  ];
+  if (weightName) edges.push({ name: weightName[0]!.toUpperCase() + weightName.slice(1), type: "long" });
+  return { edges, nodes: [{ name: "Id", type: idType }, { name: "Label", type: "text" }, ...attributes] };
+}
+
+/** Writes a graph to `sink`. CSV and Parquet write only the edges there, and the nodes to `nodeSink` if it is given. */
 export async function writeGraph(
   graph: Graph,
   format: GraphFormat,
-  [sink, nodeSink]: readonly Sink[],
+  sink: Sink,
+  nodeSink?: Sink,
 ): Promise<void> {
-  if (format === "csv" || format === "parquet") {
-    const id = graph.ids ? "text" : "long";
-    const weight: Column[] = graph.weight ? [[capital(graph.weight), "long"]] : [];
-    await writeTable(sink!, format, [["Source", id], ["Target", id], ...weight], edgeRows(graph));
-    if (nodeSink)
-      await writeTable(nodeSink, format, [["Id", id], ["Label", "text"], ...graph.attributes], graph.nodes());
+  if (!isTableFormat(format)) {
+    await writeText(sink, DOCUMENTS[format](graph));
     return;
   }
-  const output = new TextOutput(sink!);
-  for (const text of DOCUMENTS[format](graph)) await output.write(text);
-  await output.flush();
+  const columns = tableColumns(graph);
+  await writeTable(sink, format, columns.edges, edgeRows(graph));
+  if (nodeSink) await writeTable(nodeSink, format, columns.nodes, graph.nodes());
 }
 
-const NOWHERE: Pick<Sink, "write"> = { write: () => undefined };
+export interface GraphOutputs<FileName extends string> {
+  /** A sink for each of the graph's standard files. They discard their bytes if the output is a single file. */
+  readonly sinks: Record<FileName, Pick<Sink, "write">>;
+  /** Writes the optional format. It is `undefined` if none was asked for. */
+  readonly writeFormat: ((graph: Graph) => Promise<void>) | undefined;
+}
 
-/** Runs some work with a sink for each of a graph's own files, and a function that writes the format asked for, if any. */
-export function withGraphFiles<T>(
+const DISCARD: Pick<Sink, "write"> = { write: () => undefined };
+
+/** The names of the files that a format adds to a graph's folder, in the order of `writeGraph`'s sinks. */
+function fileNamesOf(format: GraphFormat | undefined): string[] {
+  if (format === undefined) return [];
+  return isTableFormat(format) ? [`edges.${format}`, `nodes.${format}`] : [`graph.${format}`];
+}
+
+/** Opens all of a graph's outputs, and calls `write` with them. `output` is a folder, or a single file. */
+export function withGraphOutputs<FileName extends string, T>(
   analysis: Analysis,
   output: string,
-  own: readonly string[],
+  standardFiles: readonly FileName[],
   options: GraphOptions,
-  work: (sinks: Pick<Sink, "write">[], write: ((graph: Graph) => Promise<void>) | undefined) => Promise<T>,
+  write: (outputs: GraphOutputs<FileName>) => Promise<T>,
 ): Promise<T> {
-  const { format, isNamed } = formatIn(output, options.format);
-  const isTable = format === "csv" || format === "parquet";
-  if (isNamed && isTable)
-    throw new OptionError(
-      `as ${format}, nodes and edges are two files; name a folder, and add --format ${format}`,
-    );
-  if (isNamed)
-    return withOutputs([output], analysis.writing, (sinks) =>
-      work(
-        own.map(() => NOWHERE),
-        (graph) => writeGraph(graph, format!, sinks),
-      ),
-    );
+  const format = chooseFormat(output, options.format);
+  const writeTo = (standardSinks: readonly Sink[], [sink, nodeSink]: readonly Sink[]): Promise<T> => {
+    const entries = standardFiles.map((name, i) => [name, standardSinks[i] ?? DISCARD]);
+    return write({
+      sinks: Object.fromEntries(entries) as GraphOutputs<FileName>["sinks"],
+      writeFormat: format && ((graph): Promise<void> => writeGraph(graph, format, sink!, nodeSink)),
+    });
+  };
+
+  if (formatByExtension(output)) {
+    if (isTableFormat(format))
+      throw new OptionError(`as ${format}, nodes and edges are two files`, { code: "output-needs-folder" });
+    return withOutputs([output], analysis.outputOptions, (sinks) => writeTo([], sinks));
+  }
   makeFolder(output);
-  const others = isTable ? [`edges.${format}`, `nodes.${format}`] : format ? [`graph.${format}`] : [];
-  return withOutputs(
-    [...own, ...others].map((name) => inside(output, name)),
-    analysis.writing,
-    (sinks) =>
-      work(
-        sinks.slice(0, own.length),
-        format && ((graph): Promise<void> => writeGraph(graph, format, sinks.slice(own.length))),
-      ),
+  const paths = [...standardFiles, ...fileNamesOf(format)].map((name) => inside(output, name));
+  return withOutputs(paths, analysis.outputOptions, (sinks) =>
+    writeTo(sinks.slice(0, standardFiles.length), sinks.slice(standardFiles.length)),
   );
 }

@@ -1,25 +1,25 @@
-import type { Column, Value } from "../tables/columns.js";
+import type { Column, TableRow } from "../tables/columns.js";
 import type { EdgeFile } from "./edge-file.js";
 
-/** A graph as the formats for other programs take it. */
+/** A graph that is ready to be written as GEXF, GraphML, tables or HTML. */
 export interface Graph {
   readonly title: string;
-  /** What a node has beside its id and its label. */
+  /** The attributes that a node has besides its id and its label. */
   readonly attributes: readonly Column[];
-  /** In order, each node's id, label and attributes. */
-  nodes(): Iterable<Value[]>;
-  /** The id of the node at a position, where that is not the position itself. */
+  /** Yields a row for each node in order: its id, its label, and then its attributes. */
+  nodes(): Iterable<TableRow>;
+  /** The id of each node, if the ids are not simply 0, 1, 2 and so on. */
   readonly ids?: readonly string[] | undefined;
   readonly edges: EdgeFile;
-  /** What the edges' third number is called, if it means anything. */
-  readonly weight: string | undefined;
+  /** The name under which the edges' weights are written. Without one, they are left out. */
+  readonly weightName: string | undefined;
 }
 
-export function* edgeRows({ edges, ids, weight }: Graph): Iterable<Value[]> {
-  for (const chunk of edges.chunks()) {
-    for (let at = 0; at < chunk.length; at += 3) {
-      const ends = [chunk[at]!, chunk[at + 1]!].map((node) => ids?.[node] ?? node);
-      yield weight ? [...ends, chunk[at + 2]] : ends;
-    }
+/** Yields a row for each edge: the ids of its source and target, and its weight if the graph has weights. */
+export function* edgeRows({ edges, ids, weightName }: Graph): Iterable<TableRow> {
+  for (const { source, target, weight } of edges) {
+    const sourceId = ids?.[source] ?? source;
+    const targetId = ids?.[target] ?? target;
+    yield weightName ? [sourceId, targetId, weight] : [sourceId, targetId];
   }
 }

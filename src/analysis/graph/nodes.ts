@@ -1,14 +1,14 @@
-// A graph's nodes: their names in a URL map, and what is measured of each.
+// A graph's nodes: their names, which are kept in a URL map, and their degrees and ranks.
 import { withOutputs } from "../../write/node/outputs.js";
 import type { Analysis } from "../analysis.js";
-import { columns, type Value } from "../tables/columns.js";
+import { parseColumns, type TableRow } from "../tables/columns.js";
 import type { UrlMap } from "../urlmap/reader.js";
 import { writeUrlMap } from "../urlmap/writer.js";
 import type { EdgeFile } from "./edge-file.js";
 import type { Graph } from "./graph.js";
 
-/** Writes the table `nodes` as a temporary URL map. Returns its path. */
-export async function mapNodes(analysis: Analysis): Promise<string> {
+/** Writes the names in the engine's table `nodes` as a temporary URL map, and returns its path. */
+export async function writeNodeMap(analysis: Analysis): Promise<string> {
   const engine = await analysis.engine();
   const path = analysis.local.locate("nodes.map");
   await withOutputs([path], {}, ([sink]) =>
@@ -17,7 +17,7 @@ export async function mapNodes(analysis: Analysis): Promise<string> {
   return path;
 }
 
-/** Each node with its degrees and its PageRank. */
+/** The nodes of a graph, with their degrees and their PageRank as attributes. */
 export function rankedNodes(
   names: UrlMap,
   { inDegrees, outDegrees }: EdgeFile,
@@ -25,10 +25,13 @@ export function rankedNodes(
   labelOf = (name: string): string => name,
 ): Pick<Graph, "attributes" | "nodes"> {
   return {
-    attributes: columns("indegree:long outdegree:long pagerank:double"),
-    *nodes(): Iterable<Value[]> {
+    attributes: parseColumns("indegree:long outdegree:long pagerank:double"),
+    *nodes(): Iterable<TableRow> {
       let id = 0;
-      for (const name of names.urls()) yield [id, labelOf(name), inDegrees[id], outDegrees[id], ranks[id++]];
+      for (const name of names.urls()) {
+        yield [id, labelOf(name), inDegrees[id], outDegrees[id], ranks[id]];
+        id++;
+      }
     },
   };
 }

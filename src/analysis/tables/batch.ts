@@ -1,70 +1,83 @@
+// Groups rows into batches, and sends them from a job's task to the thread that writes the table.
 import type { WorkFolder } from "../../jobs/work-folder.js";
 import { MIB } from "../../message/bytes.js";
-import type { Column, Value } from "./columns.js";
-import { encodeRows, type RowGroup, type TableFormat } from "./encode.js";
+import type { Column, TableRow } from "./columns.js";
+import { encodeRows, type TableFormat } from "./encode.js";
+import type { RowGroup } from "./parquet.js";
 
-/** Rows on their way from a task to the output: a few as they are, or many in a file of the work folder. */
-export type Parcel =
-  | { readonly rows: Value[][] }
-  | { readonly part: string; readonly count: number; readonly group: RowGroup | undefined };
+/** Rows that a task sends to the writer: a few as plain values, or many already encoded in a file of the work folder. */
+export type RowBatch =
+  | { readonly rows: TableRow[] }
+  | { readonly file: string; readonly count: number; readonly group: RowGroup | undefined };
 
+/** A batch is full at this many rows, or at this many characters of text. */
 const MAX_ROWS = 100_000;
-const MAX_TEXT = 16 * MIB;
+const MAX_CHARACTERS = 16 * MIB;
+/** A smaller share of a full batch would make a poor row group, so the writer merges such rows with others. */
+const MIN_ENCODED_FULLNESS = 0.1;
 
-/** Gathers rows until they are enough for a row group. */
-export class Batch {
-  #rows: Value[][] = [];
-  #text = 0;
+/** Collects rows until there are enough for a Parquet row group. */
+export class RowBuffer {
+  #rows: TableRow[] = [];
+  #characters = 0;
 
-  /** From 0 to 1. */
+  /** 0 when the buffer is empty, and 1 or more when it is full. */
   get fullness(): number {
-    return Math.max(this.#rows.length / MAX_ROWS, this.#text / MAX_TEXT);
+    return Math.max(this.#rows.length / MAX_ROWS, this.#characters / MAX_CHARACTERS);
   }
 
-  add(row: Value[]): void {
+  add(row: TableRow): void {
     this.#rows.push(row);
-    for (const value of row) if (typeof value === "string") this.#text += value.length;
+    for (const value of row) if (typeof value === "string") this.#characters += value.length;
   }
 
-  take(): Value[][] {
+  /** Empties the buffer, and returns its rows. */
+  take(): TableRow[] {
     const rows = this.#rows;
     this.#rows = [];
-    this.#text = 0;
+    this.#characters = 0;
     return rows;
   }
 }
 
-/** A task's side of a table. It encodes where it can, so that the work is shared. */
-export class Packer {
-  readonly #batch = new Batch();
-  readonly #encode: (rows: Value[][]) => ReturnType<typeof encodeRows>;
+/** Sends one table's rows from a task. It encodes large batches itself, so that encoding runs on all threads. */
+export class RowSender {
+  readonly #format: TableFormat;
+  readonly #columns: readonly Column[];
   readonly #work: WorkFolder;
-  readonly #emit: (parcel: Parcel) => void;
-  #full: Value[][][] = [];
+  readonly #emit: (batch: RowBatch) => void;
+  readonly #buffer = new RowBuffer();
+  readonly #fullBatches: TableRow[][] = [];
 
   constructor(
     format: TableFormat,
     columns: readonly Column[],
     work: WorkFolder,
-    emit: (parcel: Parcel) => void,
+    emit: (batch: RowBatch) => void,
   ) {
-    this.#encode = (rows) => encodeRows(format, columns, rows);
+    this.#format = format;
+    this.#columns = columns;
     this.#work = work;
     this.#emit = emit;
   }
 
-  add(row: Value[]): void {
-    this.#batch.add(row);
-    if (this.#batch.fullness >= 1) this.#full.push(this.#batch.take());
+  add(row: TableRow): void {
+    this.#buffer.add(row);
+    if (this.#buffer.fullness >= 1) this.#fullBatches.push(this.#buffer.take());
   }
 
-  /** Sends off the batches that are full, and with `all` the rest too. Too few rows would make a poor row group. */
-  async send(all: boolean): Promise<void> {
-    if (all && this.#batch.fullness >= 0.1) this.#full.push(this.#batch.take());
-    for (let rows; (rows = this.#full.shift());) {
-      const { bytes, group } = this.#encode(rows);
-      this.#emit({ part: await this.#work.put(bytes), count: rows.length, group });
+  async sendFullBatches(): Promise<void> {
+    while (this.#fullBatches.length > 0) {
+      const rows = this.#fullBatches.shift()!;
+      const { bytes, group } = encodeRows(this.#format, this.#columns, rows);
+      this.#emit({ file: await this.#work.put(bytes), count: rows.length, group });
     }
-    if (all && this.#batch.fullness > 0) this.#emit({ rows: this.#batch.take() });
+  }
+
+  /** Sends every row that has been added. */
+  async flush(): Promise<void> {
+    if (this.#buffer.fullness >= MIN_ENCODED_FULLNESS) this.#fullBatches.push(this.#buffer.take());
+    await this.sendFullBatches();
+    if (this.#buffer.fullness > 0) this.#emit({ rows: this.#buffer.take() });
   }
 }

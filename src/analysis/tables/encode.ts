@@ -1,18 +1,19 @@
-// Rows as CSV, JSON Lines or Parquet. Pieces that were encoded apart can be joined into one file.
-import { ByteWriter, ParquetWriter } from "hyparquet-writer";
-import { toJson } from "../../message/escape.js";
+// Encodes rows as CSV, JSON Lines or Parquet. Batches that were encoded separately can be joined into one file.
 import { OptionError } from "../../message/error.js";
-import { type Column, type ColumnType, isoTime, type Value } from "./columns.js";
+import { toJson } from "../../message/escape.js";
+import { type Column, isoTime, type TableRow, type TableValue } from "./columns.js";
+import { encodeRowGroup, PARQUET_MAGIC, type RowGroup } from "./parquet.js";
 
+/** A file format for a table. */
 export type TableFormat = "parquet" | "csv" | "jsonl";
-export type RowGroup = ParquetWriter["row_groups"][number];
 
-/** Some rows, encoded. In Parquet they are a row group whose offsets count from the piece's start. */
-export interface Piece {
+export interface EncodedRows {
   readonly bytes: Uint8Array;
+  /** In Parquet, the metadata of the row group that the bytes are. */
   readonly group?: RowGroup | undefined;
 }
 
+/** The format that a file's extension names. */
 export function tableFormatOf(path: string): TableFormat {
   const extension = /\.(parquet|csv|jsonl|ndjson)$/i.exec(path)?.[1]!.toLowerCase();
   if (!extension)
@@ -20,95 +21,60 @@ export function tableFormatOf(path: string): TableFormat {
   return extension === "ndjson" ? "jsonl" : (extension as TableFormat);
 }
 
-/** Text that a spreadsheet would run as a formula gets an apostrophe before it. */
-export function csvCell(value: Value): string {
-  if (typeof value !== "string") return value === undefined ? "" : String(value);
-  const text = /^(?:\s*[=+\-@＝＋－＠]|[\t\r])/.test(value) ? `'${value}` : value;
-  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+const FORMULA_START = /^(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
+/** Semicolons and tabs are quoted too, because some spreadsheets split cells at them. */
+const NEEDS_QUOTES = /[",;\t\r\n]/;
+
+/** A value as a cell of CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it. */
+export function csvCell(value: TableValue): string {
+  if (value === undefined) return "";
+  if (typeof value !== "string") return String(value);
+  const text = FORMULA_START.test(value) ? `'${value}` : value;
+  return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-const PARQUET_TYPES = {
-  text: { type: "BYTE_ARRAY", converted_type: "UTF8" },
-  int: { type: "INT32" },
-  long: { type: "INT64" },
-  double: { type: "DOUBLE" },
-  boolean: { type: "BOOLEAN" },
-  time: { type: "INT64", converted_type: "TIMESTAMP_MILLIS" },
-} as const satisfies Record<ColumnType, object>;
-
-/** A writer whose bytes count from `offset` in the file. */
-function parquetAt(columns: readonly Column[], offset: number): [ParquetWriter, ByteWriter] {
-  const writer = new ByteWriter();
-  const fields = columns.map(([name, type]) => ({
-    name,
-    ...PARQUET_TYPES[type],
-    repetition_type: "OPTIONAL" as const,
-  }));
-  const parquet = new ParquetWriter({
-    writer,
-    schema: [{ name: "root", num_children: columns.length }, ...fields],
-  });
-  writer.index = 0;
-  writer.offset = offset;
-  return [parquet, writer];
+/** The punctuation, and in JSON the key, that comes before a column's value. */
+function valuePrefix(format: "csv" | "jsonl", name: string, isFirst: boolean): string {
+  if (format === "csv") return isFirst ? "" : ",";
+  return `${isFirst ? "{" : ","}${toJson(name)}:`;
 }
 
-export function encodeRows(format: TableFormat, columns: readonly Column[], rows: readonly Value[][]): Piece {
-  if (format === "parquet") {
-    const [parquet, writer] = parquetAt(columns, 0);
-    const columnData = columns.map(([name, type], i) => ({
-      name,
-      data: rows.map(
-        type === "long" || type === "time"
-          ? (row) => (row[i] === undefined ? null : BigInt(row[i]!))
-          : (row): unknown => row[i] ?? null,
-      ),
-      offsetIndex: false,
-      // Bounds on text cost more time than they save, and would put archived text in the footer.
-      statistics: type !== "text",
-    }));
-    void parquet.write({ columnData, rowGroupSize: rows.length });
-    return { bytes: writer.getBytes(), group: parquet.row_groups[0] };
-  }
-  const cells = columns.map(([name, type], i) => {
-    const lead = format === "csv" ? (i > 0 ? "," : "") : `${i > 0 ? "," : "{"}${toJson(name)}:`;
-    let [last, text]: [Value | null, string] = [null, ""];
-    return (value: Value): string => {
-      if (value === last) return text;
-      const shown = type === "time" && value !== undefined ? isoTime(value as number) : value;
-      last = value;
-      return (text = lead + (format === "csv" ? csvCell(shown) : toJson(shown ?? null)));
-    };
-  });
+/** Makes the encoder for one column. It remembers its last result, because neighbouring rows often repeat a value. */
+function valueEncoder(
+  format: "csv" | "jsonl",
+  { name, type }: Column,
+  isFirst: boolean,
+): (value: TableValue) => string {
+  const prefix = valuePrefix(format, name, isFirst);
+  let lastValue: TableValue | null = null;
+  let lastText = "";
+  return (value) => {
+    if (value === lastValue) return lastText;
+    const printed = type === "time" && value !== undefined ? isoTime(value as number) : value;
+    lastValue = value;
+    lastText = prefix + (format === "csv" ? csvCell(printed) : toJson(printed ?? null));
+    return lastText;
+  };
+}
+
+export function encodeRows(
+  format: TableFormat,
+  columns: readonly Column[],
+  rows: readonly TableRow[],
+): EncodedRows {
+  if (format === "parquet") return encodeRowGroup(columns, rows);
+  const encoders = columns.map((column, index) => valueEncoder(format, column, index === 0));
+  const lineEnd = format === "csv" ? "\n" : "}\n";
   let text = "";
   for (const row of rows) {
-    for (let i = 0; i < cells.length; i++) text += cells[i]!(row[i]);
-    text += format === "csv" ? "\n" : "}\n";
+    for (let i = 0; i < encoders.length; i++) text += encoders[i]!(row[i]);
+    text += lineEnd;
   }
   return { bytes: Buffer.from(text) };
 }
 
-export function tableStart(format: TableFormat, columns: readonly Column[]): Uint8Array {
-  const header = `${columns.map(([name]) => csvCell(name)).join()}\n`;
-  return Buffer.from(format === "parquet" ? "PAR1" : format === "csv" ? header : "");
-}
-
-/** A row group as it is once its piece stands at `offset`. */
-export function placed(group: RowGroup, offset: number): RowGroup {
-  const by = BigInt(offset);
-  for (const chunk of group.columns) {
-    const meta = chunk.meta_data!;
-    meta.data_page_offset += by;
-    if (meta.dictionary_page_offset !== undefined) meta.dictionary_page_offset += by;
-    if (chunk.file_offset) chunk.file_offset += by;
-  }
-  return group;
-}
-
-export function parquetFooter(columns: readonly Column[], groups: RowGroup[], offset: number): Uint8Array {
-  const [parquet, writer] = parquetAt(columns, offset);
-  parquet.row_groups = groups;
-  parquet.num_rows = groups.reduce((sum, group) => sum + group.num_rows, 0n);
-  void parquet.finish();
-  return writer.getBytes();
+/** What a file has before its first row. */
+export function tableHeader(format: TableFormat, columns: readonly Column[]): Uint8Array {
+  if (format === "csv") return Buffer.from(`${columns.map(({ name }) => csvCell(name)).join(",")}\n`);
+  return Buffer.from(format === "parquet" ? PARQUET_MAGIC : "");
 }

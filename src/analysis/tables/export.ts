@@ -1,20 +1,25 @@
-import { quote } from "../../message/problem.js";
+// Exports archives as tables.
 import { OptionError } from "../../message/error.js";
+import { quote } from "../../message/problem.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
 import { scan } from "../scan.js";
-import { isTableName, type TableName, TABLES } from "./columns.js";
+import { TABLE_NAMES, type TableName, TABLES } from "./columns.js";
 import { type TableFormat, tableFormatOf } from "./encode.js";
 import { tableJob } from "./job.js";
 import { TableWriter } from "./writer.js";
 
+/** The options of `exportTable` and `runJob`. */
 export interface ExportOptions extends AnalysisOptions {
-  /** By default the output's extension chooses it. */
+  /** The output's format. By default, the extension of the output's path chooses it. */
   readonly format?: TableFormat | undefined;
 }
 
-/** Writes some tables in one pass. Returns how many rows each has. */
+/** Where a table is written: a path, or a function that is called with each chunk of bytes. */
+export type TableTarget = string | Sink["write"];
+
+/** Writes each table to the sink at the same position, all in one pass. Returns how many rows each has. */
 export async function writeTables(
   analysis: Analysis,
   tables: readonly TableName[],
@@ -22,50 +27,46 @@ export async function writeTables(
   sinks: readonly Pick<Sink, "write">[],
 ): Promise<number[]> {
   const writers = tables.map((table, i) => new TableWriter(sinks[i]!, format, TABLES[table]));
-  await scan(analysis, tableJob, { tables, format }, ({ table, parcel }) =>
-    writers[tables.indexOf(table)]!.addParcel(parcel, analysis.work),
+  await scan(analysis, tableJob, { tables, format }, ({ table, batch }) =>
+    writers[tables.indexOf(table)]!.addBatch(batch, analysis.work),
   );
   for (const writer of writers) await writer.end();
-  return writers.map(({ rows }) => rows);
+  return writers.map((writer) => writer.rowCount);
 }
 
-/** A path, or a function that takes the bytes. */
-export type TableTarget = string | Pick<Sink, "write">["write"];
-
-/** Runs some work with a table's output open. */
+/** Opens a table's target as a sink, and calls `write` with it. A file gets its final name only if that succeeds. */
 export function withTarget<T>(
   analysis: Analysis,
   target: TableTarget,
-  work: (sink: Pick<Sink, "write">) => Promise<T>,
+  write: (sink: Pick<Sink, "write">) => Promise<T>,
 ): Promise<T> {
-  return typeof target === "string"
-    ? withOutputs([target], analysis.writing, ([sink]) => work(sink!))
-    : work({ write: target });
+  if (typeof target !== "string") return write({ write: target });
+  return withOutputs([target], analysis.outputOptions, ([sink]) => write(sink!));
 }
 
+/** The format that the options or the target's extension choose. A function has no extension, and gets the fallback. */
 export function formatFor(
   target: TableTarget,
   { format }: ExportOptions,
-  usual: TableFormat = "csv",
+  fallback: TableFormat,
 ): TableFormat {
-  return format ?? (typeof target === "string" ? tableFormatOf(target) : usual);
+  return format ?? (typeof target === "string" ? tableFormatOf(target) : fallback);
 }
 
-/** Writes one of the tables as Parquet, CSV or JSON Lines. */
+/** Writes a table of the input's captures, pages, links, images or files as Parquet, CSV or JSON Lines. */
 export async function exportTable(
   table: TableName,
   input: Input,
   target: TableTarget,
   options: ExportOptions = {},
 ): Promise<{ rows: number }> {
-  if (!isTableName(table))
-    throw new OptionError(
-      `the tables are ${Object.keys(TABLES).join(", ")}, and not ${quote(String(table))}`,
-    );
-  const format = formatFor(target, options);
+  if (!TABLE_NAMES.includes(table))
+    throw new OptionError(`the tables are ${TABLE_NAMES.join(", ")}, and not ${quote(String(table))}`);
+  const format = formatFor(target, options, "csv");
   return Analysis.run(input, options, (analysis) =>
-    withTarget(analysis, target, async (sink) => ({
-      rows: (await writeTables(analysis, [table], format, [sink]))[0]!,
-    })),
+    withTarget(analysis, target, async (sink) => {
+      const [rows] = await writeTables(analysis, [table], format, [sink]);
+      return { rows: rows! };
+    }),
   );
 }

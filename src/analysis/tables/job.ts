@@ -1,9 +1,14 @@
+// The job that makes the rows of one or more tables in one pass over the archives.
+import { loadLanguageDetector } from "../../content/natural-language.js";
+import type { Page } from "../../content/page.js";
+import { isSuccess, type PayloadSample } from "../../content/payload.js";
+import { isHtml } from "../../content/payload-type.js";
+import type { WorkFolder } from "../../jobs/work-folder.js";
 import { flat, MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
-import { isSuccess } from "../../content/payload.js";
-import { isHtml } from "../../content/payload-type.js";
-import { type ScanJob, scanJob } from "../scan-job.js";
-import { Packer, type Parcel } from "./batch.js";
+import type { Captured } from "../captured.js";
+import { type Analyzer, type ScanJob, scanJob } from "../scan-job.js";
+import { type RowBatch, RowSender } from "./batch.js";
 import { type TableName, TABLES } from "./columns.js";
 import type { TableFormat } from "./encode.js";
 
@@ -12,61 +17,74 @@ export interface TableSettings {
   readonly format: TableFormat;
 }
 
-/** A row's text is a slice that keeps its whole page in memory, so rows are sent off after this many bytes of pages. */
-const MAX_HELD = 64 * MIB;
+export interface TableBatch {
+  readonly table: TableName;
+  readonly batch: RowBatch;
+}
 
-/** Makes the rows of some tables in one pass. */
-export const tableJob: ScanJob<TableSettings, { table: TableName; parcel: Parcel }> = scanJob(
-  "tables",
-  async ({ tables, format }, work, emit) => {
-    const packers = new Map(
-      tables.map((table) => [
-        table,
-        new Packer(format, TABLES[table], work, (parcel) => emit({ table, parcel })),
-      ]),
-    );
-    const { captures, pages, links, images, files } = Object.fromEntries(packers) as Partial<
-      Record<TableName, Packer>
-    >;
-    const text = Boolean(captures ?? pages);
-    // Loading the tables of types, languages and domains takes a third of a second.
-    const [detect, rows] =
-      text || files ? await Promise.all([import("./detect.js"), import("./rows.js")]) : [];
-    const languageOf = text ? await detect!.languageDetector() : undefined;
-    let held = 0;
-    const send = async (all: boolean): Promise<void> => {
-      if (all) held = 0;
-      for (const packer of packers.values()) await packer.send(all);
-    };
-    return {
-      needs: {
-        pages: tables.some((table) => table !== "files"),
-        text,
-        anchors: Boolean(links ?? images),
-        sample: Boolean(captures),
-        hashes: Boolean(files),
-      },
-      async see(capture, content, page) {
-        const type = MediaType.parse(capture.type);
-        const isFile = files && content?.hashes && isSuccess(capture.status) && !isHtml(type, content.bytes);
-        if (captures || (pages && page) || isFile) {
-          const findings = {
-            detected: content && (await detect!.detectType(content.bytes, type?.essence)),
-            language: page && languageOf?.(page.text),
-          };
-          captures?.add(rows!.captureRow(capture, page, findings));
-          if (page) pages?.add(rows!.pageRow(capture, page, findings));
-          if (isFile) files.add(rows!.fileRow(capture, content, findings));
-        }
-        if (page && (links || images)) {
-          const date = capture.timestamp;
-          const url = flat(capture.url);
-          if (links) page.each("links", (target, anchor) => links.add([date, url, target, anchor]));
-          if (images) page.each("images", (target, alt) => images.add([date, url, target, alt]));
-        }
-        await send((held += page ? content!.bytes.length : 0) > MAX_HELD);
-      },
-      flush: () => send(true),
-    };
-  },
-);
+/** A row's strings are slices that keep their whole page in memory, so rows are flushed after this many bytes of pages. */
+const MAX_RETAINED_PAGE_BYTES = 64 * MIB;
+
+/** Whether a capture belongs in the table `files`. */
+function isFile(capture: Captured, content: PayloadSample | undefined): content is PayloadSample {
+  if (!content?.hashes || !isSuccess(capture.status)) return false;
+  return !isHtml(MediaType.parse(capture.type), content.bytes);
+}
+
+/** Adds a row for each link or image of a page. */
+function addReferenceRows(sender: RowSender, kind: "links" | "images", capture: Captured, page: Page): void {
+  const source = flat(capture.url);
+  page.forEachUrl(kind, (target, label) => sender.add([capture.timestamp, source, target, label]));
+}
+
+async function tableAnalyzer(
+  { tables, format }: TableSettings,
+  work: WorkFolder,
+  emit: (batch: TableBatch) => void,
+): Promise<Analyzer> {
+  const senders: Partial<Record<TableName, RowSender>> = {};
+  for (const table of tables)
+    senders[table] = new RowSender(format, TABLES[table], work, (batch) => emit({ table, batch }));
+  const allSenders = Object.values(senders);
+  const { captures, pages, links, images, files } = senders;
+
+  // The data on file types, languages and domains takes a third of a second to load. Links and images need none of it.
+  const needsText = Boolean(captures ?? pages);
+  const rows = needsText || files ? await import("./rows.js") : undefined;
+  const detectLanguage = needsText ? await loadLanguageDetector() : undefined;
+
+  let retainedPageBytes = 0;
+  async function flush(): Promise<void> {
+    retainedPageBytes = 0;
+    for (const sender of allSenders) await sender.flush();
+  }
+
+  return {
+    needs: {
+      pages: tables.some((table) => table !== "files"),
+      text: needsText,
+      anchors: Boolean(links ?? images),
+      sample: Boolean(captures),
+      hashes: Boolean(files),
+    },
+    async see(capture, content, page) {
+      const hasFileRow = files !== undefined && isFile(capture, content);
+      if (rows && (captures || (pages && page) || hasFileRow)) {
+        const detected = await rows.detectProperties(capture, content, page, detectLanguage);
+        captures?.add(rows.captureRow(capture, page, detected));
+        if (page) pages?.add(rows.pageRow(capture, page, detected));
+        if (hasFileRow) files.add(rows.fileRow(capture, content, detected));
+      }
+      if (page) {
+        if (links) addReferenceRows(links, "links", capture, page);
+        if (images) addReferenceRows(images, "images", capture, page);
+        retainedPageBytes += content!.bytes.length;
+      }
+      if (retainedPageBytes > MAX_RETAINED_PAGE_BYTES) await flush();
+      else for (const sender of allSenders) await sender.sendFullBatches();
+    },
+    flush,
+  };
+}
+
+export const tableJob: ScanJob<TableSettings, TableBatch> = scanJob("tables", tableAnalyzer);

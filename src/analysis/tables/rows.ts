@@ -1,114 +1,150 @@
-// The rows of the tables that have one for a capture.
+// Makes the rows of `captures`, `pages` and `files`. Each row's values are in the order of the columns in columns.ts.
 import { unescape } from "node:querystring";
-import { keyOf } from "../../store/capture.js";
+import { detectType } from "../../content/detected-type.js";
+import { dimensionsOf } from "../../content/image.js";
+import { type LanguageDetector, threeLetterCode } from "../../content/natural-language.js";
+import type { Page } from "../../content/page.js";
+import type { PayloadSample } from "../../content/payload.js";
 import { MediaType } from "../../message/media-type.js";
-import type { PayloadSample, Page } from "../../content/payload.js";
+import { keyOf } from "../../store/capture.js";
 import { timeOf, toTimestamp } from "../../warc/date.js";
 import type { Captured } from "../captured.js";
-import { domainOf, isAddress, reversedHost } from "../hosts.js";
-import type { Value } from "./columns.js";
-import { dimensionsOf, threeLetterCode } from "./detect.js";
+import { domainOf, isIpAddress, reversedHost } from "../hosts.js";
+import type { TableRow } from "./columns.js";
 
-export interface Findings {
-  readonly detected: string | undefined;
+/** What was detected from a capture's content, as opposed to what its headers state. */
+export interface DetectedProperties {
+  readonly type: string | undefined;
+  /** In ISO 639-1. */
   readonly language: string | undefined;
 }
 
-const parsed = (url: string, base?: string): URL | undefined =>
-  URL.canParse(url, base) ? new URL(url, base) : undefined;
-const hostOf = (url: URL | undefined): string | undefined =>
-  url?.hostname.toLowerCase().replace(/\.$/, "") || undefined;
+export async function detectProperties(
+  capture: Captured,
+  content: PayloadSample | undefined,
+  page: Page | undefined,
+  detectLanguage: LanguageDetector | undefined,
+): Promise<DetectedProperties> {
+  return {
+    type: content && (await detectType(content.bytes, MediaType.parse(capture.type))),
+    language: page && detectLanguage?.(page.text),
+  };
+}
 
-function lastModified({ lastModified: text }: Captured): string | undefined {
+function tryParseUrl(url: string, base?: string): URL | undefined {
+  return URL.canParse(url, base) ? new URL(url, base) : undefined;
+}
+
+function hostOf(url: URL | undefined): string | undefined {
+  return url?.hostname.toLowerCase().replace(/\.$/, "") || undefined;
+}
+
+const TIME_OF_DAY = /\d\d:\d\d/;
+const TIME_ZONE = /GMT|UTC?|Z$|[ :\d][+-]\d\d:?\d\d$|[ECMP][SD]T/;
+
+/** The `Last-Modified` header as 14 digits, if it is a date. */
+function lastModifiedOf({ lastModified }: Captured): string | undefined {
+  if (!lastModified || !TIME_OF_DAY.test(lastModified)) return undefined;
   // HTTP's oldest date format names no zone, and is in GMT like the others.
-  const date =
-    text && /\d\d:\d\d/.test(text)
-      ? new Date(/GMT|UTC?|Z$|[ :\d][+-]\d\d:?\d\d$|[ECMP][SD]T/.test(text) ? text : `${text} GMT`)
-      : undefined;
-  return date && date.getUTCFullYear() >= 0 && date.getUTCFullYear() <= 9999 ? toTimestamp(date) : undefined;
+  const date = new Date(TIME_ZONE.test(lastModified) ? lastModified : `${lastModified} GMT`);
+  const year = date.getUTCFullYear();
+  return year >= 0 && year <= 9999 ? toTimestamp(date) : undefined;
+}
+
+function redirectTargetOf({ status = 0, location, url }: Captured): string | undefined {
+  if (status < 300 || status >= 400 || !location) return undefined;
+  return tryParseUrl(location, url)?.href ?? location;
+}
+
+/** The values of the columns from `url_host_name` to `url_host_name_reversed`. */
+function hostValues(host: string | undefined): TableRow {
+  const labels = host && !isIpAddress(host) ? host.split(".") : [];
+  const [last, secondLast, thirdLast, fourthLast, fifthLast] = labels.reverse();
+  const byIcann = host ? domainOf(host, "icann") : undefined;
+  const byPrivate = host ? domainOf(host, "private") : undefined;
+  return [
+    host,
+    last,
+    secondLast,
+    thirdLast,
+    fourthLast,
+    fifthLast,
+    byIcann?.suffix,
+    byIcann?.domain,
+    byPrivate?.suffix,
+    byPrivate?.domain,
+    host && reversedHost(host),
+  ];
 }
 
 export function captureRow(
   capture: Captured,
   page: Page | undefined,
-  { detected, language }: Findings,
-): Value[] {
-  const { status = 0, location } = capture;
-  const url = parsed(capture.url);
-  const host = hostOf(url);
-  const labels = host && !isAddress(host) ? host.split(".").reverse() : [];
-  const [registry, own] = [false, true].map((isPrivate) => (host ? domainOf(host, isPrivate) : undefined));
+  detected: DetectedProperties,
+): TableRow {
+  const url = tryParseUrl(capture.url);
   const type = MediaType.parse(capture.type);
+  // A record that shares a compressed member with others has no length, and cannot be fetched by its offset.
+  const offset = capture.length === undefined ? undefined : capture.offset;
+  const commonCrawlSegment = /(?:^|\/)segments\/([^/]+)\//.exec(capture.file)?.[1];
   return [
     keyOf(capture.url),
     capture.url,
-    host,
-    ...[0, 1, 2, 3, 4].map((i) => labels[i]),
-    registry?.suffix,
-    registry?.domain,
-    own?.suffix,
-    own?.domain,
-    host && reversedHost(host),
+    ...hostValues(hostOf(url)),
     url?.protocol.slice(0, -1),
     url?.port ? Number(url.port) : undefined,
     url?.pathname,
     url?.search.slice(1) || undefined,
     timeOf(capture.timestamp),
     capture.status,
-    status >= 300 && status < 400 && location ? (parsed(location, capture.url)?.href ?? location) : undefined,
+    redirectTargetOf(capture),
     capture.digest,
     type?.essence,
-    detected,
+    detected.type,
     page?.encoding ?? type?.charset,
-    language && threeLetterCode(language),
+    detected.language && threeLetterCode(detected.language),
     capture.truncated,
     capture.file,
-    capture.length === undefined ? undefined : capture.offset,
+    offset,
     capture.length,
-    /(?:^|\/)segments\/([^/]+)\//.exec(capture.file)?.[1],
+    commonCrawlSegment,
     capture.id,
   ];
 }
 
-export function pageRow(capture: Captured, page: Page, { detected, language }: Findings): Value[] {
-  const { timestamp, url, type } = capture;
-  const host = hostOf(parsed(url));
-  const domain = host && (domainOf(host, true).domain ?? host);
+export function pageRow(capture: Captured, page: Page, detected: DetectedProperties): TableRow {
+  const host = hostOf(tryParseUrl(capture.url));
+  const domain = host && (domainOf(host, "private").domain ?? host);
   return [
-    timestamp,
-    lastModified(capture),
+    capture.timestamp,
+    lastModifiedOf(capture),
     domain,
-    url,
-    MediaType.parse(type)?.essence,
-    detected,
-    language,
+    capture.url,
+    MediaType.parse(capture.type)?.essence,
+    detected.type,
+    detected.language,
     page.title,
     page.text,
   ];
 }
 
-export function fileRow(
-  capture: Captured,
-  { bytes, size, hashes }: PayloadSample,
-  { detected }: Findings,
-): Value[] {
-  const { timestamp, url, type } = capture;
-  const name = unescape((parsed(url)?.pathname ?? url).split("/").at(-1)!);
-  const extension = /.\.([a-z\d]{1,10})$/i.exec(name)?.[1]!.toLowerCase();
-  const [width, height] = dimensionsOf(bytes, detected);
-  const stated = MediaType.parse(type)?.essence;
+export function fileRow(capture: Captured, content: PayloadSample, detected: DetectedProperties): TableRow {
+  const path = tryParseUrl(capture.url)?.pathname ?? capture.url;
+  const filename = unescape(path.split("/").at(-1)!);
+  const extension = /.\.([a-z\d]{1,10})$/i.exec(filename)?.[1]!.toLowerCase();
+  const dimensions = dimensionsOf(content.bytes, detected.type);
   return [
-    timestamp,
-    lastModified(capture),
-    url,
-    name || undefined,
+    capture.timestamp,
+    lastModifiedOf(capture),
+    capture.url,
+    filename || undefined,
     extension,
-    stated,
-    detected,
-    size,
-    hashes!.md5,
-    hashes!.sha1,
-    width,
-    height,
+    MediaType.parse(capture.type)?.essence,
+    detected.type,
+    content.size,
+    content.hashes!.md5,
+    content.hashes!.sha1,
+    dimensions?.width,
+    dimensions?.height,
   ];
 }

@@ -1,25 +1,20 @@
 import type { WorkFolder } from "../../jobs/work-folder.js";
+import { NO_BYTES } from "../../message/bytes.js";
 import type { Sink } from "../../write/sink.js";
-import { Batch, type Parcel } from "./batch.js";
-import type { Column, Value } from "./columns.js";
-import {
-  encodeRows,
-  parquetFooter,
-  type Piece,
-  placed,
-  type RowGroup,
-  type TableFormat,
-  tableStart,
-} from "./encode.js";
+import { type RowBatch, RowBuffer } from "./batch.js";
+import type { Column, TableRow } from "./columns.js";
+import { type EncodedRows, encodeRows, type TableFormat, tableHeader } from "./encode.js";
+import { moveRowGroup, parquetFooter, type RowGroup } from "./parquet.js";
 
-/** Writes one table to a sink, which the caller closes. */
+/** Writes one table to a sink. The caller closes the sink. */
 export class TableWriter {
-  rows = 0;
+  rowCount = 0;
   readonly #sink: Pick<Sink, "write">;
   readonly #format: TableFormat;
   readonly #columns: readonly Column[];
-  readonly #batch = new Batch();
+  readonly #buffer = new RowBuffer();
   readonly #groups: RowGroup[] = [];
+  /** How many bytes have been written. It is `undefined` until the header is written. */
   #position: number | undefined;
 
   constructor(sink: Pick<Sink, "write">, format: TableFormat, columns: readonly Column[]) {
@@ -28,40 +23,46 @@ export class TableWriter {
     this.#columns = columns;
   }
 
-  async add(rows: readonly Value[][]): Promise<void> {
-    this.rows += rows.length;
+  async add(rows: Iterable<TableRow>): Promise<void> {
     for (const row of rows) {
-      this.#batch.add(row);
-      if (this.#batch.fullness >= 1) await this.#flush();
+      this.rowCount++;
+      this.#buffer.add(row);
+      if (this.#buffer.fullness >= 1) await this.#flush();
     }
   }
 
-  async addParcel(parcel: Parcel, work: WorkFolder): Promise<void> {
-    if ("rows" in parcel) return this.add(parcel.rows);
+  /** Adds the rows that a task has sent. */
+  async addBatch(batch: RowBatch, work: WorkFolder): Promise<void> {
+    if ("rows" in batch) return this.add(batch.rows);
     await this.#flush();
-    this.rows += parcel.count;
-    return this.#append({ bytes: await work.take(parcel.part), group: parcel.group });
+    this.rowCount += batch.count;
+    return this.#append({ bytes: await work.take(batch.file), group: batch.group });
   }
 
+  /** Writes the remaining rows and the footer. */
   async end(): Promise<void> {
     await this.#flush();
-    await this.#append({ bytes: new Uint8Array() });
+    // A table without rows still needs its header.
+    await this.#append({ bytes: NO_BYTES });
     if (this.#format === "parquet")
       await this.#sink.write(parquetFooter(this.#columns, this.#groups, this.#position!));
   }
 
   async #flush(): Promise<void> {
-    const rows = this.#batch.take();
+    const rows = this.#buffer.take();
     if (rows.length > 0) await this.#append(encodeRows(this.#format, this.#columns, rows));
   }
 
-  async #append({ bytes, group }: Piece): Promise<void> {
+  async #append({ bytes, group }: EncodedRows): Promise<void> {
     if (this.#position === undefined) {
-      const start = tableStart(this.#format, this.#columns);
-      this.#position = start.length;
-      await this.#sink.write(start);
+      const header = tableHeader(this.#format, this.#columns);
+      this.#position = header.length;
+      await this.#sink.write(header);
     }
-    if (group) this.#groups.push(placed(group, this.#position));
+    if (group) {
+      moveRowGroup(group, this.#position);
+      this.#groups.push(group);
+    }
     this.#position += bytes.length;
     await this.#sink.write(bytes);
   }

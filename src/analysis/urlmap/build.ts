@@ -1,14 +1,18 @@
-import { bytesOf } from "../../storage/node/files.js";
-import { readWarc } from "../../read/node/read.js";
+// Builds a URL map from archives and from lists of URLs.
 import { Spill } from "../../jobs/work-folder.js";
 import { firstBytes, toByteString } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
+import { readWarc } from "../../read/node/read.js";
+import { bytesOf } from "../../storage/node/files.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input, type Located } from "../analysis.js";
-import { graphParts } from "../graph/job.js";
+import { runGraphJob } from "../graph/job.js";
 import { listedUrls } from "./list.js";
 import { writeUrlMap } from "./writer.js";
 
+const SCHEME_LENGTH = "https:".length;
+
+/** Whether an input is a list. An unreadable input counts as an archive, and is reported when the archives are read. */
 async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<boolean> {
   const reader = readWarc(path, { headers, threads: 1 });
   try {
@@ -16,36 +20,46 @@ async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<
     return false;
   } catch (error) {
     if (!(error instanceof WarcError) || error.code === "unreadable") return false;
-    // A line that starts with a URL can pass for a damaged ARC record.
-    return (
-      error.code === "not-an-archive" ||
-      /^https?:/i.test(toByteString(await firstBytes(bytesOf(path, { headers }), 8), 8))
-    );
+    if (error.code === "not-an-archive") return true;
+    // The reader may take a line that starts with a URL for a damaged ARC record.
+    const start = await firstBytes(bytesOf(path, { headers }), SCHEME_LENGTH);
+    return /^https?:/i.test(toByteString(start, SCHEME_LENGTH));
   } finally {
     await reader.close();
   }
 }
 
-/** Writes a URL map of the http(s) URLs that archives captured, and of the first token of each line of lists. */
+/** Writes the URLs of all the inputs to files in the work folder, and returns the files' names. */
+async function collectUrls(analysis: Analysis): Promise<string[]> {
+  const { options } = analysis;
+  const archives: Located[] = [];
+  const listFiles: string[] = [];
+  const spill = new Spill(analysis.work, (file) => listFiles.push(file));
+  for (const input of analysis.inputs) {
+    if (!(await isList(input, options))) {
+      archives.push(input);
+      continue;
+    }
+    for await (const urls of listedUrls(input.path, { ...options, name: input.name })) {
+      if (urls.length > 0) await spill.add(urls.join("\n"));
+    }
+  }
+  await spill.flush();
+  const { nodes } = await runGraphJob(analysis, { level: "urls" }, archives);
+  return [...listFiles, ...nodes];
+}
+
+/** Writes a URL map of the http(s) URLs that archives captured, and of the URLs in any inputs that are text lists. */
 export function buildUrlMap(
   input: Input,
   path: string,
   options: AnalysisOptions = {},
 ): Promise<{ urls: number }> {
   return Analysis.run(input, options, (analysis) =>
-    withOutputs([path], analysis.writing, async ([sink]) => {
-      const [archives, parts]: [Located[], string[]] = [[], []];
-      const spill = new Spill(analysis.work, (part) => parts.push(part));
-      for (const source of analysis.inputs) {
-        if (!(await isList(source, options))) archives.push(source);
-        else
-          for await (const urls of listedUrls(source.path, { ...options, name: source.name }))
-            if (urls.length > 0) await spill.add(urls.join("\n"));
-      }
-      await spill.flush();
-      const { nodes } = await graphParts(analysis, { level: "urls" }, archives);
+    withOutputs([path], analysis.outputOptions, async ([sink]) => {
+      const files = await collectUrls(analysis);
       const engine = await analysis.engine();
-      await engine.load("urls", ["name"], [...parts, ...nodes]);
+      await engine.load("urls", ["name"], files);
       return { urls: await writeUrlMap(engine.lines("SELECT DISTINCT name FROM urls", "name"), sink!) };
     }),
   );

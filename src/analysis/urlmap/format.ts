@@ -1,28 +1,37 @@
 /*
- * A URL map, version 1:
+ * The layout of a URL map, version 1:
  *
  *   "WARCSMITH URLMAP" | version: u32 | blocks, with a directory page after every 256 | root | root's offset: u64
  *
- * Numbers are little-endian, and each block, page and the root is one gzip member, whose CRC guards it. A block has 64
- * URLs. Each is the number of bytes that it shares with the one before, as one byte of at most 255, then its other bytes
- * and a line feed. A page and the root are a `Directory` in JSON. A URL's id is its position, so block and page follow
- * from an id by division.
+ * Numbers are little-endian. Each block, each page and the root is one gzip member, so a CRC protects it.
+ *
+ * A block has 64 URLs, front-coded. Each entry is one byte that says how many leading bytes the URL shares with the one
+ * before it (at most 255), then the rest of the URL, then a line feed.
+ *
+ * A page is a `UrlMapDirectory` of blocks, and the root is one of pages. Both are JSON. A URL's id is its position in
+ * byte order, so dividing an id gives its block and its page.
  */
 
 export const MAGIC = "WARCSMITH URLMAP";
 export const VERSION = 1;
-export const HEAD_SIZE: number = MAGIC.length + 4;
-export const BLOCK_URLS = 64;
-export const PAGE_BLOCKS = 256;
+export const VERSION_SIZE = 4;
+export const HEADER_SIZE: number = MAGIC.length + VERSION_SIZE;
+export const TRAILER_SIZE = 8;
+export const URLS_PER_BLOCK = 64;
+export const BLOCKS_PER_PAGE = 256;
+export const MAX_SHARED_BYTES = 255;
 
-/** The blocks of a page, or the pages of the root. */
-export interface Directory {
-  /** For each, the shortest start of its first URL that sorts after all earlier URLs, with one character a byte. */
+/** Lists the blocks of a page, or the pages of the root, in three parallel arrays. */
+export interface UrlMapDirectory {
+  /** The shortest prefix of each one's first URL that sorts after all earlier URLs, with one character for each byte. */
   readonly keys: string[];
+  /** Where each one's gzip member starts in the file. */
   readonly offsets: number[];
+  /** The size of each one's gzip member. */
   readonly sizes: number[];
 }
 
-export interface Root extends Directory {
+export interface UrlMapRoot extends UrlMapDirectory {
+  /** How many URLs the map has. */
   readonly count: number;
 }

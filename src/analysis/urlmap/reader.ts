@@ -1,8 +1,6 @@
-import { nodeEnvironment } from "../../read/node/environment.js";
-import { bytesOf } from "../../storage/node/files.js";
+// Reads a URL map. format.ts describes the layout.
 import { nodePlatform } from "../../codecs/node/platform.js";
-import { ScratchFile } from "../../storage/node/scratch-file.js";
-import type { LocalSource } from "../../storage/source.js";
+import { normalizedUrl } from "../../content/references.js";
 import {
   decodeByteString,
   encodeByteString,
@@ -14,13 +12,33 @@ import {
 } from "../../message/bytes.js";
 import type { Decompressor } from "../../message/platform.js";
 import { WarcError } from "../../message/problem.js";
-import { resolveReference } from "../../content/references.js";
-import { BLOCK_URLS, type Directory, HEAD_SIZE, MAGIC, PAGE_BLOCKS, type Root, VERSION } from "./format.js";
+import { nodeEnvironment } from "../../read/node/environment.js";
+import { bytesOf } from "../../storage/node/files.js";
+import { ScratchFile } from "../../storage/node/scratch-file.js";
+import type { LocalSource } from "../../storage/source.js";
+import {
+  BLOCKS_PER_PAGE,
+  HEADER_SIZE,
+  MAGIC,
+  TRAILER_SIZE,
+  type UrlMapDirectory,
+  type UrlMapRoot,
+  URLS_PER_BLOCK,
+  VERSION,
+  VERSION_SIZE,
+} from "./format.js";
 
-/** Enough for 16 million URLs, in about 25 MB. */
-const CACHED_PAGES = 1024;
+/** This many directory pages cover 16 million URLs, and take about 25 MB. */
+const MAX_CACHED_PAGES = 1024;
+/** A gzip member has a 10-byte header and an 8-byte trailer, whose last 4 bytes are the uncompressed size. */
+const MIN_GZIP_SIZE = 18;
+const GZIP_SIZE_FIELD = 4;
+/** A member that claims to be larger than this is damaged. */
+const MAX_UNCOMPRESSED_SIZE = 256 * MIB;
+/** No byte of UTF-8 is this high, so a prefix with it appended sorts after every URL that has the prefix. */
+const HIGHEST_BYTE = "\xff";
 
-/** The position of the last key that is not after `url`, or 0. */
+/** The index of the last key that does not sort after `url`, or 0 if they all do. */
 function floorIndex(keys: readonly string[], url: string): number {
   let low = 0;
   let high = keys.length - 1;
@@ -32,147 +50,184 @@ function floorIndex(keys: readonly string[], url: string): number {
   return low;
 }
 
-/** A sorted dictionary between URLs and ids. It reads from its file only the blocks that it needs. */
+/** A sorted dictionary between URLs and ids. It reads only the blocks of its file that a look-up needs. */
 export class UrlMap {
   readonly #source: LocalSource;
   readonly #decompressor: Decompressor;
-  readonly #root: Root;
-  readonly #pages = new Map<number, Directory>();
-  #stored = new Uint8Array(64 * KIB);
-  #buffer = Buffer.alloc(64 * KIB);
-  /** Which block the buffer has. */
-  #held = { index: -1, size: 0 };
+  readonly #root: UrlMapRoot;
+  readonly #cachedPages = new Map<number, UrlMapDirectory>();
+  #compressed = new Uint8Array(64 * KIB);
+  #inflated = Buffer.alloc(64 * KIB);
+  /** The block that is in `#inflated`, if that holds a block. */
+  #currentBlock: { index: number; size: number } | undefined;
 
   /** @internal */
   constructor(source: LocalSource, decompressor: Decompressor) {
     this.#source = source;
     this.#decompressor = decompressor;
-    const head = new Uint8Array(HEAD_SIZE);
-    const tail = new Uint8Array(8);
-    source.read(0, head);
-    if (!toByteString(head).startsWith(MAGIC))
-      throw this.#error(0, "it is not a URL map; warcsmith urlmap build makes one");
-    const version = readUint(head, MAGIC.length, 4);
-    if (version > VERSION)
-      throw this.#error(0, `it has format version ${version}, which needs a newer warcsmith`);
-    source.read(source.size - 8, tail);
-    const offset = readUint(tail, 0, 8);
-    if (offset < HEAD_SIZE || offset > source.size - 8) throw this.#error(0, "the URL map is cut short");
-    this.#root = JSON.parse(this.#text(offset, source.size - 8 - offset)) as Root;
-    if (!Number.isInteger(this.#root.count)) throw this.#error(offset, "the URL map is damaged");
+    this.#checkHeader();
+    this.#root = this.#readRoot();
   }
 
-  /** How many URLs there are. Their ids run from 0. */
+  /** How many URLs the map has. Their ids run from 0 to one less than this. */
   get size(): number {
     return this.#root.count;
   }
 
-  /** A URL that is not found as it is written is tried in its standard form, which is how archives' URLs are entered. */
+  /**
+   * The id of a URL, or `undefined` if the map does not have it. A URL that is not found as it is written is tried as a
+   * browser would spell it, which is how the URLs of archives are stored.
+   */
   getId(url: string): number | undefined {
-    const [id, isThere] = this.#seek(encodeByteString(url));
-    if (isThere) return id;
-    const standard = resolveReference(url, "about:blank")?.href;
-    return standard === undefined || standard === url ? undefined : this.getId(standard);
+    const { id, isMatch } = this.#seek(encodeByteString(url));
+    if (isMatch) return id;
+    const normalized = normalizedUrl(url);
+    return normalized === undefined || normalized === url ? undefined : this.getId(normalized);
   }
 
+  /** The URL with an id, or `undefined` if the map has no such id. */
   getUrl(id: number): string | undefined {
     if (!Number.isInteger(id) || id < 0) return undefined;
-    for (const url of this.urls(id, id + 1)) return url;
-    return undefined;
+    const [url] = this.urls(id, id + 1);
+    return url;
   }
 
-  /** The ids of the URLs that start with a prefix: from `start` up to `end`. */
+  /** The range of ids whose URLs start with a prefix. It includes `start` but not `end`. */
   prefixRange(prefix: string): { start: number; end: number } {
     const bytes = encodeByteString(prefix);
-    return { start: this.#seek(bytes)[0], end: this.#seek(`${bytes}\xff`)[0] };
+    return { start: this.#seek(bytes).id, end: this.#seek(bytes + HIGHEST_BYTE).id };
   }
 
-  /** The URLs that start with a prefix, or else with its standard form, in order. */
+  /** The URLs that start with a prefix, in order. If there are none, the prefix is tried as a browser would spell it. */
   getPrefix(prefix: string): Iterable<string> {
     const { start, end } = this.prefixRange(prefix);
-    const standard = start < end ? prefix : (resolveReference(prefix, "about:blank")?.href ?? prefix);
-    return standard === prefix || prefix.includes("#") ? this.urls(start, end) : this.getPrefix(standard);
+    // Normalizing drops a fragment, which would make the prefix match other URLs.
+    const normalized = start < end || prefix.includes("#") ? prefix : (normalizedUrl(prefix) ?? prefix);
+    return normalized === prefix ? this.urls(start, end) : this.getPrefix(normalized);
   }
 
-  /** The URLs whose ids run from `start` up to `end`. */
+  /** The URLs with ids from `start` up to but not including `end`, in order. By default it yields them all. */
   *urls(start = 0, end: number = this.size): Iterable<string> {
-    for (let id = start; id < Math.min(end, this.size);) {
-      const size = this.#block(Math.floor(id / BLOCK_URLS));
-      const text = this.#buffer.toString("latin1", 0, size);
-      for (let [at, url, i] = [0, "", id - (id % BLOCK_URLS)]; at < size && id < end; i++) {
-        const stop = text.indexOf("\n", at + 1);
-        url = url.slice(0, text.charCodeAt(at)) + text.slice(at + 1, stop);
-        at = stop + 1;
-        if (i === id) yield (id++, decodeByteString(url));
+    const limit = Math.min(end, this.size);
+    if (start >= limit) return;
+    for (let block = Math.floor(start / URLS_PER_BLOCK); block * URLS_PER_BLOCK < limit; block++) {
+      const size = this.#loadBlock(block);
+      // This is a copy, because the caller may look up something else between two URLs.
+      const text = this.#inflated.toString("latin1", 0, size);
+      let url = "";
+      let at = 0;
+      for (let id = block * URLS_PER_BLOCK; at < size && id < limit; id++) {
+        const shared = text.charCodeAt(at);
+        const lineEnd = text.indexOf("\n", at + 1);
+        url = url.slice(0, shared) + text.slice(at + 1, lineEnd);
+        at = lineEnd + 1;
+        if (id >= start) yield decodeByteString(url);
       }
     }
   }
 
+  /** Closes the map's file. */
   close(): void {
     this.#decompressor.close();
     this.#source.close();
   }
 
-  /** The id of the first URL that is not before this one, and whether it is this one. */
-  #seek(url: string): [id: number, isThere: boolean] {
-    if (this.size === 0) return [0, false];
-    const page = floorIndex(this.#root.keys, url);
-    const index = page * PAGE_BLOCKS + floorIndex(this.#page(page).keys, url);
-    const size = this.#block(index);
-    const bytes = this.#buffer;
-    let id = index * BLOCK_URLS;
-    // `matched` bytes of the entry before, which sorts before the URL, agree with it.
-    for (let at = 0, matched = 0; at < size; id++) {
-      const shared = bytes[at++]!;
-      if (shared <= matched) {
-        for (matched = shared; bytes[at] === url.charCodeAt(matched) && bytes[at] !== LF; at++) matched++;
-        if (matched === url.length) return [id, bytes[at] === LF];
-        if (bytes[at] !== LF && bytes[at]! > url.charCodeAt(matched)) break;
-      }
-      while (at < size && bytes[at++] !== LF);
-    }
-    return [id, false];
+  #checkHeader(): void {
+    const header = new Uint8Array(HEADER_SIZE);
+    this.#source.read(0, header);
+    if (!toByteString(header).startsWith(MAGIC))
+      throw this.#error(0, "it is not a URL map; warcsmith urlmap build makes one");
+    const version = readUint(header, MAGIC.length, VERSION_SIZE);
+    if (version > VERSION)
+      throw this.#error(0, `it has format version ${version}, which needs a newer warcsmith`);
   }
 
-  #page(index: number): Directory {
-    let page = this.#pages.get(index);
-    if (!page) {
-      if (this.#pages.size >= CACHED_PAGES) this.#pages.delete(this.#pages.keys().next().value!);
-      this.#pages.set(
-        index,
-        (page = JSON.parse(this.#text(this.#root.offsets[index]!, this.#root.sizes[index]!)) as Directory),
-      );
+  #readRoot(): UrlMapRoot {
+    const trailer = new Uint8Array(TRAILER_SIZE);
+    const trailerOffset = this.#source.size - TRAILER_SIZE;
+    this.#source.read(trailerOffset, trailer);
+    const offset = readUint(trailer, 0, TRAILER_SIZE);
+    if (offset < HEADER_SIZE || offset > trailerOffset) throw this.#error(0, "the URL map is cut short");
+    const root = this.#readDirectory(offset, trailerOffset - offset) as UrlMapRoot;
+    if (!Number.isInteger(root.count)) throw this.#error(offset, "the URL map is damaged");
+    return root;
+  }
+
+  /**
+   * Finds the id of the first entry that does not sort before `url`, which has one character for each byte. It compares
+   * the front-coded entries in place, without rebuilding their URLs.
+   */
+  #seek(url: string): { id: number; isMatch: boolean } {
+    if (this.size === 0) return { id: 0, isMatch: false };
+    const page = floorIndex(this.#root.keys, url);
+    const block = page * BLOCKS_PER_PAGE + floorIndex(this.#page(page).keys, url);
+    const size = this.#loadBlock(block);
+    const bytes = this.#inflated;
+    let id = block * URLS_PER_BLOCK;
+    let at = 0;
+    /** How many leading bytes the previous entry has in common with `url`. That entry sorts before `url`. */
+    let matched = 0;
+    while (at < size) {
+      const shared = bytes[at]!;
+      at++;
+      // An entry that shares more than that with the previous one differs from `url` in the same byte, and is skipped.
+      if (shared <= matched) {
+        matched = shared;
+        while (bytes[at] === url.charCodeAt(matched) && bytes[at] !== LF) {
+          at++;
+          matched++;
+        }
+        if (matched === url.length) return { id, isMatch: bytes[at] === LF };
+        if (bytes[at] !== LF && bytes[at]! > url.charCodeAt(matched)) break;
+      }
+      while (at < size && bytes[at] !== LF) at++;
+      at++;
+      id++;
     }
+    return { id, isMatch: false };
+  }
+
+  #page(index: number): UrlMapDirectory {
+    const cached = this.#cachedPages.get(index);
+    if (cached) return cached;
+    if (this.#cachedPages.size >= MAX_CACHED_PAGES) {
+      const [oldest] = this.#cachedPages.keys();
+      this.#cachedPages.delete(oldest!);
+    }
+    const page = this.#readDirectory(this.#root.offsets[index]!, this.#root.sizes[index]!);
+    this.#cachedPages.set(index, page);
     return page;
   }
 
-  /** Puts a block in the buffer, and returns its size. */
-  #block(index: number): number {
-    if (this.#held.index !== index) {
-      const { offsets, sizes } = this.#page(Math.floor(index / PAGE_BLOCKS));
-      const size = this.#inflate(offsets[index % PAGE_BLOCKS]!, sizes[index % PAGE_BLOCKS]!);
-      this.#held = { index, size };
-    }
-    return this.#held.size;
+  /** Puts a block in `#inflated`, and returns its size. */
+  #loadBlock(index: number): number {
+    if (this.#currentBlock?.index === index) return this.#currentBlock.size;
+    const { offsets, sizes } = this.#page(Math.floor(index / BLOCKS_PER_PAGE));
+    const size = this.#inflate(offsets[index % BLOCKS_PER_PAGE]!, sizes[index % BLOCKS_PER_PAGE]!);
+    this.#currentBlock = { index, size };
+    return size;
   }
 
-  #text(offset: number, size: number): string {
-    const length = this.#inflate(offset, size);
-    return this.#buffer.toString("latin1", 0, length);
+  #readDirectory(offset: number, compressedSize: number): UrlMapDirectory {
+    const size = this.#inflate(offset, compressedSize);
+    return JSON.parse(this.#inflated.toString("latin1", 0, size)) as UrlMapDirectory;
   }
 
-  #inflate(offset: number, size: number): number {
-    this.#held.index = -1;
-    if (this.#stored.length < size) this.#stored = new Uint8Array(size);
-    const stored = this.#stored.subarray(0, size);
-    const length =
-      size >= 18 && this.#source.read(offset, stored) === size ? readUint(stored, size - 4, 4) : Infinity;
-    if (length > 256 * MIB) throw this.#error(offset, "the URL map is damaged");
-    if (this.#buffer.length <= length) this.#buffer = Buffer.alloc(length + 1);
-    const { written, ended, flaw } = this.#decompressor.step(stored, this.#buffer);
+  /** Decompresses a gzip member into `#inflated`, and returns its uncompressed size. */
+  #inflate(offset: number, compressedSize: number): number {
+    this.#currentBlock = undefined;
+    if (this.#compressed.length < compressedSize) this.#compressed = new Uint8Array(compressedSize);
+    const member = this.#compressed.subarray(0, compressedSize);
+    if (compressedSize < MIN_GZIP_SIZE || this.#source.read(offset, member) !== compressedSize)
+      throw this.#error(offset, "the URL map is damaged");
+    const size = readUint(member, compressedSize - GZIP_SIZE_FIELD, GZIP_SIZE_FIELD);
+    if (size > MAX_UNCOMPRESSED_SIZE) throw this.#error(offset, "the URL map is damaged");
+
+    if (this.#inflated.length <= size) this.#inflated = Buffer.alloc(size + 1);
+    const { written, ended, flaw } = this.#decompressor.step(member, this.#inflated);
     this.#decompressor.reset();
-    if (flaw || !ended || written !== length) throw this.#error(offset, "the URL map is damaged");
-    return length;
+    if (flaw || !ended || written !== size) throw this.#error(offset, "the URL map is damaged");
+    return size;
   }
 
   #error(offset: number, detail: string): WarcError {
@@ -180,7 +235,7 @@ export class UrlMap {
   }
 }
 
-/** Opens a URL map. One that is not in a local file is fetched first. */
+/** Opens a URL map for look-ups. A map that is not a local file is first copied to a temporary one. */
 export async function openUrlMap(path: string): Promise<UrlMap> {
   let source = await nodeEnvironment.open(path, {});
   try {
@@ -190,7 +245,8 @@ export async function openUrlMap(path: string): Promise<UrlMap> {
       for await (const chunk of bytesOf(path)) copy.append(chunk);
       source = copy.asSource(source.name);
     }
-    return new UrlMap(source, (await nodePlatform.decompressor("gzip", { bulk: true }))!);
+    const decompressor = await nodePlatform.decompressor("gzip", { bulk: true });
+    return new UrlMap(source, decompressor!);
   } catch (error) {
     source.close();
     throw error;

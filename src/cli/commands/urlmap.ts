@@ -6,50 +6,83 @@ import { plural, requireOutput } from "../archive-output.js";
 import { withOutput } from "../output.js";
 import { inSession, wholeNumber, withExample, withOutputOptions } from "../usage.js";
 
-function lookUp(
+/** How much of a URL an error message repeats. */
+const QUOTED_LENGTH = 300;
+
+function buildMap(args: string[], flags: AnalysisFlags): Promise<void> {
+  const output = requireOutput(flags);
+  return inAnalysis(
+    args,
+    flags,
+    async (input, options, session) => {
+      const { buildUrlMap } = await import("../../analysis/urlmap/build.js");
+      const { urls } = await buildUrlMap(input, output, options);
+      session.note(`wrote ${plural(urls, "URL")} to ${output}`);
+    },
+    { acceptsLists: true },
+  );
+}
+
+/** Prints what `find` finds in a map. If that is nothing, it fails with the message that the file has no `subject`. */
+function printMatches(
   file: string,
-  lack: string,
+  subject: string,
   find: (map: UrlMap) => Iterable<string | number | undefined>,
 ): Promise<void> {
   return inSession({}, async (session) => {
     const map = await openUrlMap(file);
-    let found = 0;
-    await withOutput({}, [file], session, async (output) => {
-      for (const answer of find(map)) if (answer !== undefined && ++found) await output.line(String(answer));
-    }).finally(() => map.close());
-    if (found === 0) session.fail(`${file} has no ${lack}`);
+    let hasMatch = false;
+    try {
+      await withOutput({}, [file], session, async (output) => {
+        for (const match of find(map)) {
+          if (match === undefined) continue;
+          hasMatch = true;
+          await output.line(String(match));
+        }
+      });
+    } finally {
+      map.close();
+    }
+    if (!hasMatch) session.fail(`${file} has no ${subject}`);
   });
+}
+
+function printId(file: string, url: string): Promise<void> {
+  return printMatches(file, `URL ${quote(url, QUOTED_LENGTH)}`, (map) => [map.getId(url)]);
+}
+
+function printUrl(file: string, id: number): Promise<void> {
+  return printMatches(file, `id ${id}`, (map) => [map.getUrl(id)]);
+}
+
+function printUrlsWithPrefix(file: string, prefix: string): Promise<void> {
+  const subject = `URL that starts with ${quote(prefix, QUOTED_LENGTH)}`;
+  return printMatches(file, subject, (map) => map.getPrefix(prefix));
 }
 
 export function register(program: Command): void {
   const urlmap = program.command("urlmap").description("build and query a dictionary between URLs and ids");
+  withExample(urlmap, "urlmap build crawl/ -o urls.map");
+
   const build = urlmap
     .command("build")
-    .description("from archives, or from lists with a URL first on each line")
-    .action((args: string[], flags: AnalysisFlags) => {
-      const output = requireOutput(flags);
-      const work: Parameters<typeof inAnalysis>[2] = async (input, options, session) => {
-        const { buildUrlMap } = await import("../../analysis/urlmap/build.js");
-        session.note(`wrote ${plural((await buildUrlMap(input, output, options)).urls, "URL")} to ${output}`);
-      };
-      return inAnalysis(args, flags, work, true);
-    });
-  withExample(withAnalysisOptions(withOutputOptions(build, "the map")), "urlmap build crawl/ -o urls.map");
-  const add = (name: string, description: string, example: string): Command =>
-    withExample(
-      urlmap.command(name).description(description).argument("<file>"),
-      `urlmap ${name} urls.map ${example}`,
-    );
-  add("get-id", "print a URL's id", "https://example.org/")
-    .argument("<url>")
-    .action((file: string, url: string) => lookUp(file, `URL ${quote(url, 300)}`, (map) => [map.getId(url)]));
-  add("get-url", "print the URL of an id", "0")
-    .argument("<id>", "from 0", wholeNumber(0))
-    .action((file: string, id: number) => lookUp(file, `id ${id}`, (map) => [map.getUrl(id)]));
-  add("get-prefix", "print the URLs that start with a prefix", "https://example.org/news/")
-    .argument("<prefix>")
-    .action((file: string, prefix: string) =>
-      lookUp(file, `URL that starts with ${quote(prefix, 300)}`, (map) => map.getPrefix(prefix)),
-    );
-  withExample(urlmap, "urlmap build crawl/ -o urls.map");
+    .description("build a URL map from archives, or from lists that have a URL first on each line")
+    .action(buildMap);
+  withOutputOptions(build, "the URL map to write");
+  withAnalysisOptions(build);
+  withExample(build, "urlmap build crawl/ -o urls.map");
+
+  const addLookUp = (name: string, description: string, exampleArgument: string): Command => {
+    const command = urlmap.command(name).description(description).argument("<file>", "the URL map");
+    return withExample(command, `urlmap ${name} urls.map ${exampleArgument}`);
+  };
+  addLookUp("get-id", "print the id of a URL", "https://example.org/")
+    .argument("<url>", "the URL to look up")
+    .action(printId);
+  addLookUp("get-url", "print the URL of an id", "0")
+    .argument("<id>", "the id to look up; the first is 0", wholeNumber(0))
+    .action(printUrl);
+  addLookUp("get-prefix", "print the URLs that start with a prefix", "https://example.org/news/")
+    .argument("<prefix>", "the start of the URLs")
+    .action(printUrlsWithPrefix);
 }

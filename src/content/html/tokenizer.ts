@@ -1,72 +1,98 @@
+// The one HTML tokenizer. Extraction and rewriting both walk a page with it.
 import { decodeHTMLAttribute } from "entities/decode";
 import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 
-/** A start tag. One object stands for each in turn, and slices nothing until it is asked. */
+/** A start tag. The same object is reused for every tag, and it makes strings of attributes only on demand. */
 export interface Tag {
-  /** In lower case. */
+  /** The element's name, in lower case. */
   readonly name: string;
-  /** The index of its `<`. */
+  /** The index of the tag's `<` in the page. */
   readonly start: number;
   readonly selfClosing: boolean;
-  /** Whether it is in `<svg>` or `<math>`. */
+  /** Whether the tag is inside `<svg>` or `<math>`. */
   isInForeignContext(): boolean;
-  /** The position among the attributes of the first with this lower-case name, or -1. */
+  /** The position of the first attribute with this lower-case name, or -1 if there is none. */
   indexOf(name: string): number;
-  /** An attribute's value as written. */
+  /** The value of the attribute at a position, as it is written. */
   rawAt(index: number): string;
-  /** From the first character of an attribute's name to past its value and quotes. */
+  /** Where the attribute at a position is written: from the start of its name to after its value and quotes. */
   spanAt(index: number): [start: number, end: number];
   /** An attribute's value, with its character references decoded. */
   get(name: string): string | undefined;
 }
 
+/** Receives a page's start tags, text and end tags, in order. */
 export interface HtmlVisitor {
   open(tag: Tag): void;
-  /** Text, or the content of a script or a stylesheet. Its character references are as written. */
+  /** Text, or the content of a script or a stylesheet. Character references are not decoded. */
   text?(start: number, end: number): void;
   close?(name: string): void;
+  /** Checked after each end tag. When it is true, the rest of the page is skipped. */
+  readonly isDone?: boolean;
 }
 
 /** Elements that end an `<svg>` which was left open. */
 const BREAKOUT = /^(?:div|p|span|br|table|ul|ol|li|img|h\d|body|b|i|pre)$/;
-/** An attribute's name, value and end, as indexes. */
+
+// Each attribute takes five numbers in a flat array. They are indexes into the page.
+const NAME_START = 0;
+const NAME_END = 1;
+const VALUE_START = 2;
+const VALUE_END = 3;
+const ATTRIBUTE_END = 4;
 const FIELDS = 5;
+
+/** Setting this bit turns an ASCII capital into its small letter. */
+const LOWER_CASE_BIT = 0x20;
+
 const ignore = (): void => undefined;
 
-class Walker implements TokenizerCallbacks, Tag {
+/** Turns htmlparser2's events into calls of a visitor, and is itself the current tag. */
+class HtmlWalker implements TokenizerCallbacks, Tag {
   name = "";
   start = 0;
   selfClosing = false;
   readonly #html: string;
   readonly #visitor: HtmlVisitor;
+  readonly #tokenizer: Tokenizer;
   readonly #spans: number[] = [];
+  /** How many numbers of `#spans` belong to the current tag. */
   #used = 0;
   /** How many `<svg>` and `<math>` are open. In them, `<title>` and `<style>` are elements like any other. */
-  #foreign = 0;
+  #openForeignElements = 0;
 
-  constructor(html: string, visitor: HtmlVisitor) {
+  constructor(html: string, visitor: HtmlVisitor, isXml: boolean) {
     this.#html = html;
     this.#visitor = visitor;
+    this.#tokenizer = new Tokenizer({ decodeEntities: false, recognizeSelfClosing: isXml }, this);
+  }
+
+  walk(): void {
+    this.#tokenizer.write(this.#html);
+    this.#tokenizer.end();
   }
 
   indexOf(name: string): number {
     const spans = this.#spans;
     for (let at = 0; at < this.#used; at += FIELDS) {
-      const start = spans[at]!;
-      if (spans[at + 1]! - start !== name.length) continue;
+      const start = spans[at + NAME_START]!;
+      if (spans[at + NAME_END]! - start !== name.length) continue;
       let i = 0;
-      while (i < name.length && (this.#html.charCodeAt(start + i) | 0x20) === name.charCodeAt(i)) i++;
+      while (i < name.length && (this.#html.charCodeAt(start + i) | LOWER_CASE_BIT) === name.charCodeAt(i))
+        i++;
       if (i === name.length) return at / FIELDS;
     }
     return -1;
   }
 
   rawAt(index: number): string {
-    return this.#html.slice(this.#spans[index * FIELDS + 2], this.#spans[index * FIELDS + 3]);
+    const at = index * FIELDS;
+    return this.#html.slice(this.#spans[at + VALUE_START], this.#spans[at + VALUE_END]);
   }
 
-  spanAt(index: number): [number, number] {
-    return [this.#spans[index * FIELDS]!, this.#spans[index * FIELDS + 4]!];
+  spanAt(index: number): [start: number, end: number] {
+    const at = index * FIELDS;
+    return [this.#spans[at + NAME_START]!, this.#spans[at + ATTRIBUTE_END]!];
   }
 
   get(name: string): string | undefined {
@@ -84,24 +110,25 @@ class Walker implements TokenizerCallbacks, Tag {
   onattribname(start: number, end: number): void {
     const spans = this.#spans;
     const at = this.#used;
-    spans[at] = start;
-    spans[at + 1] = end;
-    spans[at + 2] = spans[at + 3] = 0;
+    spans[at + NAME_START] = start;
+    spans[at + NAME_END] = end;
+    spans[at + VALUE_START] = 0;
+    spans[at + VALUE_END] = 0;
   }
 
   onattribdata(start: number, end: number): void {
-    this.#spans[this.#used + 2] ||= start;
-    this.#spans[this.#used + 3] = end;
+    this.#spans[this.#used + VALUE_START] ||= start;
+    this.#spans[this.#used + VALUE_END] = end;
   }
 
   onattribend(_: number, end: number): void {
-    this.#spans[this.#used + 4] = Math.max(end, this.#spans[this.#used + 1]!);
+    this.#spans[this.#used + ATTRIBUTE_END] = Math.max(end, this.#spans[this.#used + NAME_END]!);
     this.#used += FIELDS;
   }
 
   onopentagend(): void {
-    if (this.name === "svg" || this.name === "math") this.#foreign++;
-    else if (this.#foreign > 0 && BREAKOUT.test(this.name)) this.#foreign = 0;
+    if (this.name === "svg" || this.name === "math") this.#openForeignElements++;
+    else if (this.#openForeignElements > 0 && BREAKOUT.test(this.name)) this.#openForeignElements = 0;
     this.selfClosing = false;
     this.#visitor.open(this);
   }
@@ -116,15 +143,16 @@ class Walker implements TokenizerCallbacks, Tag {
   }
 
   onclosetag(start: number, end: number): void {
-    if (this.#foreign === 0 && !this.#visitor.close) return;
+    if (this.#openForeignElements === 0 && !this.#visitor.close) return;
     const name = this.#html.slice(start, end).toLowerCase();
-    if (this.#foreign > 0 && (name === "svg" || name === "math")) this.#foreign--;
-    else if (this.#foreign > 0 && BREAKOUT.test(name)) this.#foreign = 0;
+    if (this.#openForeignElements > 0 && (name === "svg" || name === "math")) this.#openForeignElements--;
+    else if (this.#openForeignElements > 0 && BREAKOUT.test(name)) this.#openForeignElements = 0;
     this.#visitor.close?.(name);
+    if (this.#visitor.isDone) this.#tokenizer.pause();
   }
 
   isInForeignContext(): boolean {
-    return this.#foreign > 0;
+    return this.#openForeignElements > 0;
   }
 
   readonly onattribentity = ignore;
@@ -137,14 +165,9 @@ class Walker implements TokenizerCallbacks, Tag {
 }
 
 /**
- * Goes through a page's tags and text. It builds no tree, so its time is linear however deeply the page nests. With
- * `isXml`, `<script/>` has no content.
+ * Calls a visitor with a page's tags and text. No tree is built, so the time is linear however deeply the page nests.
+ * With `isXml`, a self-closing tag such as `<script/>` has no content.
  */
 export function walkHtml(html: string, visitor: HtmlVisitor, isXml = false): void {
-  const tokenizer = new Tokenizer(
-    { decodeEntities: false, recognizeSelfClosing: isXml },
-    new Walker(html, visitor),
-  );
-  tokenizer.write(html);
-  tokenizer.end();
+  new HtmlWalker(html, visitor, isXml).walk();
 }

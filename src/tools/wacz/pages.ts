@@ -1,4 +1,6 @@
-import { decodeHTML } from "entities/decode";
+// Makes the lines of a WACZ's pages/pages.jsonl, which lists the pages that a viewer offers.
+import { extractFromHtml } from "../../content/html/references.js";
+import { isHtmlType, payloadKind } from "../../content/payload-type.js";
 import { HttpResponse } from "../../http/message.js";
 import { firstBytes, KIB } from "../../message/bytes.js";
 import { decodeText } from "../../message/charset.js";
@@ -6,30 +8,26 @@ import { toJson } from "../../message/escape.js";
 import type { MediaType } from "../../message/media-type.js";
 import { WarcError } from "../../message/problem.js";
 import { HttpRecord } from "../../warc/http-record.js";
-import { TargetRecord, type BaseRecord } from "../../warc/record.js";
+import { type BaseRecord, TargetRecord } from "../../warc/record.js";
 
+/** The first line of pages.jsonl. */
 export const PAGES_HEADER: string = JSON.stringify({
   format: "json-pages-1.0",
   id: "pages",
   title: "All Pages",
 });
 
-/** How far into a page its title is looked for. */
-const HEAD_SIZE = 64 * KIB;
+const CAPTURE_TYPES = new Set(["response", "resource", "revisit"]);
+/** How much of a page is searched for its title. */
+const TITLE_SEARCH_SIZE = 64 * KIB;
 
-/** The line of pages.jsonl for a record that is a successful capture of an HTML page. */
+/** The line for a record that is a successful capture of an HTML page. Any other record gives `undefined`. */
 export async function pageLine(record: BaseRecord): Promise<string | undefined> {
   const { url, date } = record;
-  if (
-    !(record instanceof TargetRecord) ||
-    !["response", "resource", "revisit"].includes(record.type) ||
-    !url ||
-    !date
-  )
-    return undefined;
+  if (!(record instanceof TargetRecord) || !CAPTURE_TYPES.has(record.type) || !url || !date) return undefined;
   const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
   const type = (http ?? record).contentType;
-  if (type?.essence !== "text/html" && type?.essence !== "application/xhtml+xml") return undefined;
+  if (!isHtmlType(type)) return undefined;
   if (http instanceof HttpResponse && http.status !== 200) return undefined;
   return toJson({
     id: record.id?.replace(/^urn:uuid:/, ""),
@@ -39,19 +37,9 @@ export async function pageLine(record: BaseRecord): Promise<string | undefined> 
   });
 }
 
-async function titleOf(record: TargetRecord, type: MediaType): Promise<string | undefined> {
-  // A page whose body is corrupt is still a page.
-  const head = await firstBytes(record.content, HEAD_SIZE, (error) => error instanceof WarcError);
-  const text = decodeText(head.subarray(0, HEAD_SIZE), type);
-  for (const [, title] of text.matchAll(
-    /<!--.*?(?:-->|$)|<(?:script|svg)\b.*?(?:<\/(?:script|svg)|$)|<title\b[^<>]*>(.*?)(?:<\/title|$)/gis,
-  )) {
-    if (title !== undefined)
-      return (
-        decodeHTML(title.slice(0, 2 * KIB))
-          .replace(/\s+/g, " ")
-          .trim() || undefined
-      );
-  }
-  return undefined;
+async function titleOf(record: TargetRecord, type: MediaType | undefined): Promise<string | undefined> {
+  // A page with a corrupt body is still listed, with any title that comes before the damage.
+  const start = await firstBytes(record.content, TITLE_SEARCH_SIZE, (error) => error instanceof WarcError);
+  const html = decodeText(start.subarray(0, TITLE_SEARCH_SIZE), type);
+  return extractFromHtml(html, { isXml: payloadKind(type) === "xhtml" }).title;
 }
