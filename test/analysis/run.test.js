@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { flipped, gzip, join as bytes, noise } from "../support/archives.js";
+import { runJob } from "warcsmith/analysis";
+import { flipped, gzip, join as joinBytes, noise } from "../support/archives.js";
 import { capture, warcFile } from "../support/replay.js";
 import { generatedSite } from "../support/site.js";
 import { file, folder, warcsmith } from "../support/system.js";
@@ -36,37 +37,64 @@ test("a job may return a row, and runs on threads in the records' order", async 
   expect(lines.map((line) => JSON.parse(line).url)).toEqual(pages.map(({ url }) => url));
 });
 
-test("a damaged record is skipped, and a job that fails names its record and writes nothing", async () => {
+test("a damaged record gives no rows, and the exit status is 1", async () => {
   const bad = capture("http://a/bad", flipped(gzip(noise(500)), 12), { headers: ["Content-Encoding: gzip"] });
   const reading = job(
     "export default async function* (record) { yield { url: record.url }; await record.content.bytes(); }",
   );
-  expect(await warcsmith(["run", reading, file(bytes(bad, capture("http://a/good")))])).toMatchObject({
+  expect(await warcsmith(["run", reading, file(joinBytes(bad, capture("http://a/good")))])).toMatchObject({
     status: 1,
     lines: ['{"url":"http://a/good"}'],
   });
+});
+
+test.for([
+  {
+    fault: "throws",
+    code: 'export default () => { throw new Error("no luck"); };',
+    status: 1,
+    message: /a\.warc\.gz: offset 0: the job failed: no luck/,
+  },
+  {
+    fault: "returns a number as a row",
+    code: "export default () => [1];",
+    status: 1,
+    message: /a row must be an object/,
+  },
+  {
+    fault: "never settles",
+    code: "export default () => new Promise(() => {});",
+    status: 1,
+    message: /never settled/,
+  },
+  {
+    fault: "ends the process",
+    code: "export default () => process.exit(0);",
+    status: 1,
+    message: /process\.exit/,
+  },
+  {
+    fault: "leaves a rejection unhandled",
+    code: 'export default () => { Promise.reject(new Error("stray")); return new Promise(() => {}); };',
+    status: 1,
+    message: /^error: the job failed: stray\n$/,
+  },
+  {
+    fault: "has no default export",
+    code: "export const other = 1;",
+    status: 2,
+    message: /must export, by default/,
+  },
+  { fault: "has a syntax error", code: "export default (", status: 2, message: /cannot load the job/ },
+])("a job that $fault fails with a clear message, and writes nothing", async ({ code, status, message }) => {
   const out = folder();
-  for (const [code, status, message] of [
-    [
-      'export default () => { throw new Error("no luck"); };',
-      1,
-      /a\.warc\.gz: offset 0: the job failed: no luck/,
-    ],
-    ["export default () => [1];", 1, /a row must be an object/],
-    ["export default () => new Promise(() => {});", 1, /never settled/],
-    ["export default () => process.exit(0);", 1, /process\.exit/],
-    [
-      'export default () => { Promise.reject(new Error("stray")); return new Promise(() => {}); };',
-      1,
-      /^error: the job failed: stray\n$/,
-    ],
-    ["export const other = 1;", 2, /must export, by default/],
-    ["export default (", 2, /cannot load the job/],
-  ]) {
-    expect(await warcsmith(["run", job(code), input(), "-o", join(out, "rows.jsonl")])).toMatchObject({
-      status,
-      stderr: expect.stringMatching(message),
-    });
-    expect(readdirSync(out)).toEqual([]);
-  }
+  const result = await warcsmith(["run", job(code), input(), "-o", join(out, "rows.jsonl")]);
+  expect(result.status).toBe(status);
+  expect(result.stderr).toMatch(message);
+  expect(readdirSync(out)).toEqual([]);
+});
+
+test("a program gets the code job-failed when its job throws", async () => {
+  const failing = job('export default () => { throw new Error("no luck"); };');
+  await expect(runJob(failing, input(), () => {})).rejects.toMatchObject({ code: "job-failed" });
 });

@@ -11,13 +11,13 @@ import { file, folder, warcsmith } from "../support/system.js";
 const inByteOrder = (urls) =>
   [...new Set(urls)].sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
 
-async function built(list) {
+async function mapOfList(list) {
   const path = join(folder(), "urls.map");
   await buildUrlMap(file(list, "list.txt"), path);
   return path;
 }
 
-async function using(path, use) {
+async function withMap(path, use) {
   const map = await openUrlMap(path);
   try {
     return use(map);
@@ -37,14 +37,14 @@ test("any URLs come back, with dense ids in byte order", async () => {
     fc.array(url),
     async (urls, probes) => {
       const expected = inByteOrder(urls);
-      await using(await built(urls.join("\n")), (map) => {
+      await withMap(await mapOfList(urls.join("\n")), (map) => {
         expect([...map.urls()]).toEqual(expected);
         expect(expected.map((_, id) => map.getUrl(id))).toEqual(expected);
         expect(map.getUrl(expected.length)).toBeUndefined();
         for (const probe of [...probes, ...urls])
           expect(map.getId(probe) ?? -1).toBe(expected.indexOf(probe));
         for (const probe of probes)
-          expect([...map.getPrefix(probe)]).toEqual(expected.filter((one) => one.startsWith(probe)));
+          expect([...map.getPrefix(probe)]).toEqual(expected.filter((each) => each.startsWith(probe)));
       });
     },
   );
@@ -53,7 +53,7 @@ test("any URLs come back, with dense ids in byte order", async () => {
 
 test("a map of several directory pages finds every URL", async () => {
   const urls = inByteOrder(Array.from({ length: 40_000 }, (_, i) => `https://h${i % 97}.example/${i}`));
-  await using(await built(urls.toReversed().join("\n")), (map) => {
+  await withMap(await mapOfList(urls.toReversed().join("\n")), (map) => {
     expect(urls.filter((url, id) => map.getId(url) !== id || map.getId(`${url}!`) !== undefined)).toEqual([]);
     expect([...map.getPrefix("https://h4")]).toEqual(urls.filter((url) => url.startsWith("https://h4")));
   });
@@ -61,17 +61,21 @@ test("a map of several directory pages finds every URL", async () => {
 
 test("a map that is cut short or changed is refused, and never gives a wrong answer", async () => {
   const urls = inByteOrder(Array.from({ length: 70 }, (_, i) => `http://a/${i}`));
-  const path = await built(urls.join("\n"));
+  const path = await mapOfList(urls.join("\n"));
   const bytes = readFileSync(path);
-  const answer = (changed) => {
+  const urlsOrMessage = (changed) => {
     writeFileSync(path, changed);
-    return using(path, (map) => [...map.urls()]).catch((error) => error.message);
+    return withMap(path, (map) => [...map.urls()]).catch((error) => error.message);
   };
   for (let at = 0; at < bytes.length; at++) {
-    expect(await answer(bytes.subarray(0, at))).toContain("urls.map");
-    expect([urls, expect.stringContaining("urls.map")]).toContainEqual(await answer(flipped(bytes, at)));
+    expect(await urlsOrMessage(bytes.subarray(0, at))).toContain("urls.map");
+    // A change to a byte that means nothing, such as a gzip member's date, may go unnoticed.
+    expect(await urlsOrMessage(flipped(bytes, at))).toBeOneOf([urls, expect.stringContaining("urls.map")]);
   }
-  expect(await answer(flipped(bytes, 16, 3))).toMatch(/version 2.*newer/);
+  const versionOffset = "WARCSMITH URLMAP".length;
+  const asVersion2 = Buffer.from(bytes);
+  asVersion2.writeUInt32LE(2, versionOffset);
+  expect(await urlsOrMessage(asVersion2)).toMatch(/version 2.*newer/);
 });
 
 test("a list gives one result however it was saved", async () => {
@@ -84,7 +88,7 @@ test("a list gives one result however it was saved", async () => {
     gzipSync(`id;URL\n1;${urls[0]}\n2;${urls[1]}\n`),
     `url,note\n${urls[0]},first\n"${urls[1]}",second\n,\n`,
   ])
-    expect(await using(await built(saved), (map) => [...map.urls()])).toEqual(urls);
+    expect(await withMap(await mapOfList(saved), (map) => [...map.urls()])).toEqual(urls);
 });
 
 test("the commands build from archives and lists, and exit with 1 for what is not found", async () => {
@@ -98,26 +102,30 @@ test("the commands build from archives and lists, and exit with 1 for what is no
     "-o",
     map,
   ]);
-  const ask = async (command, key) => {
-    const { status, stdout } = await warcsmith(["urlmap", command, map, key]);
-    return [status, stdout];
-  };
-  expect(await ask("get-id", "http://b.example/")).toEqual([0, "2\n"]);
-  expect(await ask("get-url", 0)).toEqual([0, "http://a.example/1\n"]);
-  expect(await ask("get-prefix", "http://a.")).toEqual([0, "http://a.example/1\nhttp://a.example/2\n"]);
-  for (const miss of [
-    ["get-id", "http://a.example/"],
-    ["get-url", 3],
-    ["get-prefix", "https"],
+  for (const { command, key, status, stdout } of [
+    { command: "get-id", key: "http://b.example/", status: 0, stdout: "2\n" },
+    { command: "get-url", key: 0, status: 0, stdout: "http://a.example/1\n" },
+    {
+      command: "get-prefix",
+      key: "http://a.",
+      status: 0,
+      stdout: "http://a.example/1\nhttp://a.example/2\n",
+    },
+    { command: "get-id", key: "http://a.example/", status: 1, stdout: "" },
+    { command: "get-url", key: 3, status: 1, stdout: "" },
+    { command: "get-prefix", key: "https", status: 1, stdout: "" },
   ])
-    expect(await ask(...miss)).toEqual([1, ""]);
+    expect(await warcsmith(["urlmap", command, map, key]), `${command} ${key}`).toMatchObject({
+      status,
+      stdout,
+    });
 });
 
-test("hosts and keys are entries, and other text is refused by its line", async () => {
+test("a list may have bare hosts and SURT keys, and any other text is refused with its line number", async () => {
   const urls = ["bbc.co.uk", "org,example)/a", "www.a.org"];
-  expect(await using(await built(`Our list\nurl\n${urls.join("\n")}`), (map) => [...map.urls()])).toEqual(
-    urls,
-  );
-  await expect(built("http://a/\nTotal: 1\n")).rejects.toThrow("line 2");
-  await expect(built("Notes on the crawl\n")).rejects.toThrow("no line of it starts with a URL");
+  expect(
+    await withMap(await mapOfList(`Our list\nurl\n${urls.join("\n")}`), (map) => [...map.urls()]),
+  ).toEqual(urls);
+  await expect(mapOfList("http://a/\nTotal: 1\n")).rejects.toThrow("line 2");
+  await expect(mapOfList("Notes on the crawl\n")).rejects.toThrow("no line of it starts with a URL");
 });
