@@ -1,74 +1,92 @@
-// What pages need, and whether replay would find it.
+// Finds the resources that pages need, and checks whether replay would find them.
+import { assetsOf, type ScannableDocument } from "../content/document.js";
+import { isHtmlType, languageOf } from "../content/payload-type.js";
+import { isSuccess, readContent } from "../content/payload.js";
+import { yieldToEventLoop } from "../runtime/concurrency.js";
+import { DiskSet } from "../storage/sqlite/disk-set.js";
 import { type Capture, REVISIT } from "../store/capture.js";
 import type { Collection } from "../store/collection.js";
-import { DiskSet } from "../storage/sqlite/disk-set.js";
-import { yieldToEventLoop } from "../runtime/concurrency.js";
-import { assetsOf, type ScannableDocument } from "../content/document.js";
-import { languageOf } from "../content/payload-type.js";
-import { isSuccess, readContent } from "../content/payload.js";
-import { isHtmlType } from "../content/payload-type.js";
+import type { CollectionView } from "../store/view.js";
+import { OWNER } from "../store/visibility.js";
 import { passOn, type SourceOptions } from "../tools/sources.js";
 import { contentOf } from "./entity.js";
 import { lookUp } from "./lookup/lookup.js";
 import { type Memento, openMemento } from "./lookup/memento.js";
 import type { Need } from "./need.js";
 import { END_OF_TIME } from "./time.js";
+import { isHttpUrl } from "./urls.js";
 
 const MAX_REDIRECTS = 10;
 
 export interface NeedOptions extends Pick<SourceOptions, "onError"> {
-  /** Says whether this is the first time that it is asked about some text. */
-  readonly isNew: (text: string) => boolean;
-  /** Finds a document's assets, perhaps in another thread. */
-  readonly scan: (document: ScannableDocument) => string[] | Promise<string[]>;
+  /** Remembers a key, and returns whether it is new. This keeps a resource from being checked twice. */
+  readonly addIfNew: (key: string) => boolean;
+  /** Finds the URLs of a document's assets, perhaps in another thread. */
+  readonly findAssets: (document: ScannableDocument) => string[] | Promise<string[]>;
 }
 
-const versionOf = ({ digest, timestamp, url }: Capture): string => `${digest ?? timestamp} ${url}`;
+/** Captures with the same version key have the same content at the same URL, and so the same needs. */
+function versionKey({ digest, timestamp, url }: Capture): string {
+  return `${digest ?? timestamp} ${url}`;
+}
 
-async function assetsIn(memento: Memento, { scan }: NeedOptions): Promise<string[]> {
+/** A page from another hour may get another version of a stylesheet, so resources are checked once for each hour. */
+function hourOf({ timestamp }: Capture): string {
+  return timestamp.slice(0, "YYYYMMDDhh".length);
+}
+
+async function assetUrlsOf(memento: Memento, { findAssets }: NeedOptions): Promise<string[]> {
   const { type, capture, status } = memento;
   const language = languageOf(type, capture.url.split("?", 1)[0]!);
   if (!language || !isSuccess(status)) return [];
-  const { bytes } = await readContent((await contentOf(memento)).chunks(0), { whole: true });
-  return scan({ bytes, language, contentType: type?.raw, url: capture.url });
+  const content = await contentOf(memento);
+  const { bytes } = await readContent(content.chunks(0), { whole: true });
+  return findAssets({ bytes, language, contentType: type?.raw, url: capture.url });
 }
 
-/** Follows a URL through its redirects as replay would. If one leads to nothing, its target is what is needed. */
-async function follow(
-  collection: Collection,
-  first: string,
+function stateOf(status: number): Need["state"] {
+  if (status < 400) return "archived";
+  return status === 404 || status === 410 ? "gone" : "failed";
+}
+
+/** Follows a URL through its redirects, as replay would. If a redirect's target is missing, that target is the need. */
+async function resolveResource(
+  view: CollectionView,
+  firstUrl: string,
   timestamp: string,
-): Promise<[Omit<Need, "from">, Memento?]> {
-  for (let [url, hops] = [first, 0]; hops <= MAX_REDIRECTS; hops++) {
-    const match = await lookUp(collection, { url, timestamp, kind: "part" });
-    if (!match) return [{ url, state: "missing" }];
-    const { status, location, capture } = match;
-    if (location === undefined || !/^https?:/.test(location)) {
-      const state = status < 400 ? "archived" : status === 404 || status === 410 ? "gone" : "failed";
-      return [{ url: first, state, status, timestamp: capture.timestamp }, match];
-    }
-    url = location;
+): Promise<{ need: Omit<Need, "from">; memento?: Memento }> {
+  let url = firstUrl;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const memento = await lookUp(view, { url, timestamp, kind: "subresource" });
+    if (!memento) return { need: { url, state: "missing" } };
+    const { status, location, capture } = memento;
+    if (!isHttpUrl(location))
+      return {
+        need: { url: firstUrl, state: stateOf(status), status, timestamp: capture.timestamp },
+        memento,
+      };
+    url = location!;
   }
-  return [{ url: first, state: "failed" }];
+  return { need: { url: firstUrl, state: "failed" } };
 }
 
-/** The images, styles, scripts, media and frames of a page, and those that they need in turn. */
+/** Lists the images, styles, scripts, media and frames of a page, and then the resources that those need. */
 export async function* needsOf(
-  collection: Collection,
+  view: CollectionView,
   page: Memento,
   options: NeedOptions,
 ): AsyncGenerator<Need, void> {
-  const queue = [{ from: page.capture.url, urls: await assetsIn(page, options) }];
-  // A page of another hour may get another version of a stylesheet, which needs other things.
-  const isNew = (url: string): boolean => options.isNew(`${page.capture.timestamp.slice(0, 10)} ${url}`);
+  const addUrlIfNew = (url: string): boolean => options.addIfNew(`${hourOf(page.capture)} ${url}`);
+  // The loop also visits the documents that it appends to this queue.
+  const queue = [{ from: page.capture.url, urls: await assetUrlsOf(page, options) }];
   for (const { from, urls } of queue) {
     for (const url of urls) {
-      if (!isNew(url)) continue;
+      if (!addUrlIfNew(url)) continue;
       try {
-        const [need, found] = await follow(collection, url, page.capture.timestamp);
-        if (found && options.isNew(versionOf(found.capture)))
-          queue.push({ from: need.url, urls: await assetsIn(found, options) });
-        if (need.url === url || isNew(need.url)) yield { ...need, from };
+        const { need, memento } = await resolveResource(view, url, page.capture.timestamp);
+        if (memento && options.addIfNew(versionKey(memento.capture)))
+          queue.push({ from: need.url, urls: await assetUrlsOf(memento, options) });
+        if (need.url === url || addUrlIfNew(need.url)) yield { ...need, from };
       } catch (error) {
         passOn(error, options);
         yield { url, from, state: "failed" };
@@ -78,33 +96,38 @@ export async function* needsOf(
   }
 }
 
-const mayBePage = ({ mime, status, url }: Capture): boolean =>
-  isSuccess(status) && /^https?:/i.test(url) && (mime === undefined || mime === REVISIT || isHtmlType(mime));
-
-/** A later crawl may have made up for a failure. */
-async function stillFails(collection: Collection, { url }: Need): Promise<boolean> {
-  const [latest] = await follow(collection, url, END_OF_TIME).catch(() => []);
-  return latest?.state !== "archived" && latest?.state !== "gone";
+/** Whether a capture can be an HTML page, judging by its index row alone. */
+function mayBePage({ mime, status, url }: Capture): boolean {
+  return isSuccess(status) && isHttpUrl(url) && (mime === undefined || mime === REVISIT || isHtmlType(mime));
 }
 
-/** Each resource that some page needs and that is `missing` or `failed`, once. Without `onError`, a damaged record throws. */
+/** A resource that failed is not lacking if a later crawl captured it, or found it gone. */
+async function isLacking(view: CollectionView, { url, state }: Need): Promise<boolean> {
+  if (state !== "failed") return state === "missing";
+  const latest = await resolveResource(view, url, END_OF_TIME).catch(() => undefined);
+  return latest?.need.state !== "archived" && latest?.need.state !== "gone";
+}
+
+/**
+ * Lists the resources that a collection's pages need and that are `missing` or `failed`, each of them once. A damaged
+ * record is passed to `onError`, or thrown if there is no such callback.
+ */
 export async function* audit(
   collection: Collection,
   options: Pick<SourceOptions, "onError"> = {},
 ): AsyncGenerator<Need, void> {
+  const view = collection.viewFor(OWNER);
   const seen = new DiskSet();
-  const looking = { ...options, isNew: (url: string): boolean => seen.add(url), scan: assetsOf };
+  const addIfNew = (key: string): boolean => seen.add(key);
+  const needOptions = { ...options, addIfNew, findAssets: assetsOf };
   try {
-    for await (const capture of collection.captures()) {
-      if (!mayBePage(capture) || !seen.add(`${capture.timestamp.slice(0, 10)} ${versionOf(capture)}`))
-        continue;
+    for await (const capture of view.captures()) {
+      if (!mayBePage(capture) || !addIfNew(`${hourOf(capture)} ${versionKey(capture)}`)) continue;
       try {
-        const page = await openMemento(collection, capture);
+        const page = await openMemento(view, capture);
         if (!page || (page.type && !isHtmlType(page.type.essence))) continue;
-        for await (const need of needsOf(collection, page, looking)) {
-          const isLacking =
-            need.state === "missing" || (need.state === "failed" && (await stillFails(collection, need)));
-          if (isLacking && seen.add(need.url)) yield need;
+        for await (const need of needsOf(view, page, needOptions)) {
+          if ((await isLacking(view, need)) && addIfNew(need.url)) yield need;
         }
       } catch (error) {
         passOn(error, options);

@@ -1,30 +1,30 @@
-import type { Collection } from "../store/collection.js";
+// The body of an archived response, in a form from which any range can be read.
 import type { View } from "../message/body.js";
 import { firstBytes, MIB, startsWith } from "../message/bytes.js";
 import { blockView } from "../warc/hashing.js";
-import { type Memento, openMemento } from "./lookup/memento.js";
-import { nearest } from "./lookup/nearest.js";
+import { printableAscii } from "./http.js";
+import type { Memento } from "./lookup/memento.js";
 
-/** A body to send, of which any range can be read. */
+/** A body to send. */
 export interface Entity {
-  /** All of it, if it is small enough to hold. */
+  /** The whole body, if it is small enough to hold in memory. */
   readonly bytes?: Uint8Array | undefined;
-  /** Its size, if that is known without reading it. */
+  /** The body's size, if that is known without reading it. */
   readonly size: number | undefined;
-  chunks(from: number): AsyncIterable<Uint8Array>;
-  /** The content coding that it is still in. */
+  /** The content coding that the body is still in, such as `gzip`. */
   readonly coding?: string | undefined;
-  /** Where the captured bytes that follow a position end, if only some ranges were captured. */
-  reach?(from: number): number;
+  /** Reads the body from an offset to its end. */
+  chunks(from: number): AsyncIterable<Uint8Array>;
+  /** If only some ranges were captured, returns the offset of the first missing byte at or after `from`. */
+  capturedUntil?(from: number): number;
 }
 
-/** A body up to this size is read whole before its head is sent, so that damage in it gives an error status. */
-const MAX_HELD = 2 * MIB;
-/** A larger page, stylesheet or script is sent unrewritten. */
-export const MAX_REWRITTEN: number = 64 * MIB;
-const MAX_PIECES = 2000;
+/** A body up to this size is read whole before the head is sent, so that damage in it gets an error status. */
+const MAX_BUFFERED = 2 * MIB;
+/** How many bytes are compared to tell whether a payload is really encoded. */
+const CODING_PROBE_LENGTH = 16;
 
-export function heldEntity(bytes: Uint8Array, coding?: string): Entity {
+export function bufferedEntity(bytes: Uint8Array, coding?: string): Entity {
   return {
     bytes,
     coding,
@@ -35,104 +35,57 @@ export function heldEntity(bytes: Uint8Array, coding?: string): Entity {
   };
 }
 
-async function* skipping(chunks: AsyncIterable<Uint8Array>, count: number): AsyncIterable<Uint8Array> {
-  let left = count;
+async function* skipBytes(chunks: AsyncIterable<Uint8Array>, count: number): AsyncIterable<Uint8Array> {
+  let remaining = count;
   for await (const chunk of chunks) {
-    if (left < chunk.length) yield chunk.subarray(Math.max(0, left));
-    left -= chunk.length;
+    if (remaining < chunk.length) yield chunk.subarray(Math.max(0, remaining));
+    remaining -= chunk.length;
   }
 }
 
-async function viewEntity({ holder }: Memento, view: View, most: number, coding?: string): Promise<Entity> {
-  const { block } = holder.parts;
-  const { size } = view;
-  if (size === undefined || size <= most) {
-    const atHand = size !== undefined && block.peek(block.size).length >= block.size;
-    const bytes = atHand
+/** A body whose size is known needs no decoding: it is the last `size` bytes of its record's block. */
+async function entityOf(memento: Memento, body: View, maxBuffered: number, coding?: string): Promise<Entity> {
+  const { block } = memento.payloadRecord.parts;
+  const { size } = body;
+  if (size === undefined || size <= maxBuffered) {
+    const isInMemory = size !== undefined && block.peek(block.size).length >= block.size;
+    const bytes = isInMemory
       ? block.peek(block.size).subarray(block.size - size)
-      : await firstBytes(view.chunks(), most + 1);
-    if (bytes.length <= most) return heldEntity(bytes, coding);
+      : await firstBytes(body.chunks(), maxBuffered + 1);
+    if (bytes.length <= maxBuffered) return bufferedEntity(bytes, coding);
   }
-  // A view with a size is the end of its block, in which a plain file can seek.
-  return {
-    size,
-    coding,
-    chunks: (from) =>
-      size === undefined ? skipping(view.chunks(), from) : block.chunks(block.size - size + from),
-  };
+  if (size === undefined) return { size, coding, chunks: (from) => skipBytes(body.chunks(), from) };
+  // In an uncompressed file, the block can seek to the offset instead of reading up to it.
+  return { size, coding, chunks: (from) => block.chunks(block.size - size + from) };
 }
 
-/** The body as a browser would see it. */
-export function contentOf(memento: Memento, most: number = MAX_HELD): Promise<Entity> {
-  return viewEntity(memento, memento.message?.contentView() ?? blockView(memento.holder), most);
+/** The decoded body, as a browser would see it. It is held in memory if it has at most `maxBuffered` bytes. */
+export function contentOf(memento: Memento, maxBuffered: number = MAX_BUFFERED): Promise<Entity> {
+  const content = memento.payloadResponse?.contentView() ?? blockView(memento.payloadRecord);
+  return entityOf(memento, content, maxBuffered);
 }
 
-/** The payload as archived, with its coding unless the crawler stored it decoded under the old header. */
+/** The payload as it was archived: without chunking, but still in its content coding. */
 export async function payloadOf(memento: Memento): Promise<Entity> {
-  const { message, holder } = memento;
-  const payload = message?.payloadView() ?? blockView(holder);
-  const stated = message?.headers
-    .tokens("Content-Encoding")
-    .join(", ")
-    .replace(/[^ -~]/g, "");
-  if (!stated) return viewEntity(memento, payload, MAX_HELD);
+  const response = memento.payloadResponse;
+  if (!response) return entityOf(memento, blockView(memento.payloadRecord), MAX_BUFFERED);
+  const payload = response.payloadView();
+  const statedCoding = printableAscii(response.headers.tokens("Content-Encoding").join(", "));
+  if (!statedCoding) return entityOf(memento, payload, MAX_BUFFERED);
+
+  // Some crawlers store the decoded body but keep the Content-Encoding header. Decoding then changes nothing.
   const [stored, decoded] = await Promise.all([
-    firstBytes(payload.chunks(), 16),
-    firstBytes(message!.contentView().chunks(), 16).catch(() => undefined),
+    firstBytes(payload.chunks(), CODING_PROBE_LENGTH),
+    firstBytes(response.contentView().chunks(), CODING_PROBE_LENGTH).catch(() => undefined),
   ]);
-  const isStale = decoded !== undefined && startsWith(decoded, stored.subarray(0, 16));
-  return viewEntity(memento, payload, MAX_HELD, isStale ? undefined : stated);
+  const isDecoded = decoded !== undefined && startsWith(decoded, stored.subarray(0, CODING_PROBE_LENGTH));
+  return entityOf(memento, payload, MAX_BUFFERED, isDecoded ? undefined : statedCoding);
 }
 
-/** A file that was captured as 206 responses, put together from the nearest ones that agree on its size and tag. */
-export async function assembled(collection: Collection, first: Memento): Promise<Entity | undefined> {
-  const rangeOf = ({ headers }: Memento): number[] | undefined =>
-    /^bytes (\d+)-(\d+)\/(\d+)$/i
-      .exec(headers?.first("Content-Range") ?? "")
-      ?.slice(1)
-      .map(Number);
-  const size = rangeOf(first)?.[2];
-  if (size === undefined) return undefined;
-  const pieces: { start: number; end: number; capture: Memento["capture"] }[] = [];
-  const reach = (from: number): number =>
-    pieces
-      .toSorted((a, b) => a.start - b.start)
-      .reduce((at, { start, end }) => (start <= at && at < end ? end : at), from);
-  let seen = 0;
-  for await (const capture of nearest(collection, first.capture.key, first.capture.timestamp)) {
-    const memento = capture.status === 206 ? await openMemento(collection, capture) : undefined;
-    const [start = 0, last = 0, total] = (memento && rangeOf(memento)) ?? [];
-    if (total === size && memento!.headers!.first("ETag") === first.headers!.first("ETag")) {
-      // A player often hangs up before the range that it asked for is over.
-      pieces.push({
-        start,
-        end: Math.min(last + 1, start + (await sizeOf(await payloadOf(memento!)))),
-        capture,
-      });
-    }
-    if (++seen >= MAX_PIECES || reach(0) === size) break;
-  }
-  return {
-    size,
-    reach,
-    async *chunks(from) {
-      for (let at = from; at < size;) {
-        const piece = pieces.find(({ start, end }) => start <= at && at < end);
-        if (!piece) return;
-        for await (const chunk of (await payloadOf((await openMemento(collection, piece.capture))!)).chunks(
-          at - piece.start,
-        )) {
-          yield chunk.subarray(0, Math.max(0, piece.end - at));
-          at += chunk.length;
-        }
-        at = piece.end;
-      }
-    },
-  };
-}
-
+/** An entity's size. If that is not known, this reads the whole body to count its bytes. */
 export async function sizeOf(entity: Entity): Promise<number> {
+  if (entity.size !== undefined) return entity.size;
   let size = 0;
-  if (entity.size === undefined) for await (const chunk of entity.chunks(0)) size += chunk.length;
-  return entity.size ?? size;
+  for await (const chunk of entity.chunks(0)) size += chunk.length;
+  return size;
 }

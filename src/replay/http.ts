@@ -1,134 +1,88 @@
-// Reading requests and writing responses.
+// Reads requests and writes the server's own responses. entity.ts and send-entity.ts deal with archived bodies.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { MAX_KEYED_BODY, type Sent } from "../cdx/request-key.js";
-import { concat, utf8 } from "../message/bytes.js";
-import { MediaType } from "../message/media-type.js";
-import { type Entity, sizeOf } from "./entity.js";
+import { utf8 } from "../message/bytes.js";
+import { WarcsmithError } from "../message/error.js";
 import type { HeaderList } from "./rewrite/headers.js";
 
+/** A request to the server, and the response to it. */
 export interface Exchange {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
-  /** The headers that every answer on this origin carries, errors included. */
+  /** The security and caching headers that the response will have, even if it is an error. */
   policy: HeaderList;
 }
 
-/** A request that is answered with an error status and this message. */
-export class HttpError extends Error {
+/** Throwing this answers the request with an error status. The message is sent to the client. */
+export class HttpError extends WarcsmithError {
   readonly status: number;
   readonly headers: HeaderList;
 
   constructor(status: number, message: string, headers: HeaderList = []) {
-    super(message);
+    super("request-refused", message);
     this.status = status;
     this.headers = headers;
   }
 }
 
+export const HTML_TYPE = "text/html; charset=utf-8";
+/** Tells browsers to trust the stated `Content-Type`. */
+export const NO_SNIFFING: HeaderList = ["X-Content-Type-Options", "nosniff"];
+
+/** The value of a request header, by its name in lower case. */
 export function headerOf({ request }: Exchange, name: string): string | undefined {
   return request.headers[name] as string | undefined;
 }
 
-/** Answers in the server's own name. */
+/** Sends a complete response that the server made itself, as opposed to an archived one. */
 export function reply(
   { response, policy }: Exchange,
   status: number,
   type: string,
-  body: string | Uint8Array,
+  body: string,
   headers: HeaderList = [],
 ): void {
-  const bytes = typeof body === "string" ? utf8(body) : body;
-  const own = [
-    "Content-Type",
-    type,
-    "Content-Length",
-    String(bytes.length),
-    "X-Content-Type-Options",
-    "nosniff",
-  ];
-  response.writeHead(status, [...own, ...policy, ...headers]).end(bytes);
+  const bytes = utf8(body);
+  const contentHeaders = ["Content-Type", type, "Content-Length", String(bytes.length)];
+  response.writeHead(status, [...contentHeaders, ...NO_SNIFFING, ...policy, ...headers]).end(bytes);
 }
 
-export function replyJson(exchange: Exchange, value: unknown, status = 200): void {
-  reply(exchange, status, "application/json", JSON.stringify(value));
+/** Sends a 200 response with no body. */
+export function replyEmpty(exchange: Exchange, headers: HeaderList = []): void {
+  reply(exchange, 200, "text/plain", "", headers);
 }
 
-export function redirect(exchange: Exchange, location: string, headers: HeaderList = [], status = 302): void {
-  reply(exchange, status, "text/plain", "", ["Location", headerSafe(location), ...headers]);
+export function replyJson(exchange: Exchange, value: unknown, status = 200, headers: HeaderList = []): void {
+  reply(exchange, status, "application/json", JSON.stringify(value), headers);
 }
 
-/** Streams text. The first piece is awaited before the head is sent, so that an early failure still gets its status. */
+export function redirect(exchange: Exchange, location: string, headers: HeaderList = []): void {
+  reply(exchange, 302, "text/plain", "", ["Location", headerSafe(location), ...headers]);
+}
+
+/** Streams text. It waits for the first chunk before it sends the head, so that an early failure gets an error status. */
 export async function replyStream(
   { response, policy }: Exchange,
   type: string,
-  pieces: AsyncGenerator<string | Uint8Array, void>,
-  headers: HeaderList = [],
+  chunks: AsyncGenerator<string, void>,
 ): Promise<void> {
-  const first = await pieces.next();
-  response.writeHead(200, ["Content-Type", type, "X-Content-Type-Options", "nosniff", ...policy, ...headers]);
+  const first = await chunks.next();
+  response.writeHead(200, ["Content-Type", type, ...NO_SNIFFING, ...policy]);
   if (!first.done) response.write(first.value);
-  await pipeline(pieces, response);
+  await pipeline(chunks, response);
 }
 
-/** A URL with only the characters that a header, and the angle brackets of a link, can hold. */
+/** Percent-encodes the characters of a URL that cannot be in a header, or between the angle brackets of a link. */
 export function headerSafe(url: string): string {
   return url.replace(/[^!#-;=?-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
 }
 
-/** What a request other than GET or HEAD sends. */
-export async function sentIn({ request }: Exchange): Promise<Sent | undefined> {
-  const { method = "GET", headers } = request;
-  if (method === "GET" || method === "HEAD") return undefined;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    if (size < MAX_KEYED_BODY) chunks.push(chunk);
-    size += chunk.length;
-  }
-  return {
-    method,
-    type: MediaType.parse(headers["content-type"]),
-    body: concat(chunks).subarray(0, MAX_KEYED_BODY),
-  };
+/** Removes every character but printable ASCII, so that archived text can be a header's value. */
+export function printableAscii(text: string): string {
+  return text.replace(/[^ -~]/g, "");
 }
 
-/** Sends an archived body, or the one range of it that was asked for. */
-export async function sendEntity(
-  exchange: Exchange,
-  status: number,
-  archived: HeaderList,
-  entity: Entity,
-): Promise<void> {
-  const { request, response, policy } = exchange;
-  const headers = [...archived, ...policy];
-  if (entity.coding) headers.push("Content-Encoding", entity.coding);
-  if (status === 200) headers.push("Accept-Ranges", "bytes");
-  const [, first, last = ""] =
-    (status === 200 && /^bytes=(?!-$)(\d*)-(\d*)$/.exec(request.headers.range ?? "")) || [];
-  const isRange = first !== undefined && !(first && last && Number(last) < Number(first));
-  const size = isRange ? await sizeOf(entity) : entity.size;
-  const start = !isRange ? 0 : first === "" ? Math.max(0, size! - Number(last)) : Number(first);
-  const asked = isRange && first && last ? Math.min(Number(last) + 1, size!) : size;
-  const end = entity.reach ? Math.min(entity.reach(start), asked!) : asked;
-  if (isRange && start >= size!)
-    throw new HttpError(416, "the range starts after the end", ["Content-Range", `bytes */${size}`]);
-  if (isRange ? end === start : end !== size)
-    throw new HttpError(404, "only other ranges of this file were captured");
-  if (isRange) headers.push("Content-Range", `bytes ${start}-${end! - 1}/${size}`);
-  const isEmpty = status === 204 || status === 304;
-  if (end !== undefined && !isEmpty) headers.push("Content-Length", String(end - start));
-
-  response.writeHead(isRange ? 206 : status, headers);
-  if (request.method === "HEAD" || isEmpty) response.end();
-  else if (entity.bytes) response.end(entity.bytes.subarray(start, end));
-  else await pipeline(taking(entity.chunks(start), (end ?? Infinity) - start), response);
-}
-
-async function* taking(chunks: AsyncIterable<Uint8Array>, count: number): AsyncIterable<Uint8Array> {
-  let left = count;
-  for await (const chunk of chunks) {
-    yield chunk.subarray(0, left);
-    if ((left -= chunk.length) <= 0) return;
-  }
+/** Escapes text for use in an HTML element or a quoted attribute. */
+export function escapeHtml(text: string): string {
+  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -1,16 +1,22 @@
+// Lists the HTML pages of a collection.
+import { isHtmlType } from "../content/payload-type.js";
 import { type Capture, REVISIT } from "../store/capture.js";
-import type { Collection } from "../store/collection.js";
+import type { CollectionView } from "../store/view.js";
 import { openMemento } from "./lookup/memento.js";
+import { isHttpUrl } from "./urls.js";
 
-/** The captures of a collection that are HTML pages which were fetched with success, in order of key and time. */
-export async function* pagesIn(collection: Collection): AsyncGenerator<Capture, void> {
-  for await (const capture of collection.captures()) {
-    const { mime, status = 200, url, requestHash } = capture;
-    if (status !== 200 || requestHash !== undefined || !/^https?:/i.test(url)) continue;
-    const type =
-      mime === REVISIT
-        ? (await openMemento(collection, capture).catch(() => undefined))?.type?.essence
-        : mime;
-    if (/^(?:text\/html|application\/xhtml\+xml)$/i.test(type ?? "")) yield capture;
+/** The index does not have the type of a revisit's payload, so a revisit is opened to find it. */
+async function payloadTypeOf(view: CollectionView, capture: Capture): Promise<string | undefined> {
+  if (capture.mime !== REVISIT) return capture.mime;
+  const memento = await openMemento(view, capture).catch(() => undefined);
+  return memento?.type?.essence;
+}
+
+/** The captures of HTML pages that were fetched with GET and had the status 200, in order of key and time. */
+export async function* htmlPagesOf(view: CollectionView): AsyncGenerator<Capture, void> {
+  for await (const capture of view.captures()) {
+    const { status = 200, url, requestHash } = capture;
+    if (status !== 200 || requestHash !== undefined || !isHttpUrl(url)) continue;
+    if (isHtmlType(await payloadTypeOf(view, capture))) yield capture;
   }
 }

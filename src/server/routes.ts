@@ -1,90 +1,91 @@
-// Every path of the management origin and of the content origin.
-import type { Collection } from "../store/collection.js";
-import type { Store } from "../store/store.js";
-import { answerPywbCdx } from "./api/cdx-pywb.js";
-import { answerWaybackCdx } from "./api/cdx-wayback.js";
-import { answerTimeGate, answerTimeMap } from "./api/memento.js";
-import { sendAsset } from "../replay/assets.js";
-import { neighboursOf } from "../replay/fronts/banner.js";
-import {
-  answerContent,
-  answerPermalink,
-  archivedUrl,
-  parseWaybackPath,
-  type Place,
-  withLikelyScheme,
-} from "../replay/fronts/paths.js";
-import { type Exchange, headerOf, HttpError, replyJson } from "../replay/http.js";
-import { acceptedTime, END_OF_TIME, lastMoment } from "../replay/time.js";
+// The route table: everything that the server answers. To add a route, add a row here and write its handler.
+import { replyJson } from "../replay/http.js";
+import { OWN_PATH } from "../replay/rewrite/addresses.js";
+import type { Answers } from "./api/answers.js";
+import { captures, history } from "./api/captures.js";
+import { pywbCdx } from "./api/cdx-pywb.js";
+import { waybackCdx } from "./api/cdx-wayback.js";
+import { collections, summary } from "./api/collections.js";
+import { exportCaptures, payload, recordFile } from "./api/downloads.js";
+import { cdxjTimeMap, jsonTimeMap, linkTimeMap, timeGate } from "./api/memento.js";
+import { diff, digests, needs, record } from "./api/record.js";
+import { resolve } from "./api/resolve.js";
+import { graph, pages, search } from "./api/text.js";
+import type { RequestContext } from "./context.js";
+import type { OriginKind } from "./origins.js";
+import * as replay from "./replay-handlers.js";
+import type { Route } from "./route.js";
+import { asset, unknownApiCall, webUi } from "./web-ui.js";
 
-/** Answers a request if its path is one of the web UI. */
-export type Ui = (exchange: Exchange) => Promise<void> | undefined;
-
-export async function collectionNamed(store: Store, name: string): Promise<Collection> {
-  const collection = await store.find(name);
-  if (!collection) throw new HttpError(404, `there is no collection ${name}`);
-  return collection;
+/** Makes a handler of a function that returns the answer of an API call. */
+function json<Context extends RequestContext>(
+  call: (context: Context) => Promise<Answers[keyof Answers]>,
+): (context: Context) => Promise<void> {
+  return async (context) => replyJson(context.exchange, await call(context));
 }
 
-function split(path: string): [name: string, rest: string] {
-  if (path[0] !== "/") throw new HttpError(400, "the request names no path");
-  const [, name = "", rest = ""] = /^\/([^/?]*)\/?(.*)$/s.exec(path) ?? [];
-  return [name, rest];
+function withJsonErrors(routes: Route[]): Route[] {
+  return routes.map((route) => ({ ...route, hasJsonErrors: true }));
 }
 
-export async function routeManagement(
-  exchange: Exchange,
-  store: Store,
-  place: Place,
-  ui: Ui | undefined,
-): Promise<void> {
-  // A link from elsewhere is welcome. A script, an image or a frame that another site asks for is not.
-  if (
-    /^(?:same|cross)-site$/.test(headerOf(exchange, "sec-fetch-site") ?? "") &&
-    headerOf(exchange, "sec-fetch-dest") !== "document"
-  )
-    throw new HttpError(403, "other sites may only link to this server");
-  const [name, rest] = split(exchange.request.url!);
-  const answered = ui?.(exchange);
-  if (answered) return answered;
-  if (name === "_" && rest.startsWith("assets/")) return sendAsset(exchange, rest.slice("assets/".length));
-  const [, visited, digits, target] =
-    (name === "_" && /^neighbours\/([^/]+)\/(\d+)\/(.*)$/s.exec(rest)) || [];
-  if (visited)
-    return replyJson(
-      exchange,
-      await neighboursOf(await collectionNamed(store, visited), target!, lastMoment(digits!)),
-    );
-
-  const collection = await collectionNamed(store, name);
-  const base = `${place.origin}/${name}/`;
-  const [, cdx, query] = /^(cdx|cdx\/search\/cdx)\/?(?:\?(.*))?$/s.exec(rest) ?? [];
-  if (cdx)
-    return (cdx === "cdx" ? answerPywbCdx : answerWaybackCdx)(
-      exchange,
-      collection,
-      new URLSearchParams(query),
-    );
-  const [, output, url = ""] = /^timemap\/(link|json|cdxj)\/(.+)$/s.exec(rest) ?? [];
-  if (output === "link") return answerTimeMap(exchange, collection, archivedUrl(url), base);
-  if (output)
-    return answerPywbCdx(
-      exchange,
-      collection,
-      new URLSearchParams({ url: archivedUrl(url), output, matchType: "exact" }),
-    );
-  const path = parseWaybackPath(rest);
-  const time = path?.digits ? lastMoment(path.digits) : (!path && acceptedTime(exchange)) || END_OF_TIME;
-  const typed = await withLikelyScheme(collection, path?.target ?? rest, time);
-  return path
-    ? answerPermalink(exchange, collection, { ...path, target: typed }, place)
-    : answerTimeGate(exchange, collection, archivedUrl(typed), base);
-}
-
-export async function routeContent(exchange: Exchange, store: Store, place: Place): Promise<void> {
-  const [name, rest] = split(exchange.request.url!);
-  const path = parseWaybackPath(rest);
-  if (!path?.digits)
-    throw new HttpError(404, `this port only serves archived pages; start at ${place.origin}/`);
-  return answerContent(exchange, await collectionNamed(store, name), path, place);
-}
+/** The routes of each kind of origin. The first path that matches is used, so specific paths come before general ones. */
+// prettier-ignore
+export const ROUTES: Readonly<Record<OriginKind, readonly Route[]>> = {
+  management: [
+    ...withJsonErrors([
+      // The JSON API (docs/api.md).
+      { method: "GET", path: "/_/api/collections",              permission: "list", handler: json(collections) },
+      { method: "GET", path: "/_/api/{collection}/summary",     permission: "read", handler: json(summary) },
+      { method: "GET", path: "/_/api/{collection}/pages",       permission: "read", handler: json(pages) },
+      { method: "GET", path: "/_/api/{collection}/resolve",     permission: "read", handler: json(resolve) },
+      { method: "GET", path: "/_/api/{collection}/captures",    permission: "read", handler: json(captures) },
+      { method: "GET", path: "/_/api/{collection}/history",     permission: "read", handler: json(history) },
+      { method: "GET", path: "/_/api/{collection}/search",      permission: "read", handler: json(search) },
+      { method: "GET", path: "/_/api/{collection}/graph",       permission: "read", handler: json(graph) },
+      { method: "GET", path: "/_/api/{collection}/record",      permission: "read", handler: json(record) },
+      { method: "GET", path: "/_/api/{collection}/digests",     permission: "read", handler: json(digests) },
+      { method: "GET", path: "/_/api/{collection}/needs",       permission: "read", handler: json(needs) },
+      { method: "GET", path: "/_/api/{collection}/diff",        permission: "read", handler: json(diff) },
+      { method: "GET", path: "/_/api/{collection}/payload",     permission: "read", handler: payload },
+      { method: "GET", path: "/_/api/{collection}/record.warc", permission: "read", handler: recordFile },
+      { method: "GET", path: "/_/api/{collection}/export",      permission: "read", handler: exportCaptures },
+      { method: "GET", path: "/_/api/{call...?}",               permission: "none", handler: unknownApiCall },
+      // pywb's CDX API (docs/cdx-server.md).
+      { method: "GET", path: "/{collection}/cdx",               permission: "read", handler: pywbCdx },
+    ]),
+    // The web UI. Every view is the same page, which reads its address in the browser.
+    { method: "GET", path: "/",                                    permission: "none", handler: webUi },
+    { method: "GET", path: "/_/assets/{name}",                     permission: "none", handler: asset },
+    { method: "GET", path: "/{collection}",                        permission: "list", handler: webUi },
+    { method: "GET", path: "/{collection}/_/{view...?}",           permission: "list", handler: webUi },
+    { method: "GET", path: "/{collection}/*/{url...?}",            permission: "list", handler: webUi },
+    // The Internet Archive's CDX API, and Memento's TimeMaps.
+    { method: "GET", path: "/{collection}/cdx/search/cdx",         permission: "read", handler: waybackCdx },
+    { method: "GET", path: "/{collection}/timemap/link/{url...}",  permission: "read", handler: linkTimeMap },
+    { method: "GET", path: "/{collection}/timemap/json/{url...}",  permission: "read", handler: jsonTimeMap },
+    { method: "GET", path: "/{collection}/timemap/cdxj/{url...}",  permission: "read", handler: cdxjTimeMap },
+    // Permanent links, the data for their banner, and Memento's TimeGate, which takes every other path.
+    { method: "GET", path: "/_/neighbours/{collection}/{timestamp}/{url...?}", permission: "read", handler: replay.neighbours },
+    { method: "ANY", path: "/{collection}/{timestamp}{modifier?}/{url...}",    permission: "read", handler: replay.permalink },
+    { method: "ANY", path: "/{collection}/{modifier}/{url...}",                permission: "read", handler: replay.permalink },
+    { method: "ANY", path: "/{collection}/{url...}",                           permission: "read", handler: timeGate },
+  ],
+  content: [
+    { method: "ANY", path: `/{collection}/{timestamp}{modifier?}${OWN_PATH}{name...?}`, permission: "read", handler: replay.contentAsset },
+    { method: "ANY", path: "/{collection}/{timestamp}{modifier?}/{url...}",             permission: "read", handler: replay.content },
+    { method: "ANY", path: "/{path...?}",                                               permission: "none", handler: replay.wrongPort },
+  ],
+  visit: [
+    { method: "GET", path: `${OWN_PATH}ping`,                 permission: "read", handler: replay.ping },
+    { method: "GET", path: `${OWN_PATH}neighbours/{url...?}`, permission: "read", handler: replay.visitNeighbours },
+    { method: "GET", path: `${OWN_PATH}{name...?}`,           permission: "none", handler: asset },
+    { method: "GET", path: "/{url...?}",                      permission: "read", handler: replay.visitBanner },
+  ],
+  site: [
+    { method: "ANY", path: `${OWN_PATH}{name...?}`, permission: "none", handler: replay.siteAsset },
+    { method: "ANY", path: "/{path...?}",           permission: "read", handler: replay.site },
+  ],
+  proxy: [
+    { method: "ANY", path: "{url...}", permission: "read", handler: replay.proxied },
+  ],
+};

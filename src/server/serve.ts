@@ -1,102 +1,103 @@
-// Every path of the web UI and its API.
+// Starts and stops the server. routes.ts lists what it answers.
+import { createServer, type IncomingMessage, type Server } from "node:http";
+import type { Socket } from "node:net";
+import { KIB } from "../message/bytes.js";
+import { listen } from "../net/listen.js";
 import type { Store } from "../store/store.js";
-import { OptionError } from "../message/error.js";
-import { type Exchange, HttpError, reply, replyJson } from "../replay/http.js";
-import { ownPagePolicy } from "../replay/policy.js";
-import { collectionNamed } from "./routes.js";
-import { type ReplayServer, type ServeOptions, serveReplay } from "./server.js";
-import type { Answers } from "./api/answers.js";
-import { Call } from "./api/call.js";
-import { captures, history, resolve, summary } from "./api/captures.js";
-import { diff, digests, needs, record, sendPayload } from "./api/record.js";
-import { graph, pages, search } from "./api/text.js";
 import { ThreadPool } from "../threads/pool.js";
 import { defaultThreads } from "../threads/thread.js";
+import { HostNames } from "./host-names.js";
+import type { ServeOptions } from "./options.js";
+import { ProxyClients } from "./proxy-clients.js";
+import { Router } from "./router.js";
 
-const CALLS: { [Name in Exclude<keyof Answers, "collections">]: (call: Call) => Promise<Answers[Name]> } = {
-  summary,
-  pages,
-  resolve,
-  captures,
-  history,
-  search,
-  graph,
-  record,
-  digests,
-  needs,
-  diff,
-};
-
-/** The writer is loaded only when it is needed. */
-const DOWNLOADS: Record<string, (call: Call) => Promise<void>> = {
-  payload: sendPayload,
-  "record.warc": async (call) => (await import("./api/export.js")).sendRecord(call),
-  export: async (call) => (await import("./api/export.js")).sendExport(call),
-};
-
-/** The home page, a collection, a URL's history, and a collection's other views. */
-const VIEW = /^\/(?:\?.*|([^/?_][^/?]*)(?:\/?(?:\?.*)?|\/\*\/.*|\/_\/.*))?$/s;
-const API = /^\/_\/api\/(?:([^/?]+)\/)?([^?]*)(?:\?(.*))?$/s;
-
-const PAGE = `<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>warcsmith</title>
-<link rel="stylesheet" href="/_/assets/ui.css"><link rel="icon" href="/_/assets/icon.svg">
-<script defer src="/_/assets/ui.js"></script>
-<body><noscript>This page needs JavaScript. Its data is at <a href="/_/api/collections">/_/api/collections</a>.</noscript>
-`;
-
-async function collections(store: Store, { onError }: ServeOptions): Promise<Answers["collections"]> {
-  const described = (await store.names()).map(async (name) => {
-    try {
-      return await (await store.collection(name)).summary();
-    } catch (error) {
-      onError?.(error);
-      return { name, error: "It cannot be read. The server's log has the cause." };
-    }
-  });
-  return { collections: await Promise.all(described) };
+/** A running server. */
+export interface ReplayServer {
+  /** The server's URL, such as `http://127.0.0.1:8080`. It is also the address of the proxy. */
+  readonly url: string;
+  /** Returns the CA certificate that the proxy's clients have to trust for HTTPS, in PEM format. */
+  certificate(): Promise<string>;
+  /** Stops the server and closes its connections. The store stays open. */
+  close(): Promise<void>;
 }
 
-/** Serves a store: the web UI, replay, and the CDX and Memento APIs. It fetches nothing from the live web. */
-export async function serve(store: Store, options: ServeOptions = {}): Promise<ReplayServer> {
-  const workers = new ThreadPool({ size: Math.max(2, defaultThreads() >> 1), maxQueued: 100 });
+/** An HTTP server for one port. */
+interface PortListener {
+  readonly server: Server;
+  close(): Promise<void>;
+}
 
-  const answerApi = async (
-    exchange: Exchange,
-    name: string | undefined,
-    verb: string,
-    query: string | undefined,
-  ): Promise<void> => {
-    if (!/^(?:GET|HEAD)$/.test(exchange.request.method!))
-      throw new HttpError(405, "the API is read-only", ["Allow", "GET, HEAD"]);
-    if (name === undefined && verb === "collections")
-      return replyJson(exchange, await collections(store, options));
-    if (name === undefined || !(Object.hasOwn(CALLS, verb) || Object.hasOwn(DOWNLOADS, verb)))
-      throw new HttpError(404, "the API has no such call");
-    const call = new Call(exchange, await collectionNamed(store, name), workers, new URLSearchParams(query));
-    try {
-      return await (DOWNLOADS[verb]?.(call) ??
-        CALLS[verb as keyof typeof CALLS](call).then((value) => replyJson(exchange, value)));
-    } catch (error) {
-      throw error instanceof OptionError ? new HttpError(400, error.message) : error;
-    }
-  };
+const DEFAULT_PORT = 8080;
+/** Archived URLs and their cookies can be much longer than Node's default limit. */
+const MAX_HEADER_SIZE = 256 * KIB;
+const KEEP_ALIVE_MS = 60_000;
+const MAX_QUEUED_TASKS = 100;
 
-  const answerView = async (exchange: Exchange, name: string | undefined): Promise<void> => {
-    const exists = name === undefined || (await store.find(name).then(Boolean, () => true));
-    exchange.policy = ownPagePolicy("'self'", "img-src 'self'; connect-src 'self'; form-action 'self'");
-    reply(exchange, exists ? 200 : 404, "text/html; charset=utf-8", PAGE);
-  };
-
-  const server = await serveReplay(store, options, (exchange) => {
-    const path = exchange.request.url!;
-    const view = VIEW.exec(path);
-    const api = API.exec(path);
-    return api
-      ? answerApi(exchange, api[1], api[2]!, api[3])
-      : view
-        ? answerView(exchange, view[1])
-        : undefined;
+function createListener(router: Router): PortListener {
+  const server = createServer(
+    { maxHeaderSize: MAX_HEADER_SIZE, keepAliveTimeout: KEEP_ALIVE_MS },
+    (request, response) => void router.answer(request, response),
+  );
+  // Node's own list of connections leaves out tunnels, so the sockets are tracked here.
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket: Socket) => {
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
   });
-  return { ...server, close: () => server.close().then(() => workers.close()) };
+  const close = (): Promise<void> =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      for (const socket of sockets) socket.destroy();
+    });
+  return { server, close };
+}
+
+/** Makes a server accept CONNECT requests, and treat each decrypted tunnel as a new connection. */
+function acceptTunnels(server: Server, router: Router): void {
+  const accept = async (request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> => {
+    socket.on("error", () => socket.destroy());
+    socket.unshift(head);
+    const tunnel = await router.connect(request, socket);
+    if (!tunnel) return;
+    server.emit("connection", tunnel);
+    tunnel.resume();
+  };
+  server.on("connect", (request, socket: Socket, head) => void accept(request, socket, head));
+}
+
+/** The host for a URL that reaches a server which listens on this address. */
+function urlHostOf(listenAddress: string): string {
+  if (listenAddress === "0.0.0.0" || listenAddress === "::") return "127.0.0.1";
+  return listenAddress.includes(":") ? `[${listenAddress}]` : listenAddress;
+}
+
+/** Serves a store's collections: the web UI, replay, and the CDX and Memento APIs. It never contacts the live web. */
+export async function serve(store: Store, options: ServeOptions = {}): Promise<ReplayServer> {
+  const { host = "127.0.0.1", port = DEFAULT_PORT, contentPort = 0, onError, identify } = options;
+  // Half of the cores are left to replay.
+  const size = Math.max(2, Math.floor(defaultThreads() / 2));
+  const threads = new ThreadPool({ size, maxQueued: MAX_QUEUED_TASKS });
+  const hostNames = new HostNames(host, options);
+  const proxyClients = new ProxyClients(options);
+  const router = new Router(store, { threads, hostNames, proxyClients, onError }, identify);
+
+  const main = createListener(router);
+  const content = createListener(router);
+  acceptTunnels(main.server, router);
+  const close = async (): Promise<void> => {
+    await Promise.all([main.close(), content.close()]);
+    await threads.close();
+  };
+  try {
+    hostNames.ports.main = await listen(main.server, port, host);
+    hostNames.ports.content = await listen(content.server, contentPort, host);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return {
+    url: `http://${urlHostOf(host)}:${hostNames.ports.main}`,
+    certificate: async () => (await proxyClients.authority()).certificate,
+    close,
+  };
 }

@@ -1,32 +1,45 @@
+// A collection of a store: its captures, their records, and text search.
+import { errorAt } from "../message/block.js";
+import { WarcsmithError } from "../message/error.js";
 import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
 import { soundRecordAt } from "../read/node/sound-record.js";
-import { yieldToEventLoop } from "../runtime/concurrency.js";
 import { recordAt } from "../read/shortcuts.js";
+import { yieldToEventLoop } from "../runtime/concurrency.js";
 import type { Source } from "../storage/source.js";
-import { errorAt } from "../message/block.js";
 import { joinStored } from "../tools/joined.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { CollectionParts, Index, PageQuery, FileStore } from "./backend.js";
+import type { CollectionParts, FileStore, Index, PageQuery } from "./backend.js";
 import { type Capture, keyOf, keySpan, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
 import { fileChanged } from "./checksum.js";
 import type { SearchOptions, SearchResults, TextCapture } from "./text/results.js";
+import { CollectionView } from "./view.js";
+import type { ReaderIdentity } from "./visibility.js";
 
+/** The size of a collection, and the period that it covers. */
 export interface CollectionSummary {
+  /** The collection's name. */
   readonly name: string;
+  /** The number of archive files. */
   readonly files: number;
-  /** The files' bytes. */
+  /** The total size of the files, in bytes. */
   readonly size: number;
+  /** The number of captures. */
   readonly captures: number;
-  /** The timestamps of the earliest and the latest capture. */
+  /** The 14-digit timestamp of the earliest capture, if there is any. */
   readonly first: string | undefined;
+  /** The 14-digit timestamp of the latest capture, if there is any. */
   readonly last: string | undefined;
 }
 
-const PAGE = 1000;
+const MAX_PAGE_SIZE = 1000;
+/** A caller that expects few captures starts with a small page. Each further page is this many times larger. */
+const PAGE_GROWTH = 8;
+const SMALL_PAGE_SIZE = 16;
 const MAX_SEGMENTS = 100_000;
 
-/** A named set of archive files, and their index. */
+/** A named set of archive files, with an index of their captures and one of their text. */
 export class Collection {
+  /** The collection's name in its store. */
   readonly name: string;
   /** @internal */
   readonly index: Index;
@@ -42,107 +55,108 @@ export class Collection {
     this.#parts = parts;
   }
 
-  /** @internal */
-  async textPath(): Promise<string | undefined> {
-    return this.#parts.textPath();
+  /** @internal The part of the collection that a reader may see. This is how replay and the server read it. */
+  viewFor(reader: ReaderIdentity): CollectionView {
+    return new CollectionView(this, reader);
   }
 
-  /** Searches titles and text, the best match first. `unindexed` counts the files that the text index lacks. */
+  /** Counts the collection's files and captures. */
+  async summary(): Promise<CollectionSummary> {
+    const files = await this.index.files();
+    const timestamps = files.flatMap(({ first, last }) => (first ? [first, last!] : [])).sort();
+    const sum = (field: "size" | "captures"): number => files.reduce((total, file) => total + file[field], 0);
+    return {
+      name: this.name,
+      files: files.length,
+      size: sum("size"),
+      captures: sum("captures"),
+      first: timestamps[0],
+      last: timestamps.at(-1),
+    };
+  }
+
+  /** Lists captures in order of key and time. `url` is a URL, `host/path*`, `*.domain`, or `*` for all of them. */
+  async *captures(url = "*", matchType?: MatchType): AsyncGenerator<Capture, void> {
+    for await (const page of this.pages(urlSpan(url, matchType))) yield* page;
+  }
+
+  /** Reads a capture's record, with any later segments joined to it. The record does not need to be closed. */
+  async record(capture: Capture): Promise<WarcRecord> {
+    const record = await this.storedRecord(capture);
+    return record.segmentNumber === 1 ? this.#joinSegments(capture, record) : record;
+  }
+
+  /**
+   * Searches the titles and text of the captures, and returns the best matches first. `unindexed` is the number of the
+   * collection's files that are not in the text index.
+   */
   async search(words: string, options: SearchOptions = {}): Promise<SearchResults & { unindexed: number }> {
-    const [path, { TextIndex }] = await Promise.all([this.textPath(), import("./text/reader.js")]);
-    const files = (await this.index.files()).length;
+    const { TextIndex } = await import("./text/reader.js");
+    const path = await this.textPath();
+    const files = await this.index.files();
     const index = path === undefined ? undefined : TextIndex.open(path);
-    if (!index)
-      throw new Error(
-        `the collection ${this.name} has no text index; warcsmith reindex ${this.name} builds it`,
-      );
+    if (!index) {
+      const message = `the collection ${this.name} has no text index; warcsmith reindex ${this.name} builds it`;
+      throw new WarcsmithError("no-text-index", message);
+    }
     try {
-      return { ...index.search(words, options), unindexed: files - index.files() };
+      return { ...index.search(words, options), unindexed: files.length - index.fileCount() };
     } finally {
       index.close();
     }
   }
 
-  /** @internal The capture that is stored at a place. */
+  /** @internal The path of the text index on this machine, if the collection has one. */
+  async textPath(): Promise<string | undefined> {
+    return this.#parts.textPath();
+  }
+
+  /** @internal All the captures of a span, a page at a time. It yields to the event loop between pages. */
+  async *pages(
+    query: Omit<PageQuery, "limit" | "skip">,
+    firstPageSize: number = MAX_PAGE_SIZE,
+  ): AsyncGenerator<Capture[], void> {
+    let after = query.after;
+    let limit = firstPageSize;
+    for (;;) {
+      const page = await this.index.page({ ...query, after, limit });
+      const isLastPage = page.length < limit;
+      after = page.at(-1);
+      if (page.length > 0) yield page;
+      if (isLastPage) return;
+      limit = Math.min(MAX_PAGE_SIZE, PAGE_GROWTH * limit);
+      await yieldToEventLoop();
+    }
+  }
+
+  /** @internal The capture of a URL that is stored at a given file and offset. */
   async captureAt({ url, timestamp, file, offset }: TextCapture): Promise<Capture | undefined> {
     const key = keyOf(url);
-    // The key of an answer to a POST has more in its query than the URL has.
-    for (const span of [keySpan(key, timestamp, timestamp), prefixSpan(`${key.split("?", 1)[0]}?`)]) {
-      for await (const page of this.pages(span, 16)) {
-        const found = page.find((capture) => capture.offset === offset && capture.file === file);
-        if (found) return found;
+    // The key of a response to a POST has extra query parameters, so it is only found by the second span.
+    const spans = [keySpan(key, timestamp, timestamp), prefixSpan(`${key.split("?", 1)[0]}?`)];
+    for (const span of spans) {
+      for await (const page of this.pages(span, SMALL_PAGE_SIZE)) {
+        const capture = page.find((candidate) => candidate.offset === offset && candidate.file === file);
+        if (capture) return capture;
       }
     }
     return undefined;
   }
 
-  async summary(): Promise<CollectionSummary> {
-    const files = await this.index.files();
-    const times = files.flatMap(({ first, last }) => (first ? [first, last!] : [])).sort();
-    const sum = (field: "size" | "captures"): number => files.reduce((total, file) => total + file[field], 0);
-    const { name } = this;
-    return {
-      name,
-      files: files.length,
-      size: sum("size"),
-      captures: sum("captures"),
-      first: times[0],
-      last: times.at(-1),
-    };
-  }
-
-  /** The captures of a URL, of `host/path*`, of `*.domain` or of `*`, in order of key and time. */
-  async *captures(url = "*", matchType?: MatchType): AsyncGenerator<Capture, void> {
-    for await (const page of this.pages(urlSpan(url, matchType))) yield* page;
-  }
-
-  /** @internal All the captures of a span, a page at a time. Other requests get their turn in between. */
-  async *pages(
-    query: Omit<PageQuery, "limit" | "skip">,
-    firstSize: number = PAGE,
-  ): AsyncGenerator<Capture[], void> {
-    for (let [after, limit] = [query.after, firstSize]; ; limit = Math.min(PAGE, 8 * limit)) {
-      const page = await this.index.page({ ...query, after, limit });
-      if (page.length > 0) yield page;
-      if (page.length < limit) return;
-      after = page.at(-1);
-      await yieldToEventLoop();
-    }
-  }
-
-  /** A capture's record, with any later segments joined to it. There is nothing to close. */
-  async record(capture: Capture): Promise<WarcRecord> {
-    const first = await this.storedRecord(capture);
-    if (first.segmentNumber !== 1) return first;
-    const later = await this.segmentsOf(first);
-    const segments = [{ size: first.contentLength, open: () => this.storedRecord(capture) }];
-    let size = first.contentLength;
-    for (const segment of later) {
-      const record = await this.storedRecord(segment);
-      if (record.type !== "continuation" || record.segmentNumber !== segments.length + 1) continue;
-      segments.push({ size: record.contentLength, open: () => this.storedRecord(segment) });
-      size += record.contentLength;
-      if (record.segmentTotalLength === size) return (await joinStored(first, segments)) as WarcRecord;
-    }
-    const detail = `segment ${segments.length + 1} of the record is not in the collection`;
-    throw errorAt(first.parts.place, { code: "incomplete-segments", detail });
-  }
-
-  /** @internal The index's rows for the segments after a record's first. */
+  /** @internal The index rows of the continuation records that follow a record's first segment. */
   segmentsOf(first: WarcRecord): Promise<Capture[]> {
     return this.index.page({ ...prefixSpan(segmentsKey(first.id ?? "")), limit: MAX_SEGMENTS });
   }
 
-  /** @internal The one record at a place. */
-  async storedRecord({
-    file: place,
-    offset,
-    length,
-  }: Pick<Capture, "file" | "offset" | "length">): Promise<WarcRecord> {
-    const hash = place.indexOf("#");
-    const file = await this.files.get(hash < 0 ? place : place.slice(0, hash));
-    if (!file) throw fileChanged(place, "is not in the collection's ledger");
-    const open = (): Promise<Source> => this.files.open(file, hash < 0 ? undefined : place.slice(hash + 1));
+  /** @internal The single record at a file and offset, without its later segments. */
+  async storedRecord(location: Pick<Capture, "file" | "offset" | "length">): Promise<WarcRecord> {
+    const { offset, length } = location;
+    const { name, entry } = splitArchiveName(location.file);
+    const file = await this.files.get(name);
+    if (!file) throw fileChanged(location.file, "is not in the collection's ledger");
+    const open = (): Promise<Source> => this.files.open(file, entry);
+
+    // The fast path reads an undamaged record of a local file synchronously.
     const source = await open();
     try {
       const record = source.kind === "local" && soundRecordAt(source, offset, length);
@@ -150,7 +164,34 @@ export class Collection {
     } finally {
       source.close();
     }
-    const host = { platform: nodeEnvironment.platform, compileFilter, open };
-    return (await recordAt(host, place, { offset, length })) as WarcRecord;
+    const environment = { platform: nodeEnvironment.platform, compileFilter, open };
+    return (await recordAt(environment, location.file, { offset, length })) as WarcRecord;
   }
+
+  async #joinSegments(capture: Capture, first: WarcRecord): Promise<WarcRecord> {
+    const segments = [{ size: first.contentLength, open: () => this.storedRecord(capture) }];
+    let totalSize = first.contentLength;
+    for (const segment of await this.segmentsOf(first)) {
+      const record = await this.storedRecord(segment);
+      if (record.type !== "continuation" || record.segmentNumber !== segments.length + 1) continue;
+      segments.push({ size: record.contentLength, open: () => this.storedRecord(segment) });
+      totalSize += record.contentLength;
+      if (record.segmentTotalLength === totalSize) return (await joinStored(first, segments)) as WarcRecord;
+    }
+    const detail = `segment ${segments.length + 1} of the record is not in the collection`;
+    throw errorAt(first.parts.place, { code: "incomplete-segments", detail });
+  }
+
+  /** @internal Where `readWarc` finds the archive that a capture is in. `entry` is its name inside a WACZ. */
+  async archiveOf(capture: Capture): Promise<{ path: string; entry: string | undefined }> {
+    const { name, entry } = splitArchiveName(capture.file);
+    return { path: this.files.locate((await this.files.get(name))!), entry };
+  }
+}
+
+/** Splits a capture's `file`, which is `NAME#ENTRY` for an archive inside a WACZ. */
+function splitArchiveName(archive: string): { name: string; entry: string | undefined } {
+  const hash = archive.indexOf("#");
+  if (hash < 0) return { name: archive, entry: undefined };
+  return { name: archive.slice(0, hash), entry: archive.slice(hash + 1) };
 }

@@ -1,70 +1,86 @@
-import { DiskSet } from "../storage/sqlite/disk-set.js";
+// Copies some of a collection's captures into a new archive that can be replayed on its own.
+import { KIB, MIB } from "../message/bytes.js";
 import { readWarc } from "../read/node/read.js";
-import { MIB } from "../message/bytes.js";
+import { DiskSet } from "../storage/sqlite/disk-set.js";
 import type { WarcRecord } from "../warc/record-types.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { Capture } from "./capture.js";
 import type { Collection } from "./collection.js";
-import { confirmedBy, originalOf } from "./revisits.js";
+import type { CollectionView } from "./view.js";
 
-/** How far from its response a request is looked for. */
-const NEAR = 4 * MIB;
+type RecordLocation = Pick<Capture, "file" | "offset" | "length">;
 
-/** The place of the request that a response is keyed by. The index does not have it, but it lies close by. */
-async function requestOf(
+/** How far on each side of a response its request is searched for. The short distance is tried first. */
+const SEARCH_DISTANCES = [32 * KIB, 4 * MIB];
+
+function areAdjacent(a: RecordLocation, b: RecordLocation): boolean {
+  return a.offset === b.offset + b.length || b.offset === a.offset + a.length;
+}
+
+/**
+ * Finds the request that belongs to a response. Requests are not in the index, but they are stored near their
+ * responses. A request that `WARC-Concurrent-To` links to the response is preferred to an unlinked one next to it.
+ */
+async function findRequest(
   collection: Collection,
   capture: Capture,
   response: WarcRecord,
-): Promise<Capture | undefined> {
-  const [name, entry] = capture.file.split(/#(.*)/s);
-  const path = collection.files.locate((await collection.files.get(name!))!);
-  const links = "concurrentTo" in response ? response.concurrentTo : [];
-  for (const reach of [NEAR >> 7, NEAR]) {
-    const start = Math.max(0, capture.offset - reach);
-    const length = capture.offset + capture.length + reach - start;
-    let nearest: Capture | undefined;
-    for await (const record of readWarc(path, {
-      entry,
-      offset: start,
-      length,
-      threads: 1,
-      onDamage: () => undefined,
-    })) {
+): Promise<RecordLocation | undefined> {
+  const { path, entry } = await collection.archiveOf(capture);
+  const linkedIds = "concurrentTo" in response ? response.concurrentTo : [];
+  for (const distance of SEARCH_DISTANCES) {
+    const offset = Math.max(0, capture.offset - distance);
+    const length = capture.offset + capture.length + distance - offset;
+    const records = readWarc(path, { entry, offset, length, threads: 1, onDamage: () => undefined });
+    let adjacent: RecordLocation | undefined;
+    for await (const record of records) {
       if (record.type !== "request" || record.url !== response.url) continue;
       await record.finish().catch(() => undefined);
       if (record.offset === undefined || record.length === undefined) continue;
-      const place = { ...capture, offset: record.offset, length: record.length };
-      if (links.includes(record.id!) || record.concurrentTo.includes(response.id!)) return place;
-      const isAdjacent =
-        place.offset === capture.offset + capture.length || place.offset + place.length === capture.offset;
-      if (isAdjacent && record.concurrentTo.length === 0) nearest ??= place;
+      const location = { file: capture.file, offset: record.offset, length: record.length };
+      if (linkedIds.includes(record.id!) || record.concurrentTo.includes(response.id!)) return location;
+      if (record.concurrentTo.length === 0 && areAdjacent(location, capture)) adjacent ??= location;
     }
-    if (nearest) return nearest;
+    if (adjacent) return adjacent;
   }
   return undefined;
 }
 
-/** Copies captures with all that replaying them takes: the originals of revisits, later segments, and requests other than GET. */
+/**
+ * Writes each capture once, with the records that are needed to replay it: a revisit's original, later segments, and
+ * the request if its method is not GET. An original that `view` hides is left out.
+ */
 export async function writeExcerpt(
   collection: Collection,
+  view: CollectionView,
   captures: AsyncIterable<Capture>,
   writer: WarcWriter,
 ): Promise<void> {
   const written = new DiskSet();
+
   async function* recordsFor(capture: Capture): AsyncIterable<WarcRecord> {
-    if (!written.add(`${capture.offset} ${capture.file}`)) return;
+    const isNew = written.add(`${capture.offset} ${capture.file}`);
+    if (!isNew) return;
     const record = await collection.storedRecord(capture);
-    const original = await (record.type === "revisit"
-      ? originalOf(collection, capture, record)
-      : confirmedBy(collection, capture));
+    const original =
+      record.type === "revisit" ? await view.originalOf(capture, record) : await view.confirmedBy(capture);
     if (original) yield* recordsFor(original);
-    const request = capture.requestHash !== undefined && (await requestOf(collection, capture, record));
-    const later = record.segmentNumber === 1 ? await collection.segmentsOf(record) : [];
+
+    const isGet = capture.requestHash === undefined;
+    const request = isGet ? undefined : await findRequest(collection, capture, record);
+    const laterSegments = record.segmentNumber === 1 ? await collection.segmentsOf(record) : [];
     yield record;
-    for (const other of request ? [request, ...later] : later) yield await collection.storedRecord(other);
+    if (request) yield await collection.storedRecord(request);
+    for (const segment of laterSegments) yield await collection.storedRecord(segment);
   }
-  async function* all(): AsyncIterable<WarcRecord> {
+
+  async function* allRecords(): AsyncIterable<WarcRecord> {
     for await (const capture of captures) yield* recordsFor(capture);
   }
-  await writer.writeAll(all()).finally(() => written.close());
+
+  try {
+    await writer.writeAll(allRecords());
+  } finally {
+    written.close();
+  }
 }

@@ -1,33 +1,39 @@
-// Queries of a text index, which may take long and so can run in another thread.
+// The queries of a text index, as tasks. They block and may take long, so a server runs them in other threads.
 import { statSync } from "node:fs";
+import { LRUCache } from "lru-cache";
 import { defineTasks } from "../threads/task.js";
 import { TextIndex } from "./text/reader.js";
 
-const MAX_OPEN = 8;
-const open = new Map<string, TextIndex>();
+/** The text indexes that this thread has open, by path. */
+const openIndexes = new LRUCache<string, { fileId: string; index: TextIndex }>({
+  max: 8,
+  dispose: ({ index }) => index.close(),
+});
 
-/** A file that has replaced another under the same name is a new index. */
-function textAt(path: string): TextIndex | undefined {
+/** `undefined` if the first writer has not created the index's tables yet. */
+function indexAt(path: string): TextIndex | undefined {
+  // A reindex replaces the file under the same path, and then the new file has to be opened.
   const { ino, birthtimeMs } = statSync(path);
-  const key = `${ino} ${birthtimeMs} ${path}`;
-  const index = open.get(key) ?? TextIndex.open(path);
-  open.delete(key);
-  if (index) open.set(key, index);
-  for (const [other, old] of open) {
-    if (other === key || (open.size <= MAX_OPEN && !other.endsWith(` ${path}`))) continue;
-    old.close();
-    open.delete(other);
-  }
+  const fileId = `${ino} ${birthtimeMs}`;
+  const cached = openIndexes.get(path);
+  if (cached?.fileId === fileId) return cached.index;
+  openIndexes.delete(path);
+  const index = TextIndex.open(path);
+  if (index) openIndexes.set(path, { fileId, index });
   return index;
 }
 
-type Args<Name extends keyof TextIndex> = Parameters<TextIndex[Name]>;
-type Result<Name extends keyof TextIndex> = ReturnType<TextIndex[Name]>;
+/** Makes a task of a query. The task takes the index's path in place of the open index. */
+function taskFor<Args extends unknown[], Result>(
+  query: (index: TextIndex, ...args: Args) => Result,
+): (path: string, ...args: Args) => Result {
+  return (path, ...args) => query(indexAt(path)!, ...args);
+}
 
 export const storeTasks = defineTasks("store", {
-  textFiles: (path: string): number => textAt(path)?.files() ?? 0,
-  search: (path: string, ...args: Args<"search">): Result<"search"> => textAt(path)!.search(...args),
-  matches: (path: string, ...args: Args<"matches">): Result<"matches"> => textAt(path)!.matches(...args),
-  pages: (path: string, ...args: Args<"pages">): Result<"pages"> => textAt(path)!.pages(...args),
-  hostLinks: (path: string): Result<"hostLinks"> => textAt(path)!.hostLinks(),
+  textFiles: (path: string): number => indexAt(path)?.fileCount() ?? 0,
+  search: taskFor((index, ...args: Parameters<TextIndex["search"]>) => index.search(...args)),
+  matches: taskFor((index, ...args: Parameters<TextIndex["matches"]>) => index.matches(...args)),
+  pages: taskFor((index, ...args: Parameters<TextIndex["pages"]>) => index.pages(...args)),
+  hostLinks: taskFor((index) => index.hostLinks()),
 });

@@ -1,24 +1,25 @@
-import { type Capture, keyOf, keySpan, prefixSpan } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
-import { escapeHtml } from "../assets.js";
-import type { BannerSetup, Neighbours } from "../client-setup.js";
-import { type Exchange, reply } from "../http.js";
-import { lookUp, sameUrl } from "../lookup/lookup.js";
-import { byCloseness } from "../lookup/nearest.js";
+// The banner page, which shows a capture's URL and date, and has the archived page in a frame.
+import type { BannerSetup } from "../client-setup.js";
+import { escapeHtml, type Exchange, HTML_TYPE, reply } from "../http.js";
 import { ownPagePolicy, SANDBOX } from "../policy.js";
+import type { Layout } from "../rewrite/addresses.js";
 
-/** The page that frames an archived one. Its `frame-src` is what keeps the frame from navigating to the live web. */
-export function sendBanner(exchange: Exchange, setup: BannerSetup, assets: string, status = 200): void {
-  const { layout, probe } = setup;
-  const frames = "root" in layout ? `http://*.${layout.root}` : layout.prefix.replace(/[^/]+\/$/, "");
-  exchange.policy = ownPagePolicy(
-    assets,
-    `img-src ${assets}; frame-src ${frames}; connect-src 'self'${probe ? ` http://${probe}` : ""}`,
-  );
+/** The CSP source for the frame: the visit's subdomains, or the collection's paths at any timestamp. */
+function frameSourceOf(layout: Layout): string {
+  return "root" in layout ? `http://*.${layout.root}` : layout.prefix.replace(/[^/]+\/$/, "");
+}
+
+/** Sends the banner page. Its `frame-src` directive is what keeps the frame from navigating to the live web. */
+export function sendBanner(exchange: Exchange, setup: BannerSetup, assetsUrl: string, status = 200): void {
+  exchange.policy = ownPagePolicy(assetsUrl, [
+    `img-src ${assetsUrl}`,
+    `frame-src ${frameSourceOf(setup.layout)}`,
+    setup.probe ? `connect-src 'self' http://${setup.probe}` : "connect-src 'self'",
+  ]);
   const page = `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>${escapeHtml(setup.url)}</title>
-<link rel="stylesheet" href="${assets}banner.css"><link rel="icon" href="${assets}icon.svg">
+<link rel="stylesheet" href="${assetsUrl}banner.css"><link rel="icon" href="${assetsUrl}icon.svg">
 <body class="replay" data-setup="${escapeHtml(JSON.stringify(setup))}">
 <header>
   <a id="collection" href="${setup.home}">${setup.collection}</a>
@@ -30,40 +31,6 @@ export function sendBanner(exchange: Exchange, setup: BannerSetup, assets: strin
 </header>
 <main><iframe title="The archived page" sandbox="${SANDBOX}" allow="fullscreen *; autoplay *"></iframe></main>
 <noscript>Replay needs JavaScript.</noscript>
-<script src="${assets}banner.js"></script>`;
-  reply(exchange, status, "text/html; charset=utf-8", page);
-}
-
-/** The capture that replay shows for a URL, and those before and after it. */
-export async function neighboursOf(
-  collection: Collection,
-  url: string,
-  timestamp: string,
-): Promise<Neighbours> {
-  const current = (await lookUp(collection, { url, timestamp }))?.capture;
-  const brief = (capture: Capture | undefined): Neighbours["current"] =>
-    capture && { url: capture.url, timestamp: capture.timestamp };
-  if (!current) {
-    // The page may be the answer to a form. A key's parameters are sorted, and the method comes first among them.
-    const posted = await collection.index.page({
-      ...prefixSpan(`${keyOf(url).split("?", 1)[0]!}?__wb_method=post`),
-      limit: 1000,
-    });
-    return {
-      current: brief(posted.filter((capture) => sameUrl(capture.url, url)).sort(byCloseness(timestamp))[0]),
-    };
-  }
-  const step = async (reverse: boolean): Promise<Capture | undefined> => {
-    const captures = await collection.index.page({
-      ...keySpan(current.key),
-      after: current,
-      reverse,
-      limit: 100,
-    });
-    // A redirect to another spelling would only lead back here.
-    return captures.find(
-      ({ status = 200, timestamp: other }) => other !== current.timestamp && (status < 300 || status >= 400),
-    );
-  };
-  return { current: brief(current), previous: brief(await step(true)), next: brief(await step(false)) };
+<script src="${assetsUrl}banner.js"></script>`;
+  reply(exchange, status, HTML_TYPE, page);
 }

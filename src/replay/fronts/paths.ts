@@ -1,143 +1,159 @@
-// Wayback paths: /NAME/TIMESTAMP[modifier]/URL.
-import { unescape } from "node:querystring";
-import { keyOf, withScheme } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
-import { mementoLinks } from "../../server/api/memento.js";
+// The paths front, which replays captures at Wayback paths: /NAME/TIMESTAMP[modifier]/URL.
+import type { CollectionView } from "../../store/view.js";
 import { payloadOf } from "../entity.js";
-import { type Exchange, headerOf, headerSafe, redirect, HttpError, sendEntity } from "../http.js";
-import { lookUp, type Match, sameUrl } from "../lookup/lookup.js";
-import { nearest } from "../lookup/nearest.js";
+import { type Exchange, headerOf, headerSafe, redirect } from "../http.js";
+import { lookUp, type LookupMatch } from "../lookup/lookup.js";
+import { linkHeaderOf } from "../memento-links.js";
 import { contentPolicy } from "../policy.js";
-import { OWN_PATH, parseUrl } from "../rewrite/addresses.js";
+import { destinationOf, findMatch, type ReplayRequest } from "../request.js";
+import { mementoHeaders, statusAndBodyOf } from "../response.js";
 import { type HeaderList, inertHeaders } from "../rewrite/headers.js";
-import { bodyFor, destinationOf, matchFor, mementoHeaders, type Visit } from "../serving.js";
+import { sendEntity } from "../send-entity.js";
 import { END_OF_TIME, lastMoment } from "../time.js";
+import { archivedUrl, archivedUrlWithLikelyScheme, isHttpUrl } from "../urls.js";
 import { sendBanner } from "./banner.js";
-import { sendOwn, sendRewritten } from "./rewritten.js";
-import { visitHost } from "./sites.js";
+import { sendRewritten, sendShimOrAsset } from "./rewritten.js";
+import { visitHostName } from "./sites.js";
 
-/** Where a request arrived, as its Host header has it. */
-export interface Place {
-  readonly hostname: string;
-  /** With its colon, or empty. */
-  readonly port: string;
-  /** The origin of the UI and the APIs. */
-  readonly origin: string;
-  /** The origin on which archived pages run under paths. */
-  readonly contentOrigin: string;
+/** The server's two origins, under the host name that a request used. */
+export interface ServerOrigins {
+  /** The origin of the web UI, the APIs and permanent links. No archived script runs there. */
+  readonly management: string;
+  /** The origin on which archived pages run under Wayback paths. */
+  readonly content: string;
+  /** Whether the request named the server as `localhost` or by a loopback address. */
+  readonly isLoopback: boolean;
+  /** The port that the request named, with its colon, or an empty string. */
+  readonly portSuffix: string;
 }
 
+/** The parts of a Wayback path that follow the collection's name. */
 export interface WaybackPath {
-  /** As written. */
+  /** Up to 14 digits, as they were written. Without any, the latest capture is meant. */
   readonly digits: string;
+  /** Such as `id_`, or an empty string. */
   readonly modifier: string;
-  readonly target: string;
+  /** The archived URL, as it was written. */
+  readonly url: string;
 }
 
+/** The modifiers that say what a resource is for, with their `Sec-Fetch-Dest` values. */
 const DESTINATIONS: Record<string, string> = { js_: "script", cs_: "style", im_: "image", wkr_: "worker" };
 
-/** Reads what follows `/NAME/`. */
-export function parseWaybackPath(rest: string): WaybackPath | undefined {
-  const [, digits = "", modifier = "", target] =
-    /^(?!\/)(\d{0,14})\d{0,3}([a-z]{2,4}_)?\/(.+)$/s.exec(rest) ?? [];
-  return target === undefined ? undefined : { digits, modifier, target };
+function destinationFor(exchange: Exchange, { modifier }: WaybackPath): string | undefined {
+  return DESTINATIONS[modifier] ?? destinationOf(exchange);
 }
 
-/** A URL in a path, which may lack its scheme or be percent-encoded whole. */
-export function archivedUrl(target: string): string {
-  const url = withScheme(/^https?%3A/i.test(target) ? unescape(target) : target);
-  if (!/^https?:/i.test(url)) return url;
-  const parsed = parseUrl(url);
-  if (!parsed) throw new HttpError(400, "the URL is malformed");
-  return parsed.href;
+/** The headers that give a capture's Memento links and its permanent URL. */
+function permalinkHeaders(collectionUrl: string, modifier: string, { capture }: LookupMatch): HeaderList {
+  const permanentUrl = `${collectionUrl}${capture.timestamp}${modifier}/${capture.url}`;
+  return ["Link", linkHeaderOf(collectionUrl, capture), "Content-Location", headerSafe(permanentUrl)];
 }
 
-/** A URL that was typed without a scheme, with that of its capture which is closest to a time. */
-export async function withLikelyScheme(
-  collection: Collection,
-  target: string,
-  timestamp: string,
-): Promise<string> {
-  if (/^https?%3A/i.test(target) || !withScheme(target).startsWith("http://") || /^http:/i.test(target))
-    return target;
-  const url = archivedUrl(target);
-  let looked = 0;
-  for await (const capture of nearest(collection, keyOf(url), timestamp)) {
-    if (sameUrl(capture.url.replace(/^https:/i, "http:"), url)) return capture.url;
-    if (++looked === 1000) break;
-  }
-  return url;
-}
-
-function visitOf(
+/** Answers the `id_` modifier, with the payload as it was archived. */
+async function sendUnmodified(
   exchange: Exchange,
-  collection: Collection,
-  { digits, modifier, target }: WaybackPath,
-): Visit {
-  const destination = DESTINATIONS[modifier] ?? destinationOf(exchange);
-  return { collection, destination, url: archivedUrl(target), timestamp: lastMoment(digits || END_OF_TIME) };
+  request: ReplayRequest,
+  collectionUrl: string,
+  { digits, modifier }: WaybackPath,
+): Promise<void> {
+  const match = await findMatch(exchange, { ...request, destination: undefined });
+  const headers = [
+    ...inertHeaders(match.headers),
+    ...mementoHeaders(match),
+    ...permalinkHeaders(collectionUrl, modifier, match),
+  ];
+  if (isHttpUrl(match.location))
+    headers.push("Location", headerSafe(`${collectionUrl}${digits}${modifier}/${match.location}`));
+  const { status, entity } = await statusAndBodyOf(match, request, payloadOf);
+  await sendEntity(exchange, status, headers, entity);
 }
 
-/** On the management origin. Browsers get the banner, and other clients the capture, in which nothing can run. */
+/** Sends a banner that frames the page from the content origin, or moves to the sites front if the browser can. */
+async function sendPathsBanner(
+  exchange: Exchange,
+  request: ReplayRequest,
+  origins: ServerOrigins,
+): Promise<void> {
+  const { view, url, timestamp } = request;
+  const setup = {
+    collection: view.name,
+    url,
+    home: `${origins.management}/${view.name}/`,
+    layout: { prefix: `${origins.content}/${view.name}/${timestamp}mp_/` },
+    neighbours: `/_/neighbours/${view.name}/${timestamp}/`,
+    probe: origins.isLoopback ? visitHostName(view.name, timestamp) + origins.portSuffix : undefined,
+  };
+  // If the look-up fails, the capture exists but is damaged, and the frame will show that error.
+  const isArchived = await lookUp(view, { url, timestamp }).then(Boolean, () => true);
+  sendBanner(exchange, setup, `${origins.management}/_/assets/`, isArchived ? 200 : 404);
+}
+
+/**
+ * Answers a permanent link, on the management origin. A browser gets the banner. Any other client gets the capture,
+ * under a policy that lets nothing in it run.
+ */
 export async function answerPermalink(
   exchange: Exchange,
-  collection: Collection,
+  view: CollectionView,
   path: WaybackPath,
-  place: Place,
+  origins: ServerOrigins,
 ): Promise<void> {
-  const visit = visitOf(exchange, collection, path);
-  const { url, timestamp } = visit;
-  const { modifier, digits } = path;
-  const base = `${place.origin}/${collection.name}/`;
-  const headersFor = ({ capture }: Match): HeaderList => [
-    "Link",
-    mementoLinks(base, capture),
-    "Content-Location",
-    headerSafe(`${base}${capture.timestamp}${modifier}/${capture.url}`),
-  ];
+  const { digits, modifier } = path;
+  const timestamp = digits ? lastMoment(digits) : END_OF_TIME;
+  const url = await archivedUrlWithLikelyScheme(view, path.url, timestamp);
+  const request = { view, url, timestamp, destination: destinationFor(exchange, path) };
+  const collectionUrl = `${origins.management}/${view.name}/`;
 
-  if (modifier === "id_") {
-    const match = await matchFor(exchange, { ...visit, destination: undefined });
-    const headers = [...inertHeaders(match.headers), ...mementoHeaders(match), ...headersFor(match)];
-    if (/^https?:/.test(match.location ?? ""))
-      headers.push("Location", headerSafe(`${base}${digits}id_/${match.location}`));
-    const [status, entity] = await bodyFor(match, visit, payloadOf);
-    return sendEntity(exchange, status, headers, entity);
-  }
-  if (visit.destination !== "document" || !/^https?:/.test(url))
-    return sendRewritten(exchange, visit, {
-      layout: { prefix: `${base}${digits || timestamp}${modifier}/` },
-      isInert: true,
-      headersFor,
-    });
-
-  const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(place.hostname);
-  const setup = {
-    collection: collection.name,
-    url,
-    home: base,
-    layout: { prefix: `${place.contentOrigin}/${collection.name}/${timestamp}mp_/` },
-    neighbours: `/_/neighbours/${collection.name}/${timestamp}/`,
-    probe: isLocal ? visitHost(collection.name, timestamp, place.port) : undefined,
-  };
-  const isArchived = await lookUp(collection, visit).then(Boolean, () => true);
-  return sendBanner(exchange, setup, `${place.origin}/_/assets/`, isArchived ? 200 : 404);
+  if (modifier === "id_") return sendUnmodified(exchange, request, collectionUrl, path);
+  if (request.destination === "document" && isHttpUrl(url))
+    return sendPathsBanner(exchange, request, origins);
+  return sendRewritten(exchange, request, {
+    layout: { prefix: `${collectionUrl}${digits || timestamp}${modifier}/` },
+    isInert: true,
+    extraHeaders: (match) => permalinkHeaders(collectionUrl, modifier, match),
+  });
 }
 
-/** On the content origin, where pages run. Their policy lets them reach their own collection's paths alone. */
-export function answerContent(
+/** Sets the policy that lets a page reach only its own collection's paths, and returns the layout of those paths. */
+function enterContentOrigin(
   exchange: Exchange,
-  collection: Collection,
+  view: CollectionView,
+  digits: string,
+  origins: ServerOrigins,
+): { prefix: string } {
+  const collectionUrl = `${origins.content}/${view.name}/`;
+  exchange.policy = contentPolicy(collectionUrl, origins.management);
+  return { prefix: `${collectionUrl}${lastMoment(digits)}mp_/` };
+}
+
+/** Answers a Wayback path on the content origin, where archived pages run. */
+export async function answerContent(
+  exchange: Exchange,
+  view: CollectionView,
   path: WaybackPath,
-  place: Place,
-): Promise<void> | void {
-  const base = `${place.contentOrigin}/${collection.name}/`;
-  const layout = { prefix: `${base}${lastMoment(path.digits)}mp_/` };
-  exchange.policy = contentPolicy(base, place.origin);
-  if (`/${path.target}`.startsWith(OWN_PATH))
-    return sendOwn(exchange, path.target.slice(OWN_PATH.length - 1), layout);
-  const visit = visitOf(exchange, collection, path);
+  origins: ServerOrigins,
+): Promise<void> {
+  const layout = enterContentOrigin(exchange, view, path.digits, origins);
+  const url = archivedUrl(path.url);
+  // Outside the banner's frame, nothing would stop the page from navigating to the live web.
   if (headerOf(exchange, "sec-fetch-dest") === "document")
-    return redirect(exchange, `${place.origin}/${collection.name}/${path.digits}/${visit.url}`);
-  return sendRewritten(exchange, visit, { layout });
+    return redirect(exchange, `${origins.management}/${view.name}/${path.digits}/${url}`);
+  const request = {
+    view,
+    url,
+    timestamp: lastMoment(path.digits),
+    destination: destinationFor(exchange, path),
+  };
+  return sendRewritten(exchange, request, { layout });
+}
+
+/** Sends the shim or a stylesheet to a page on the content origin. */
+export function answerContentAsset(
+  exchange: Exchange,
+  view: CollectionView,
+  { digits, name }: { readonly digits: string; readonly name: string },
+  origins: ServerOrigins,
+): void {
+  sendShimOrAsset(exchange, name, enterContentOrigin(exchange, view, digits, origins));
 }

@@ -1,132 +1,141 @@
-import { unescape as unescapeQuery } from "node:querystring";
-import { toByteString } from "../../message/bytes.js";
+// Sends a capture with its URLs rewritten. The sites front and the paths front both use this.
+import { unescape } from "node:querystring";
+import { looksLikeHtml } from "../../content/payload-type.js";
+import { MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
-import { asset, escapeHtml, sendAsset } from "../assets.js";
-import { contentOf, heldEntity, MAX_REWRITTEN } from "../entity.js";
-import { type Exchange, headerOf, headerSafe, redirect, HttpError, reply, sendEntity } from "../http.js";
-import type { Match } from "../lookup/lookup.js";
 import { timeOf } from "../../warc/date.js";
-import { noticePage, notArchivedPage } from "../notices.js";
+import { readAsset, sendAsset } from "../assets.js";
+import { bufferedEntity, contentOf } from "../entity.js";
+import { type Exchange, headerOf, headerSafe, HTML_TYPE, HttpError, redirect, reply } from "../http.js";
+import type { LookupMatch } from "../lookup/lookup.js";
+import { notArchivedPage, pdfDownloadPage } from "../notices.js";
+import {
+  findMatch,
+  isNavigation,
+  lookupKindOf,
+  NotArchivedError,
+  type ReplayRequest,
+  trailingSlashRedirect,
+} from "../request.js";
+import { mementoHeaders, statusAndBodyOf } from "../response.js";
 import { type Addresses, addressesOf, type Layout } from "../rewrite/addresses.js";
 import { type BodyRewriting, rewriteBody, treatmentOf } from "../rewrite/body.js";
 import { type HeaderList, inertHeaders, rewrittenHeaders } from "../rewrite/headers.js";
-import {
-  bodyFor,
-  isPage,
-  matchFor,
-  mementoHeaders,
-  NotArchived,
-  properPlace,
-  type Visit,
-} from "../serving.js";
+import { sendEntity } from "../send-entity.js";
+import { isHttpUrl } from "../urls.js";
 
-/** How a visit's URLs are rewritten. */
-export interface Rewriting {
+/** How a front rewrites the responses that it sends. */
+export interface RewritingFront {
   readonly layout: Layout;
-  /** On the management origin, where there is no shim and no archived header takes effect. */
+  /** Set on the management origin, where no shim is added and no archived header takes effect. */
   readonly isInert?: boolean;
-  /** More headers for a match. */
-  headersFor?(match: Match): HeaderList;
+  /** Further headers for the response. */
+  extraHeaders?(match: LookupMatch): HeaderList;
 }
 
-const LOOKS_LIKE_HTML =
-  /^(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|script|meta|p|div|table|h1|a|!--)[\s>]/i;
-const HTML = MediaType.parse("text/html");
+/** A page, stylesheet or script that is larger than this is sent without rewriting. */
+const MAX_REWRITTEN_SIZE = 64 * MIB;
+const SNIFFED_HTML = MediaType.parse("text/html");
 
+/** The shim is built as ASCII, so it can be inlined in a page of any encoding. */
 function shimSource(layout: Layout, timestamp: string): string {
-  // A byte string and a page of any encoding can both hold it, since it is built as ASCII.
-  return `((__warcsmithSetup)=>{${asset("shim.js")}})(${JSON.stringify({ layout, time: timeOf(timestamp) })});`;
+  const setup = JSON.stringify({ layout, time: timeOf(timestamp) });
+  return `((__warcsmithSetup)=>{${readAsset("shim.js")}})(${setup});`;
 }
 
-function shimFor(
-  layout: Layout,
-  addresses: Addresses,
-  timestamp: string,
-): NonNullable<BodyRewriting["shim"]> {
-  return { url: addresses.own(`shim-${timestamp}.js`), source: () => shimSource(layout, timestamp) };
+function shimUrl(addresses: Addresses, timestamp: string): string {
+  return addresses.own(`shim-${timestamp}.js`);
 }
 
-/** Serves one of replay's own files to an archived page. */
-export function sendOwn(exchange: Exchange, name: string, layout: Layout): void {
+/** Sends one of replay's own files to an archived page. The shim's name includes the time that its clock is set to. */
+export function sendShimOrAsset(exchange: Exchange, name: string, layout: Layout): void {
   const timestamp = /^shim-(\d{14})\.js$/.exec(name)?.[1];
   if (timestamp) reply(exchange, 200, "text/javascript", shimSource(layout, timestamp));
   else sendAsset(exchange, name);
 }
 
-/** Replay's addresses in a query, as when a script sends `location.href`, turned back into archived URLs. */
-function unrewritten(url: string, addresses: Addresses): string {
+/** Turns replay URLs in a query back into archived URLs. They get there when a script sends `location.href`. */
+function withArchivedUrlsInQuery(url: string, addresses: Addresses): string {
+  if (!url.includes("=http")) return url;
   return url.replace(/(?<=[?&][^=&]*=)https?(?::|%3A)[^&]*/gi, (value) => {
-    const isEscaped = value.includes("%3A");
-    const archived = addresses.toArchived(isEscaped ? unescapeQuery(value) : value);
-    return archived === undefined ? value : isEscaped ? encodeURIComponent(archived) : archived;
+    const isEncoded = value.includes("%3A");
+    const archived = addresses.toArchived(isEncoded ? unescape(value) : value);
+    if (archived === undefined) return value;
+    return isEncoded ? encodeURIComponent(archived) : archived;
   });
 }
 
-/** Serves a capture with its URLs rewritten: the second and the third front. */
-export async function sendRewritten(exchange: Exchange, visit: Visit, rewriting: Rewriting): Promise<void> {
-  const { layout, isInert } = rewriting;
-  const { url, destination } = visit;
-  const addresses = addressesOf(layout);
-  // A service worker could answer later requests itself, without the headers that contain them.
-  if (destination === "serviceworker" || headerOf(exchange, "service-worker"))
-    throw new HttpError(403, "service workers are not replayed");
-  const inFrame = !isInert && destination !== undefined && isPage(destination);
-  const notice = (status: number, page: string): void =>
-    reply(exchange, status, "text/html; charset=utf-8", page);
+function headersFor(
+  match: LookupMatch,
+  url: string,
+  front: RewritingFront,
+  addresses: Addresses,
+): HeaderList {
+  const archived = front.isInert
+    ? inertHeaders(match.headers)
+    : rewrittenHeaders(match.headers, addresses, url, new Date(timeOf(match.capture.timestamp)));
+  const headers = [...archived, ...mementoHeaders(match), ...(front.extraHeaders?.(match) ?? [])];
+  if (isHttpUrl(match.location)) headers.push("Location", headerSafe(addresses.toReplay(match.location!)));
+  return headers;
+}
 
-  let match: Match;
-  try {
-    match = await matchFor(exchange, visit, url.includes("=http") ? unrewritten(url, addresses) : url);
-  } catch (error) {
-    if (!(error instanceof NotArchived && inFrame)) throw error;
-    return notice(
-      404,
-      await notArchivedPage(visit, addresses, shimFor(layout, addresses, visit.timestamp).url),
-    );
-  }
-  const proper = properPlace(match, visit);
-  if (proper) return redirect(exchange, addresses.toReplay(proper));
-
-  const { capture, location } = match;
-  const shim = isInert ? undefined : shimFor(layout, addresses, capture.timestamp);
-  const headers = [
-    ...(isInert
-      ? inertHeaders(match.headers)
-      : rewrittenHeaders(match.headers, addresses, url, new Date(timeOf(capture.timestamp)))),
-    ...mementoHeaders(match),
-    ...(rewriting.headersFor?.(match) ?? []),
-  ];
-  if (location !== undefined && /^https?:/.test(location))
-    headers.push("Location", headerSafe(addresses.toReplay(location)));
-
-  // Browsers show no PDF in a sandboxed frame, and outside one its links would lead to the live web.
-  if (inFrame && match.type?.essence === "application/pdf" && match.status === 200) {
-    if (headerOf(exchange, "referer") === addresses.toReplay(url))
-      headers.push("Content-Disposition", "attachment");
-    else
-      return notice(
-        200,
-        noticePage(
-          "This is a PDF file",
-          `<p><a href="${escapeHtml(addresses.toReplay(url))}" referrerpolicy="unsafe-url">Download it</a> to read it.</p>`,
-          addresses,
-          shim!.url,
-        ),
-      );
-  }
-
+/** Sends the capture's body, and rewrites it if its type can contain URLs. A page with no stated type is sniffed. */
+async function sendBody(
+  exchange: Exchange,
+  request: ReplayRequest,
+  match: LookupMatch,
+  headers: HeaderList,
+  { addresses, shim }: Pick<BodyRewriting, "addresses" | "shim">,
+): Promise<void> {
+  const { url, destination } = request;
   let { type } = match;
   let treatment = treatmentOf(type, destination);
-  const mayBeHtml = !type && isPage(destination);
-  const [status, entity] = await bodyFor(match, visit, (found) =>
-    contentOf(found, treatment || mayBeHtml ? MAX_REWRITTEN : undefined),
-  );
-  if (mayBeHtml && entity.bytes && LOOKS_LIKE_HTML.test(toByteString(entity.bytes, 512))) {
-    type = HTML;
+  const needsSniffing = !type && lookupKindOf(destination) === "page";
+  const maxBuffered = treatment || needsSniffing ? MAX_REWRITTEN_SIZE : undefined;
+  const { status, entity } = await statusAndBodyOf(match, request, () => contentOf(match, maxBuffered));
+  const { bytes } = entity;
+  if (needsSniffing && bytes && looksLikeHtml(bytes)) {
+    type = SNIFFED_HTML;
     treatment = "html";
     headers.push("Content-Type", "text/html");
   }
-  const body =
-    treatment && entity.bytes && rewriteBody(entity.bytes, type, { treatment, url, addresses, shim });
-  return sendEntity(exchange, status, headers, body ? heldEntity(body) : entity);
+  const rewritten = treatment && bytes && rewriteBody(bytes, type, { treatment, url, addresses, shim });
+  await sendEntity(exchange, status, headers, rewritten ? bufferedEntity(rewritten) : entity);
+}
+
+/** Finds the capture for a request, and sends it with its URLs rewritten. */
+export async function sendRewritten(
+  exchange: Exchange,
+  request: ReplayRequest,
+  front: RewritingFront,
+): Promise<void> {
+  const { url, destination } = request;
+  // A service worker could answer later requests itself, without the headers that contain the page.
+  if (destination === "serviceworker" || headerOf(exchange, "service-worker"))
+    throw new HttpError(403, "service workers are not replayed");
+  const addresses = addressesOf(front.layout);
+  const isInFrame = !front.isInert && isNavigation(destination);
+
+  let match: LookupMatch;
+  try {
+    match = await findMatch(exchange, request, withArchivedUrlsInQuery(url, addresses));
+  } catch (error) {
+    if (!(error instanceof NotArchivedError && isInFrame)) throw error;
+    const notice = await notArchivedPage(request, addresses, shimUrl(addresses, request.timestamp));
+    return reply(exchange, 404, HTML_TYPE, notice);
+  }
+  const correctedUrl = trailingSlashRedirect(match, request);
+  if (correctedUrl) return redirect(exchange, addresses.toReplay(correctedUrl));
+
+  const { timestamp } = match.capture;
+  const shim = { url: shimUrl(addresses, timestamp), source: () => shimSource(front.layout, timestamp) };
+  const headers = headersFor(match, url, front, addresses);
+  // Browsers show no PDF in a sandboxed frame, and outside of one its links would lead to the live web.
+  if (isInFrame && match.type?.essence === "application/pdf" && match.status === 200) {
+    const isFromDownloadPage = headerOf(exchange, "referer") === addresses.toReplay(url);
+    if (!isFromDownloadPage)
+      return reply(exchange, 200, HTML_TYPE, pdfDownloadPage(url, addresses, shim.url));
+    headers.push("Content-Disposition", "attachment");
+  }
+  return sendBody(exchange, request, match, headers, { addresses, shim: front.isInert ? undefined : shim });
 }

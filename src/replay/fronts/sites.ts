@@ -1,88 +1,122 @@
+// The sites front, which replays each archived site on an origin of its own.
+//
+// A "visit" is a collection at one time. It has the host TIMESTAMP-NAME.localhost, which serves the banner, and each
+// archived site is a subdomain of that host. To the browser they are all one site, so the banner's frame is not a third
+// party, and its storage and cookies work.
 import { hash } from "node:crypto";
 import { withScheme } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
-import type { Store } from "../../store/store.js";
-import { sendAsset } from "../assets.js";
-import { type Exchange, headerOf, redirect, HttpError, reply, replyJson } from "../http.js";
+import type { CollectionView } from "../../store/view.js";
+import { type Exchange, headerOf, HttpError, redirect, replyEmpty } from "../http.js";
+import type { LookupMatch } from "../lookup/lookup.js";
 import { contentPolicy } from "../policy.js";
+import { destinationOf } from "../request.js";
+import { corsHeaders, preflightHeaders } from "../response.js";
 import { addressesOf, OWN_PATH, parseUrl } from "../rewrite/addresses.js";
-import { corsHeaders, destinationOf, preflightHeaders } from "../serving.js";
+import type { HeaderList } from "../rewrite/headers.js";
 import { lastMoment } from "../time.js";
-import { neighboursOf, sendBanner } from "./banner.js";
-import { sendOwn, sendRewritten } from "./rewritten.js";
+import { isHttpUrl } from "../urls.js";
+import { sendBanner } from "./banner.js";
+import { sendRewritten, sendShimOrAsset } from "./rewritten.js";
 
-/*
- * A visit to a collection at a time is a site of its own to the browser: TIMESTAMP-NAME.localhost. The banner is there,
- * and each archived site on an origin under it. So the frame is not a third party, and its storage and cookies work.
- */
-
-const HOST = /^(?:([\w.-]+)\.)?((\d{14})-([a-z\d-]+)\.localhost(:\d+)?)$/;
-
-/** A collection's name, or its hash if it is no host name's label. */
-function labelOf(name: string): string {
-  return /^(?!.*--)[a-z\d-]{1,48}$/.test(name) ? name : `x--${hash("sha256", name).slice(0, 24)}`;
+/** The parts of a `Host` header that names a visit, or an archived site within one. */
+export interface VisitAddress {
+  /** The whole header. */
+  readonly host: string;
+  /** Whether it names an archived site, and not the visit's own host. */
+  readonly isSite: boolean;
+  /** The visit's own host, with its port. */
+  readonly root: string;
+  readonly timestamp: string;
+  /** The collection, as `hostLabelOf` spells it. */
+  readonly label: string;
+  /** The port with its colon, or an empty string. */
+  readonly portSuffix: string;
 }
 
-export function visitHost(name: string, timestamp: string, port: string): string {
-  return `${timestamp}-${labelOf(name)}.localhost${port}`;
+const VISIT_HOST = /^(?:([\w.-]+)\.)?((\d{14})-([a-z\d-]+)\.localhost(:\d+)?)$/;
+/** A DNS label has at most 63 characters, of which the timestamp and its hyphen take 15. */
+const USABLE_AS_LABEL = /^(?!.*--)[a-z\d-]{1,48}$/;
+export const HASHED_LABEL_PREFIX = "x--";
+
+/** A collection's name as it appears in a host name. A name that cannot be in a DNS label is hashed. */
+export function hostLabelOf(collectionName: string): string {
+  if (USABLE_AS_LABEL.test(collectionName)) return collectionName;
+  return HASHED_LABEL_PREFIX + hash("sha256", collectionName).slice(0, 24);
 }
 
-export function isVisitHost(host: string): boolean {
-  return HOST.test(host);
+export function visitHostName(collectionName: string, timestamp: string): string {
+  return `${timestamp}-${hostLabelOf(collectionName)}.localhost`;
 }
 
-async function collectionAt(store: Store, label: string): Promise<Collection> {
-  const name = label.startsWith("x--") ? (await store.names()).find((one) => labelOf(one) === label) : label;
-  const collection = name === undefined ? undefined : await store.find(name);
-  if (!collection) throw new HttpError(404, "there is no such collection");
-  return collection;
+/** `undefined` if the host does not belong to the sites front. */
+export function parseVisitAddress(host: string): VisitAddress | undefined {
+  const match = VISIT_HOST.exec(host);
+  if (!match) return undefined;
+  const [, site, root = "", digits = "", label = "", portSuffix = ""] = match;
+  return { host, isSite: site !== undefined, root, timestamp: lastMoment(digits), label, portSuffix };
 }
 
-export async function answerSite(exchange: Exchange, store: Store, host: string): Promise<void> {
-  const [, site, root = "", digits = "", label = "", port = ""] = HOST.exec(host)!;
-  const path = exchange.request.url!;
-  const layout = { root };
-  const timestamp = lastMoment(digits);
-  const own = path.startsWith(OWN_PATH) ? path.slice(OWN_PATH.length) : undefined;
-  const collection = await collectionAt(store, label);
+/** Answers the request by which a banner on another origin tests whether the browser can resolve the visit's host. */
+export function answerPing(exchange: Exchange): void {
+  // The default policy would keep the other origin from receiving the response.
+  exchange.policy = [];
+  replyEmpty(exchange);
+}
 
-  if (site === undefined) {
-    if (own === "ping") {
-      exchange.policy = [];
-      return reply(exchange, 200, "text/plain", "");
-    }
-    if (own?.startsWith("neighbours/"))
-      return replyJson(exchange, await neighboursOf(collection, own.slice(11), timestamp));
-    if (own !== undefined) return sendAsset(exchange, own);
-    const home = `http://localhost${port}/${collection.name}/`;
-    const url = parseUrl(withScheme(path.slice(1)))?.href;
-    if (!url || !/^https?:/.test(url)) return redirect(exchange, home);
-    const setup = { collection: collection.name, url, layout, home, neighbours: `${OWN_PATH}neighbours/` };
-    return sendBanner(exchange, setup, `http://${root}${OWN_PATH}`);
-  }
+/** Sends the banner for an archived URL. Without a usable URL, it redirects to the collection's page in the web UI. */
+export function answerVisitBanner(
+  exchange: Exchange,
+  view: CollectionView,
+  { root, portSuffix }: VisitAddress,
+  urlInPath: string,
+): void {
+  const home = `http://localhost${portSuffix}/${view.name}/`;
+  const url = parseUrl(withScheme(urlInPath))?.href;
+  if (!url || !isHttpUrl(url)) return redirect(exchange, home);
+  const setup = { collection: view.name, url, layout: { root }, home, neighbours: `${OWN_PATH}neighbours/` };
+  return sendBanner(exchange, setup, `http://${root}${OWN_PATH}`);
+}
 
+/** Lets a page load anything from the sites of its own visit, and nothing else. */
+function setSitePolicy(exchange: Exchange, { root }: VisitAddress): void {
   exchange.policy = contentPolicy(`http://*.${root}`, `http://${root}`);
   const origin = headerOf(exchange, "origin");
   if (origin?.endsWith(`.${root}`)) exchange.policy.push(...corsHeaders(origin));
-  if (own !== undefined) return sendOwn(exchange, own, layout);
-  const preflight = preflightHeaders(exchange);
-  if (preflight) return reply(exchange, 200, "text/plain", "", preflight);
+}
 
-  const url = parseUrl(addressesOf(layout).toArchived(`http://${host}${path}`) ?? "")?.href;
+/** Lets scripts of other archived sites read the headers that the archived response exposed to them. */
+function exposedHeaders({ headers }: LookupMatch): HeaderList {
+  const names =
+    headers?.tokens("Access-Control-Expose-Headers").filter((name) => /^[\w*-]+$/.test(name)) ?? [];
+  return names.length > 0 ? ["Access-Control-Expose-Headers", names.join(", ")] : [];
+}
+
+/** Sends the shim or a stylesheet to a page of an archived site. */
+export function answerSiteAsset(exchange: Exchange, address: VisitAddress, name: string): void {
+  setSitePolicy(exchange, address);
+  sendShimOrAsset(exchange, name, { root: address.root });
+}
+
+/** Answers a request to an archived site's origin with the capture of that URL. */
+export async function answerSite(
+  exchange: Exchange,
+  view: CollectionView,
+  address: VisitAddress,
+): Promise<void> {
+  setSitePolicy(exchange, address);
+  const preflight = preflightHeaders(exchange);
+  if (preflight) return replyEmpty(exchange, preflight);
+
+  const { host, root, timestamp } = address;
+  const layout = { root };
+  const url = parseUrl(addressesOf(layout).toArchived(`http://${host}${exchange.request.url}`) ?? "")?.href;
   if (!url) throw new HttpError(421, "this host name stands for no site");
   const destination = destinationOf(exchange);
-  // Outside the banner's frame, nothing would stop the page from navigating away.
+  // Outside the banner's frame, nothing would stop the page from navigating to the live web.
   if (destination === "document") return redirect(exchange, `http://${root}/${url}`);
   return sendRewritten(
     exchange,
-    { collection, timestamp, url, destination },
-    {
-      layout,
-      headersFor: ({ headers }) => {
-        const exposed =
-          headers?.tokens("Access-Control-Expose-Headers").filter((name) => /^[\w*-]+$/.test(name)) ?? [];
-        return exposed.length > 0 ? ["Access-Control-Expose-Headers", exposed.join(", ")] : [];
-      },
-    },
+    { view, timestamp, url, destination },
+    { layout, extraHeaders: exposedHeaders },
   );
 }

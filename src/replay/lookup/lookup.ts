@@ -1,161 +1,205 @@
-import { type Capture, keyOf } from "../../store/capture.js";
-import { requestHash } from "../../store/capture-job.js";
-import type { Collection } from "../../store/collection.js";
+// Chooses the capture that answers a request. Every front uses this, and docs/replay.md states its rules.
 import { isWhollyKeyed, requestQuery, type Sent, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
-import { parseUrl } from "../rewrite/addresses.js";
-import { lookAlikes } from "./cache-busters.js";
-import { type Memento, openMemento } from "./memento.js";
-import { byCloseness, nearest } from "./nearest.js";
+import { requestHash } from "../../store/capture-job.js";
+import { type Capture, keyOf, REVISIT } from "../../store/capture.js";
+import type { CollectionView } from "../../store/view.js";
+import { isSameUrl } from "../urls.js";
+import { looseMatches, withoutQuery } from "./cache-busters.js";
+import { isRedirectStatus, type Memento, openMemento } from "./memento.js";
+import { byCloseness, nearestCaptures } from "./nearest.js";
 
-export interface Wanted {
+export interface LookupQuery {
   readonly url: string;
   /** 14 digits. */
   readonly timestamp: string;
-  /** Absent for GET. */
-  readonly sent?: Sent | undefined;
-  /** Only a page's parts are matched loosely. */
-  readonly kind?: "page" | "part" | "media" | undefined;
+  /** The method and body of a request other than GET. */
+  readonly submission?: Sent | undefined;
+  /** What the response is for. A page, which is the default, is never matched loosely. */
+  readonly kind?: "page" | "subresource" | "media" | undefined;
 }
 
-export interface Match extends Memento {
+export interface LookupMatch extends Memento {
   /** `exact` for the URL itself, `key` for another spelling of it, and `loose` if cache-busters differ. */
-  readonly how: "exact" | "key" | "loose";
+  readonly matchedBy: "exact" | "key" | "loose";
 }
 
-/** How many of a key's captures are looked through for the exact URL, and how many records are opened. */
-const MAX_CONSIDERED = 5000;
+/**
+ * What would happen to a browser that followed a captured redirect.
+ *
+ * - `leaves`: it goes to a URL with another key, and stays away.
+ * - `returns`: it goes to a URL with another key, and later redirects bring it back.
+ * - `reaches-content`: it goes to another spelling of the URL, and from there to content or to another key.
+ * - `loops`: it goes round between spellings of the URL.
+ * - `dead-end`: it goes to a spelling of the URL that was not captured.
+ */
+type RedirectOutcome = "leaves" | "returns" | "reaches-content" | "loops" | "dead-end";
+
+/** How many captures of other spellings are passed in the search for the exact URL. */
+const MAX_OTHER_SPELLINGS = 5000;
+/** How many records one search opens. */
 const MAX_OPENED = 200;
-const MAX_HOPS = 6;
+/** How many redirects are followed to see whether they lead back. */
+const MAX_REDIRECTS = 6;
 
-export function sameUrl(a: string, b: string): boolean {
-  const plain = (url: string): string | undefined => parseUrl(url)?.href.split("#", 1)[0];
-  return a === b || (plain(a) ?? a) === (plain(b) ?? b);
-}
+/** Finds the capture to replay. It tries the key, then the key with secrets masked, and then a loose match. */
+export async function lookUp(view: CollectionView, query: LookupQuery): Promise<LookupMatch | undefined> {
+  const match = await new CaptureSearch(view, query).byKey();
+  if (match) return match;
 
-/** The one look-up behind every way to replay. docs/replay.md states its rules. */
-export async function lookUp(collection: Collection, wanted: Wanted): Promise<Match | undefined> {
-  const found = await new Search(collection, wanted).byKey();
-  if (found) return found;
-  // Capturing masks secrets, but the page that is replayed sends them as they are.
+  // Secrets were masked when the page was captured, but the replayed page sends them unmasked.
   const masker = new Masker();
-  const { url, sent, kind = "page" } = wanted;
-  const masked = {
-    ...wanted,
-    url: masker.url(url),
-    sent: sent && { ...sent, body: fromByteString(masker.body(toByteString(sent.body), sent.type)) },
-  };
-  const search = new Search(collection, masked);
-  return (
-    (masker.masked.size > 0 ? await search.byKey() : undefined) ??
-    (kind === "page" ? undefined : search.loosely())
-  );
+  const maskedSearch = new CaptureSearch(view, maskQuery(query, masker));
+  const maskedMatch = masker.masked.size > 0 ? await maskedSearch.byKey() : undefined;
+  if (maskedMatch) return maskedMatch;
+
+  const { kind = "page" } = query;
+  return kind === "page" ? undefined : maskedSearch.loosely();
 }
 
-class Search {
-  readonly #collection: Collection;
-  readonly #wanted: Wanted;
+function maskQuery(query: LookupQuery, masker: Masker): LookupQuery {
+  const url = masker.url(query.url);
+  const { submission } = query;
+  if (!submission) return { ...query, url };
+  const body = fromByteString(masker.body(toByteString(submission.body), submission.type));
+  return { ...query, url, submission: { ...submission, body } };
+}
+
+function pathAndQueryOf(url: string): string {
+  return url.replace(/^[^/]*\/\/[^/?]*/, "");
+}
+
+/** A search among the captures for one request. */
+class CaptureSearch {
+  readonly #view: CollectionView;
+  readonly #query: LookupQuery;
   readonly #key: string;
-  readonly #hash: string | undefined;
-  /** Whether a capture with the same key but another body answers the request too. */
-  readonly #keyIsEnough: boolean;
+  /** The hash of the request's body. It is `undefined` for GET, as in a capture. */
+  readonly #requestHash: string | undefined;
+  /** Whether the key leaves out part of the request's body, so that only a capture with the same hash can answer. */
+  readonly #needsSameBody: boolean;
 
-  constructor(collection: Collection, wanted: Wanted) {
-    const { url, sent } = wanted;
-    this.#collection = collection;
-    this.#wanted = wanted;
-    const query = sent && requestQuery(sent.method, sent.type, sent.body);
-    this.#key = keyOf(withQuery(url, query));
-    this.#keyIsEnough = !sent || !query || isWhollyKeyed(sent, query);
-    this.#hash = sent && requestHash(sent.body);
+  constructor(view: CollectionView, query: LookupQuery) {
+    const { url, submission } = query;
+    this.#view = view;
+    this.#query = query;
+    const bodyQuery = submission && requestQuery(submission.method, submission.type, submission.body);
+    this.#key = keyOf(withQuery(url, bodyQuery));
+    this.#requestHash = submission && requestHash(submission.body);
+    this.#needsSameBody = submission && bodyQuery ? !isWhollyKeyed(submission, bodyQuery) : false;
   }
 
-  async byKey(): Promise<Match | undefined> {
-    const { url } = this.#wanted;
-    let deadEnd: Match | undefined;
-    for await (const memento of this.#opened(this.#ranked(url))) {
-      const how =
-        memento.capture.requestHash === this.#hash && sameUrl(memento.capture.url, url) ? "exact" : "key";
-      const outcome = memento.location === undefined ? "stays" : await this.#follow(memento);
-      if (outcome === "stays" || (outcome === "arrives" && how === "exact")) return { ...memento, how };
-      if (outcome === "returns" || (outcome === "dead-end" && how === "exact"))
-        deadEnd ??= { ...memento, how };
+  /** The best capture with the request's key. A redirect that leads back or nowhere is used only as a last resort. */
+  async byKey(): Promise<LookupMatch | undefined> {
+    const { url } = this.#query;
+    let lastResort: LookupMatch | undefined;
+    for await (const memento of this.#openUsable(this.#rankedFor(url))) {
+      const isExact = this.#isExact(memento.capture, url);
+      const match: LookupMatch = { ...memento, matchedBy: isExact ? "exact" : "key" };
+      if (memento.location === undefined) return match;
+      const outcome = await this.#redirectOutcome(memento.capture, memento.location);
+      if (outcome === "leaves" || (isExact && outcome === "reaches-content")) return match;
+      if (outcome === "returns" || (isExact && outcome === "dead-end")) lastResort ??= match;
     }
-    return deadEnd;
+    return lastResort;
   }
 
-  async loosely(): Promise<Match | undefined> {
-    const alike = await lookAlikes(this.#collection, this.#key, this.#wanted.kind === "media");
-    for await (const memento of this.#opened(alike.sort(byCloseness(this.#wanted.timestamp)))) {
-      // A redirect that only adds a cache-buster would come back here.
-      const path = (key: string): string => key.split("?", 1)[0]!;
-      if (!memento.location || path(keyOf(memento.location)) !== path(this.#key))
-        return { ...memento, how: "loose" };
+  /** The closest capture whose key differs only in cache-busters. */
+  async loosely(): Promise<LookupMatch | undefined> {
+    const { kind, timestamp } = this.#query;
+    const candidates = await looseMatches(this.#view, this.#key, kind === "media");
+    for await (const memento of this.#openUsable(candidates.sort(byCloseness(timestamp)))) {
+      // A redirect that only adds a cache-buster would lead back here.
+      const leadsBack = memento.location && withoutQuery(keyOf(memento.location)) === withoutQuery(this.#key);
+      if (!leadsBack) return { ...memento, matchedBy: "loose" };
     }
     return undefined;
   }
 
-  /** The key's captures by closeness: those of the exact URL and request body, and then the others. */
-  async *#ranked(url: string): AsyncGenerator<Capture, void> {
-    const others: Capture[] = [];
-    for await (const capture of nearest(this.#collection, this.#key, this.#wanted.timestamp)) {
-      if (capture.requestHash === this.#hash && sameUrl(capture.url, url)) yield capture;
-      else if (others.push(capture) >= MAX_CONSIDERED) break;
-    }
-    const pathOf = (text: string): string => text.replace(/^[^/]*\/\/[^/?]*/, "");
-    const rank = (capture: Capture): number =>
-      (capture.requestHash === this.#hash ? 0 : 2) + (pathOf(capture.url) === pathOf(url) ? 0 : 1);
-    yield* others.sort((a, b) => rank(a) - rank(b));
-  }
-
-  /** Those that have a body to give. One that is only a range of its file comes after any whole one. */
-  async *#opened(captures: AsyncIterable<Capture> | Iterable<Capture>): AsyncGenerator<Memento, void> {
-    let [partial, opened]: [Capture | undefined, number] = [undefined, 0];
-    for await (const capture of captures) {
-      if (!this.#keyIsEnough && capture.requestHash !== this.#hash) continue;
-      if (capture.status === 206) partial ??= capture;
-      if (capture.status === 206 || (capture.status === 304 && capture.mime !== "warc/revisit")) continue;
-      // Beside a range, a failed attempt is not the better capture.
-      if (partial && (capture.status ?? 200) >= 400) continue;
-      const memento = await openMemento(this.#collection, capture);
-      if (memento) yield memento;
-      if (++opened >= MAX_OPENED) break;
-    }
-    const memento = partial && (await openMemento(this.#collection, partial));
-    if (memento) yield memento;
+  #isExact(capture: Capture, url: string): boolean {
+    return capture.requestHash === this.#requestHash && isSameUrl(capture.url, url);
   }
 
   /**
-   * What becomes of a browser that is given this capture. Spellings of a URL share a key, so a redirect between them is
-   * served only if each step's own best capture leads on to content, with no URL met twice.
+   * The key's captures, the best first. Those of the exact URL and request body come first, then those with the same
+   * body, and within each group those with the same path. Closeness in time breaks ties.
    */
-  async #follow(start: Memento): Promise<"stays" | "returns" | "arrives" | "loops" | "dead-end"> {
-    if (keyOf(start.location!) !== this.#key) return (await this.#comesBack(start)) ? "returns" : "stays";
-    const visited = [start.capture.url];
-    for (let { location } = start; ;) {
-      if (location === undefined || keyOf(location) !== this.#key) return "arrives";
-      const target = location;
-      if (visited.some((url) => sameUrl(url, target))) return "loops";
+  async *#rankedFor(url: string): AsyncGenerator<Capture, void> {
+    const others: Capture[] = [];
+    for await (const capture of nearestCaptures(this.#view, this.#key, this.#query.timestamp)) {
+      if (this.#isExact(capture, url)) yield capture;
+      else others.push(capture);
+      if (others.length >= MAX_OTHER_SPELLINGS) break;
+    }
+    const path = pathAndQueryOf(url);
+    const bodyRank = (capture: Capture): number => (capture.requestHash === this.#requestHash ? 0 : 1);
+    const pathRank = (capture: Capture): number => (pathAndQueryOf(capture.url) === path ? 0 : 1);
+    yield* others.sort((a, b) => bodyRank(a) - bodyRank(b) || pathRank(a) - pathRank(b));
+  }
+
+  /** Opens the captures that have a body to send, in order. A 206 response comes after every whole one. */
+  async *#openUsable(captures: AsyncIterable<Capture> | Iterable<Capture>): AsyncGenerator<Memento, void> {
+    let firstPartial: Capture | undefined;
+    let opened = 0;
+    for await (const capture of captures) {
+      const { status = 200 } = capture;
+      if (this.#needsSameBody && capture.requestHash !== this.#requestHash) continue;
+      if (status === 304 && capture.mime !== REVISIT) continue;
+      if (status === 206) {
+        firstPartial ??= capture;
+        continue;
+      }
+      // A range of the file is better than an error response that ranks below it.
+      if (firstPartial && status >= 400) continue;
+      const memento = await openMemento(this.#view, capture);
+      if (memento) yield memento;
+      opened++;
+      if (opened >= MAX_OPENED) break;
+    }
+    const partial = firstPartial && (await openMemento(this.#view, firstPartial));
+    if (partial) yield partial;
+  }
+
+  /**
+   * Spellings of a URL share a key, so a redirect from one to another could be served again and again. This follows
+   * each step's own best capture, as a browser would, to see whether it ends.
+   */
+  async #redirectOutcome(redirect: Capture, firstTarget: string): Promise<RedirectOutcome> {
+    if (keyOf(firstTarget) !== this.#key)
+      return (await this.#leadsBackTo(redirect.url, firstTarget)) ? "returns" : "leaves";
+    const visited = [redirect.url];
+    let target = firstTarget;
+    for (;;) {
+      if (visited.some((url) => isSameUrl(url, target))) return "loops";
       visited.push(target);
-      const next = (await this.#opened(this.#ranked(target)).next()).value;
-      if (!next || !sameUrl(next.capture.url, target)) return "dead-end";
-      ({ location } = next);
+      const { value: best } = await this.#openUsable(this.#rankedFor(target)).next();
+      if (!best || !isSameUrl(best.capture.url, target)) return "dead-end";
+      if (best.location === undefined || keyOf(best.location) !== this.#key) return "reaches-content";
+      target = best.location;
     }
   }
 
-  /** Whether a redirect leads by other pages to where it began, as one does that sets a cookie. Another capture has the page. */
-  async #comesBack({ capture, location: first }: Memento): Promise<boolean> {
-    let location = this.#wanted.sent ? undefined : first;
-    for (let hops = 0; location !== undefined && hops < MAX_HOPS; hops++) {
-      if (sameUrl(location, capture.url)) return true;
-      const next = new Search(this.#collection, { url: location, timestamp: this.#wanted.timestamp });
-      const best = (await next.#ranked(location).next()).value;
-      const mayRedirect = best && (best.status ?? 300) >= 300 && (best.status ?? 300) < 400;
-      location = mayRedirect
-        ? (await openMemento(this.#collection, best).catch(() => undefined))?.location
-        : undefined;
+  /**
+   * Whether redirects lead from `firstTarget` back to `url`. A site does that to set a cookie, and then another capture
+   * of the URL has the page. After a POST the browser comes back with a GET, which is a different request.
+   */
+  async #leadsBackTo(url: string, firstTarget: string): Promise<boolean> {
+    if (this.#query.submission) return false;
+    let target: string | undefined = firstTarget;
+    for (let redirects = 0; target !== undefined && redirects < MAX_REDIRECTS; redirects++) {
+      if (isSameUrl(target, url)) return true;
+      target = await this.#redirectTargetOf(target);
     }
     return false;
+  }
+
+  /** Where the best capture of a URL redirects to, if it is a redirect. */
+  async #redirectTargetOf(url: string): Promise<string | undefined> {
+    const search = new CaptureSearch(this.#view, { url, timestamp: this.#query.timestamp });
+    const { value: best } = await search.#rankedFor(url).next();
+    if (!best || (best.status !== undefined && !isRedirectStatus(best.status))) return undefined;
+    const memento = await openMemento(this.#view, best).catch(() => undefined);
+    return memento?.location;
   }
 }

@@ -1,41 +1,45 @@
+// Orders the captures of a key by their distance from a time.
 import { type Capture, keySpan } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
+import type { CollectionView } from "../../store/view.js";
 import { timeOf } from "../../warc/date.js";
 
-/** Most URLs have no more captures than this, and then one query finds them all. */
-const FEW = 12;
+/** Most URLs have no more captures than this, so one query usually finds them all. */
+const FIRST_PAGE_SIZE = 12;
 
-/** Sorts by distance from a time. Of a failed attempt and its retry in one second, the retry comes first. */
+/** A comparator that puts the capture closest to a time first. At equal distance, a success comes before an error. */
 export function byCloseness(timestamp: string): (a: Capture, b: Capture) => number {
   const time = timeOf(timestamp);
   const distance = (capture: Capture): number => Math.abs(timeOf(capture.timestamp) - time);
-  const failed = ({ status = 200 }: Capture): number => (status >= 400 ? 1 : 0);
-  return (a, b) => distance(a) - distance(b) || failed(a) - failed(b);
+  const errorRank = ({ status = 200 }: Capture): number => (status >= 400 ? 1 : 0);
+  return (a, b) => distance(a) - distance(b) || errorRank(a) - errorRank(b);
 }
 
-/** A key's captures, the closest to a time first. It reads no more of them than are taken. */
-export async function* nearest(
-  collection: Collection,
+/** The captures of a key, the closest to a time first. It reads the index only as far as the caller iterates. */
+export async function* nearestCaptures(
+  view: CollectionView,
   key: string,
   timestamp: string,
 ): AsyncGenerator<Capture, void> {
-  const order = byCloseness(timestamp);
-  const few = await collection.index.page({ ...keySpan(key), limit: FEW + 1 });
-  if (few.length <= FEW) return yield* few.sort(order);
+  const compare = byCloseness(timestamp);
+  const firstPage = await view.page({ ...keySpan(key), limit: FIRST_PAGE_SIZE + 1 });
+  if (firstPage.length <= FIRST_PAGE_SIZE) {
+    yield* firstPage.sort(compare);
+    return;
+  }
 
-  const sides = [
-    collection.pages({ ...keySpan(key, undefined, timestamp), reverse: true }, FEW),
-    collection.pages(keySpan(key, String(Number(timestamp) + 1).padStart(14, "0")), FEW),
-  ].map((pages) => ({ pages, held: [] as Capture[] }));
+  // Read backwards and forwards from the time, and merge the two directions.
+  const afterTimestamp = String(Number(timestamp) + 1).padStart(14, "0");
+  const earlierPages = view.pages({ ...keySpan(key, undefined, timestamp), reverse: true }, FIRST_PAGE_SIZE);
+  const laterPages = view.pages(keySpan(key, afterTimestamp), FIRST_PAGE_SIZE);
+  const nextPageOf = async (pages: typeof laterPages): Promise<Capture[]> =>
+    (await pages.next()).value?.sort(compare) ?? [];
+  let earlier: Capture[] = [];
+  let later: Capture[] = [];
   for (;;) {
-    for (const side of sides)
-      if (side.held.length === 0) side.held = (await side.pages.next()).value?.sort(order) ?? [];
-    const earlier = sides[0]!.held;
-    const later = sides[1]!.held;
-    const next = (
-      later.length === 0 || (earlier.length > 0 && order(earlier[0]!, later[0]!) <= 0) ? earlier : later
-    ).shift();
-    if (!next) return undefined;
-    yield next;
+    if (earlier.length === 0) earlier = await nextPageOf(earlierPages);
+    if (later.length === 0) later = await nextPageOf(laterPages);
+    if (earlier.length === 0 && later.length === 0) return;
+    const isEarlierNext = later.length === 0 || (earlier.length > 0 && compare(earlier[0]!, later[0]!) <= 0);
+    yield isEarlierNext ? earlier.shift()! : later.shift()!;
   }
 }

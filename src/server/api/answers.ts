@@ -1,9 +1,12 @@
-// What the JSON API answers, as docs/api.md describes it. The browser's code uses these types too.
+// The answers of the JSON API, which docs/api.md describes. The browser's code uses these types too.
 import type { Drawing } from "../../analysis/graph/drawing.js";
-import type { ListedPage, SearchResults } from "../../store/text/results.js";
 import type { Need } from "../../replay/need.js";
+import type { Coverage, PageList, SearchResults } from "../../store/text/results.js";
 
-export interface Summary {
+export type { Coverage };
+
+/** The size of a collection, and the timestamps of its earliest and latest capture. */
+export interface SummaryItem {
   readonly name: string;
   readonly files: number;
   readonly size: number;
@@ -12,15 +15,17 @@ export interface Summary {
   readonly last?: string | undefined;
 }
 
+/** As much of a capture as is needed to link to it. */
 export interface CaptureLink {
-  /** Names this one capture in other calls. */
+  /** Identifies this capture in other calls. */
   readonly id: string;
   readonly url: string;
   readonly timestamp: string;
-  /** Whether `/NAME/TIMESTAMP/URL` shows it. That is not so for the answer to a POST, among others. */
+  /** Whether `/NAME/TIMESTAMP/URL` replays this capture. It does not for the response to a POST, for example. */
   readonly hasLink: boolean;
 }
 
+/** A capture, with the fields of its index row. */
 export interface CaptureItem extends CaptureLink {
   readonly mime?: string | undefined;
   readonly status?: number | undefined;
@@ -30,38 +35,45 @@ export interface CaptureItem extends CaptureLink {
   readonly length: number;
 }
 
+/** A capture in the history of a URL. */
 export interface HistoryItem extends CaptureItem {
+  /** How its payload compares with that of the capture `previous`. */
   readonly change: "first" | "changed" | "same";
-  /** The id of the capture that it is compared with. */
+  /** The id of the earlier capture that it is compared with. */
   readonly previous?: string | undefined;
 }
 
+/** A day, host, media type or status, and the number of captures that have it. */
 export type Count = [value: string, count: number];
+
+/** A WARC or HTTP header field. */
 export type Field = [name: string, value: string];
 
-/** How many of the collection's files the text index has. */
-export interface Coverage {
-  readonly indexed: number;
-  readonly files: number;
-}
-
+/** The result of checking one of a record's digests. */
 export interface DigestCheck {
   readonly of: "block" | "payload";
+  /** The digest that the record states. */
   readonly stated?: string | undefined;
   readonly verdict: "matches" | "differs" | "unchecked";
   readonly detail?: string | undefined;
 }
 
-/** Lines that both texts have, or only one. A changed line comes in pieces, of which every second one differs. */
+/** A run of lines in a diff, which both texts have or only one of them. */
 export interface Change {
   readonly kind: "same" | "removed" | "added";
+  /** The text of the lines. The parts at odd indexes are the words that changed. */
   readonly parts: string[];
 }
 
+/** The start of a payload. It is `absent` for a revisit whose original is not in the collection. */
+export type PayloadPreview =
+  { kind: "image" | "empty" | "absent" } | { kind: "text" | "hex" | "error"; text: string; isCut: boolean };
+
+/** The answer of each call, by the call's name. */
 export interface Answers {
-  collections: { collections: (Summary | { readonly name: string; readonly error: string })[] };
-  summary: Summary & Record<"days" | "hosts" | "mimes" | "statuses", Count[]>;
-  pages: { pages: ListedPage[]; next?: string | undefined; coverage: Coverage };
+  collections: { collections: (SummaryItem | { readonly name: string; readonly error: string })[] };
+  summary: SummaryItem & Record<"days" | "hosts" | "mimes" | "statuses", Count[]>;
+  pages: PageList & { coverage: Coverage };
   resolve: { kind: "history" | "captures" | "text"; url?: string };
   captures: { captures: CaptureItem[]; next?: string | undefined };
   history: { captures: HistoryItem[]; next?: string | undefined; similar: CaptureLink[] };
@@ -71,12 +83,10 @@ export interface Answers {
     capture: CaptureItem;
     warc: { line: string; fields: Field[] };
     http?: { line: string; fields: Field[] } | undefined;
-    /** Where a revisit's payload is. */
+    /** For a revisit, the capture that holds its payload. */
     original?: CaptureItem | undefined;
     type?: string | undefined;
-    preview:
-      | { kind: "image" | "empty" | "absent" }
-      | { kind: "text" | "hex" | "error"; text: string; isCut: boolean };
+    preview: PayloadPreview;
   };
   digests: { checks: DigestCheck[] };
   needs: { needs: Need[]; isCut: boolean };

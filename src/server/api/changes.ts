@@ -1,43 +1,65 @@
+// Marks which captures in a URL's history differ from the capture before them.
+import { isRedirectStatus, openMemento } from "../../replay/lookup/memento.js";
 import { type Capture, digestText, REVISIT } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
-import { openMemento } from "../../replay/lookup/memento.js";
+import type { CollectionView } from "../../store/view.js";
 import { digestOfView, payloadView } from "../../warc/hashing.js";
 import type { HistoryItem } from "./answers.js";
-import { itemOf } from "./call.js";
+import { idOf, itemOf } from "./ids.js";
 
-/** Digests of two algorithms cannot be compared. One call hashes so many payloads anew. */
-const MAX_HASHED = 50;
-const algorithmOf = ({ digest = "" }: Capture): string => /^[^:]*(?=:)/.exec(digest)?.[0] ?? "sha1";
+/** Digests of different algorithms cannot be compared, so one payload is hashed again. One call hashes this many. */
+const MAX_REHASHED = 50;
 
-async function digestIn(
-  collection: Collection,
+/** The index has SHA-1 digests bare, and others as `ALGORITHM:HEX`. */
+function algorithmOf({ digest = "" }: Capture): string {
+  return digest.includes(":") ? digest.slice(0, digest.indexOf(":")) : "sha1";
+}
+
+async function rehash(
+  view: CollectionView,
   capture: Capture,
   algorithm: string,
 ): Promise<string | undefined> {
-  const holder = (await openMemento(collection, capture))?.holder;
-  return holder && digestText(await digestOfView(holder.parts, payloadView(holder), algorithm));
+  const memento = await openMemento(view, capture);
+  if (!memento) return undefined;
+  const record = memento.payloadRecord;
+  return digestText(await digestOfView(record.parts, payloadView(record), algorithm));
 }
 
-/** Compares each of a key's captures with the one before it. Redirects between its spellings are compared among themselves. */
+/** Whether a capture only says that the resource has not changed. */
+function isNotModified({ status, mime, digest }: Capture): boolean {
+  return status === 304 || (mime === REVISIT && digest === undefined);
+}
+
+/** Captures are compared within a series. The redirects of each spelling of the URL are one, and the rest another. */
+function seriesOf({ status = 200, url }: Capture): string {
+  return isRedirectStatus(status) && status !== 304 ? `redirects of ${url}` : "content";
+}
+
+/** Compares each of a key's captures, which are in order of time, with the previous capture of its series. */
 export async function withChanges(
-  collection: Collection,
+  view: CollectionView,
   captures: readonly Capture[],
 ): Promise<HistoryItem[]> {
-  const latest = new Map<string, Capture>();
+  let rehashed = 0;
+  async function changeOf(capture: Capture, previous: Capture | undefined): Promise<HistoryItem["change"]> {
+    if (!previous) return "first";
+    if (isNotModified(capture)) return "same";
+    let { digest } = capture;
+    if (algorithmOf(previous) !== algorithmOf(capture) && rehashed < MAX_REHASHED) {
+      rehashed++;
+      digest = await rehash(view, capture, algorithmOf(previous)).catch(() => undefined);
+    }
+    return digest === previous.digest ? "same" : "changed";
+  }
+
+  const latestInSeries = new Map<string, Capture>();
   const items: HistoryItem[] = [];
-  let hashed = 0;
   for (const capture of captures) {
-    const { status = 200, mime, url } = capture;
-    const kind = status >= 300 && status < 400 && status !== 304 ? url : "";
-    const before = latest.get(kind);
-    const isUnmodified = status === 304 || (mime === REVISIT && capture.digest === undefined);
-    const digest =
-      before && !isUnmodified && algorithmOf(before) !== algorithmOf(capture) && hashed++ < MAX_HASHED
-        ? await digestIn(collection, capture, algorithmOf(before)).catch(() => undefined)
-        : capture.digest;
-    const change = !before ? "first" : isUnmodified || before.digest === digest ? "same" : "changed";
-    items.push({ ...itemOf(capture), change, previous: before && itemOf(before).id });
-    if (!isUnmodified) latest.set(kind, capture);
+    const series = seriesOf(capture);
+    const previous = latestInSeries.get(series);
+    const change = await changeOf(capture, previous);
+    items.push({ ...itemOf(capture), change, previous: previous && idOf(previous) });
+    if (!isNotModified(capture)) latestInSeries.set(series, capture);
   }
   return items;
 }

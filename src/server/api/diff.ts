@@ -1,66 +1,84 @@
-import { diffArrays, diffWordsWithSpace } from "diff";
+// Compares the text of two payloads, line by line and then word by word.
+import { type ChangeObject, diffArrays, diffWordsWithSpace } from "diff";
+import { readableText } from "../../content/payload.js";
 import { looksLikeText } from "../../message/bytes.js";
 import { decodeText } from "../../message/charset.js";
-import { MediaType } from "../../message/media-type.js";
 import { OptionError } from "../../message/error.js";
-import { readableText } from "../../content/payload.js";
-import type { Change } from "./answers.js";
+import { MediaType } from "../../message/media-type.js";
+import type { Answers, Change } from "./answers.js";
 
-export interface Side {
+/** A decoded payload, in a form that can be passed to another thread. */
+export interface DiffInput {
   readonly url: string;
-  readonly type: string | undefined;
+  readonly contentType: string | undefined;
   readonly bytes: Uint8Array;
 }
 
-/** The time to find the fewest changes grows with the square of their number. Beyond these, whole stretches count as changed. */
+// The time to find a minimal diff grows with the square of its number of edits. Beyond these limits, the whole text or
+// the whole run of lines counts as replaced.
 const MAX_LINE_EDITS = 1500;
 const MAX_WORD_EDITS = 200;
-const MAX_REFINED = 300;
+/** Changed words are marked in this many runs of lines, counted from the start. */
+const MAX_RUNS_WITH_WORDS = 300;
+/** Words are marked only if at least this share of the shorter run is unchanged. */
+const MIN_UNCHANGED_SHARE = 0.3;
 
-function linesOf({ url, type: stated, bytes }: Side, isSource: boolean): string[] {
-  const type = MediaType.parse(stated);
+function linesOf({ url, contentType, bytes }: DiffInput, comparesSource: boolean): string[] {
+  const type = MediaType.parse(contentType);
   if (bytes.length > 0 && !looksLikeText(bytes) && !type?.essence.startsWith("text/"))
     throw new OptionError("only captures of text can be compared");
-  const page = isSource ? undefined : readableText(url, type, bytes);
-  return (page ? [page.title, page.text].filter(Boolean).join("\n") : decodeText(bytes, type)).split(/\r?\n/);
+  const page = comparesSource ? undefined : readableText(url, type, bytes);
+  const text = page ? [page.title, page.text].filter(Boolean).join("\n") : decodeText(bytes, type);
+  return text.split(/\r?\n/);
 }
 
-/** A stretch that was replaced by another, with the words that differ marked if most of it stayed. */
-function refined(before: string, after: string): Change[] | undefined {
-  const words = diffWordsWithSpace(before, after, { maxEditLength: MAX_WORD_EDITS });
-  const kept =
-    words?.reduce((sum, word) => sum + (word.added || word.removed ? 0 : word.value.trim().length), 0) ?? 0;
-  if (!words || kept < 0.3 * Math.min(before.length, after.length)) return undefined;
-  return (["removed", "added"] as const).map((kind) => {
-    const parts = [""];
-    for (const word of words) {
-      if (word[kind === "added" ? "removed" : "added"]) continue;
-      if (word[kind] === (parts.length % 2 === 1)) parts.push(word.value);
-      else parts[parts.length - 1] += word.value;
-    }
-    return { kind, parts };
-  });
+function kindOf({ added, removed }: ChangeObject<unknown>): Change["kind"] {
+  if (added) return "added";
+  return removed ? "removed" : "same";
 }
 
-export function diffCaptures(a: Side, b: Side, isSource: boolean): { changes: Change[]; isCoarse: boolean } {
-  const before = linesOf(a, isSource);
-  const after = linesOf(b, isSource);
-  const found = diffArrays(before, after, { maxEditLength: MAX_LINE_EDITS });
-  const stretches = (
-    found ?? [
-      { value: before, added: false, removed: true },
-      { value: after, added: true, removed: false },
-    ]
-  ).map(({ value, added, removed }): Change => ({
-    kind: added ? "added" : removed ? "removed" : "same",
-    parts: [value.join("\n")],
-  }));
-  for (let at = 0; at < Math.min(MAX_REFINED, stretches.length - 1); at++) {
-    const one = stretches[at]!;
-    const next = stretches[at + 1]!;
-    const pair =
-      found && one.kind === "removed" && next.kind === "added" && refined(one.parts[0]!, next.parts[0]!);
-    if (pair) stretches.splice(at, 2, ...pair);
+/** One side of a word diff, as parts that alternate between unchanged and changed text. */
+function sideOf(words: readonly ChangeObject<string>[], kind: "removed" | "added"): Change {
+  const parts = [""];
+  for (const word of words) {
+    const isChanged = kindOf(word) === kind;
+    if (!isChanged && kindOf(word) !== "same") continue;
+    const isLastPartChanged = parts.length % 2 === 0;
+    if (isChanged === isLastPartChanged) parts[parts.length - 1] += word.value;
+    else parts.push(word.value);
   }
-  return { changes: stretches, isCoarse: !found };
+  return { kind, parts };
+}
+
+/** A run of lines and its replacement, with the changed words marked. `undefined` if they have too little in common. */
+function withMarkedWords(before: string, after: string): Change[] | undefined {
+  const words = diffWordsWithSpace(before, after, { maxEditLength: MAX_WORD_EDITS });
+  if (!words) return undefined;
+  const unchanged = words.filter((word) => kindOf(word) === "same");
+  const unchangedLength = unchanged.reduce((sum, word) => sum + word.value.trim().length, 0);
+  if (unchangedLength < MIN_UNCHANGED_SHARE * Math.min(before.length, after.length)) return undefined;
+  return [sideOf(words, "removed"), sideOf(words, "added")];
+}
+
+/** Compares the readable text of two payloads, or their source if `comparesSource` is set. */
+export function diffTexts(
+  a: DiffInput,
+  b: DiffInput,
+  comparesSource: boolean,
+): Pick<Answers["diff"], "changes" | "isCoarse"> {
+  const before = linesOf(a, comparesSource);
+  const after = linesOf(b, comparesSource);
+  const changeOf = (kind: Change["kind"], lines: string[]): Change => ({ kind, parts: [lines.join("\n")] });
+  const runs = diffArrays(before, after, { maxEditLength: MAX_LINE_EDITS });
+  if (!runs) return { changes: [changeOf("removed", before), changeOf("added", after)], isCoarse: true };
+
+  const changes = runs.map((run) => changeOf(kindOf(run), run.value));
+  for (let i = 0; i < Math.min(MAX_RUNS_WITH_WORDS, changes.length - 1); i++) {
+    const current = changes[i]!;
+    const next = changes[i + 1]!;
+    if (current.kind !== "removed" || next.kind !== "added") continue;
+    const marked = withMarkedWords(current.parts[0]!, next.parts[0]!);
+    if (marked) changes.splice(i, 2, ...marked);
+  }
+  return { changes, isCoarse: false };
 }

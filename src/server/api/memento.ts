@@ -1,63 +1,79 @@
-// RFC 7089. `base` is a collection's address, with its final slash.
-import { type Capture, keyOf, keySpan } from "../../store/capture.js";
-import type { Collection } from "../../store/collection.js";
-import { type Exchange, headerSafe, redirect, replyStream } from "../../replay/http.js";
-import { matchFor, NotArchived } from "../../replay/serving.js";
+// The TimeGate and the TimeMaps of the Memento protocol (RFC 7089).
+import { redirect, replyStream } from "../../replay/http.js";
+import {
+  linkHeaderOf,
+  mementoLink,
+  originalLink,
+  timeGateLink,
+  timeMapLink,
+} from "../../replay/memento-links.js";
+import { findMatch, NotArchivedError } from "../../replay/request.js";
 import { acceptedTime, END_OF_TIME, httpDate } from "../../replay/time.js";
+import { archivedUrl, archivedUrlWithLikelyScheme } from "../../replay/urls.js";
+import { type Capture, keyOf, keySpan } from "../../store/capture.js";
+import type { CollectionContext } from "../context.js";
+import { sendPywbCdx } from "./cdx-pywb.js";
 
-const link = (url: string, attributes: string): string => `<${headerSafe(url)}>; ${attributes}`;
-const LINK_FORMAT = 'type="application/link-format"';
-
-function mementoLink(base: string, { timestamp, url }: Capture, rel = "memento"): string {
-  return link(`${base}${timestamp}/${url}`, `rel="${rel}"; datetime="${httpDate(timestamp)}"`);
+function collectionUrlOf({ server, exchange, view }: CollectionContext): string {
+  return `${server.hostNames.originsOf(exchange.request).management}/${view.name}/`;
 }
 
-export function mementoLinks(base: string, capture: Capture): string {
-  const { url } = capture;
-  // Clients refuse a head of many kilobytes.
-  if (url.length > 2000) return link(url, 'rel="original"');
-  const timeMap = link(`${base}timemap/link/${url}`, `rel="timemap"; ${LINK_FORMAT}`);
-  return [
-    link(url, 'rel="original"'),
-    link(base + url, 'rel="timegate"'),
-    timeMap,
-    mementoLink(base, capture),
-  ].join(", ");
-}
-
-export async function answerTimeGate(
-  exchange: Exchange,
-  collection: Collection,
-  url: string,
-  base: string,
-): Promise<void> {
+/** Redirects to the capture that is closest to the request's `Accept-Datetime`, or else to the latest. */
+export async function timeGate(context: CollectionContext): Promise<void> {
+  const { exchange, view, path } = context;
   exchange.policy = [...exchange.policy, "Vary", "accept-datetime"];
   const timestamp = acceptedTime(exchange) ?? END_OF_TIME;
-  const { capture } = await matchFor(exchange, { collection, url, timestamp, destination: undefined });
-  redirect(exchange, `${base}${capture.timestamp}/${capture.url}`, ["Link", mementoLinks(base, capture)]);
+  const url = await archivedUrlWithLikelyScheme(view, path.url!, timestamp);
+  const { capture } = await findMatch(exchange, { view, url, timestamp, destination: undefined });
+  const collectionUrl = collectionUrlOf(context);
+  const headers = ["Link", linkHeaderOf(collectionUrl, capture)];
+  redirect(exchange, `${collectionUrl}${capture.timestamp}/${capture.url}`, headers);
 }
 
-export async function answerTimeMap(
-  exchange: Exchange,
-  collection: Collection,
-  url: string,
-  base: string,
-): Promise<void> {
+function isSameRecord(a: Capture, b: Capture): boolean {
+  return a.file === b.file && a.offset === b.offset;
+}
+
+function relationOf(capture: Capture, first: Capture, last: Capture): string {
+  return `${isSameRecord(capture, first) ? "first " : ""}${isSameRecord(capture, last) ? "last " : ""}memento`;
+}
+
+/** Lists every capture of a URL, in the link format of RFC 6690. */
+export async function linkTimeMap(context: CollectionContext): Promise<void> {
+  const { exchange, view, path } = context;
+  const url = archivedUrl(path.url!);
   const span = keySpan(keyOf(url));
-  const [[first], [last]] = (await Promise.all(
-    [false, true].map((reverse) => collection.index.page({ ...span, reverse, limit: 1 })),
-  )) as [Capture[], Capture[]];
-  if (!first || !last) throw new NotArchived({ collection, url });
-  const isSame = (a: Capture, b: Capture): boolean => a.file === b.file && a.offset === b.offset;
-  const relOf = (capture: Capture): string =>
-    `${isSame(capture, first) ? "first " : ""}${isSame(capture, last) ? "last " : ""}memento`;
+  const [first] = await view.page({ ...span, limit: 1 });
+  const [last] = await view.page({ ...span, limit: 1, reverse: true });
+  if (!first || !last) throw new NotArchivedError(view, url);
+
+  const collectionUrl = collectionUrlOf(context);
   const period = `from="${httpDate(first.timestamp)}"; until="${httpDate(last.timestamp)}"`;
+  const selfLink = `${timeMapLink(collectionUrl, url, "self")}; ${period}`;
+  const linkTo = (capture: Capture): string =>
+    mementoLink(collectionUrl, capture, relationOf(capture, first, last));
   async function* links(): AsyncGenerator<string, void> {
-    const self = link(`${base}timemap/link/${url}`, `rel="self"; ${LINK_FORMAT}; ${period}`);
-    yield [link(url, 'rel="original"'), self, link(base + url, 'rel="timegate"')].join(",\n");
-    for await (const page of collection.pages(span))
-      yield page.map((capture) => `,\n${mementoLink(base, capture, relOf(capture))}`).join("");
+    yield [originalLink(url), selfLink, timeGateLink(collectionUrl, url)].join(",\n");
+    for await (const page of view.pages(span)) yield page.map((capture) => `,\n${linkTo(capture)}`).join("");
     yield "\n";
   }
   await replyStream(exchange, "application/link-format", links());
+}
+
+function sendCdxTimeMap({ exchange, view, path }: CollectionContext, output: "json" | "cdxj"): Promise<void> {
+  return sendPywbCdx(
+    exchange,
+    view,
+    new URLSearchParams({ url: archivedUrl(path.url!), output, matchType: "exact" }),
+  );
+}
+
+/** Lists every capture of a URL as lines of JSON, as pywb does. */
+export function jsonTimeMap(context: CollectionContext): Promise<void> {
+  return sendCdxTimeMap(context, "json");
+}
+
+/** Lists every capture of a URL as lines of CDXJ, as pywb does. */
+export function cdxjTimeMap(context: CollectionContext): Promise<void> {
+  return sendCdxTimeMap(context, "cdxj");
 }

@@ -1,74 +1,72 @@
-// The calls that the text index answers.
+// The API calls that the text index answers.
+import { byCloseness } from "../../replay/lookup/nearest.js";
+import { isHttpUrl } from "../../replay/urls.js";
 import { keyOf, keySpan } from "../../store/capture.js";
 import type { SearchOptions, TextCapture } from "../../store/text/results.js";
-import { byCloseness } from "../../replay/lookup/nearest.js";
-import type { Answers, CaptureLink, Coverage } from "./answers.js";
-import { type Call, token } from "./call.js";
-import { storeTasks } from "../../store/tasks.js";
+import type { CollectionView } from "../../store/view.js";
+import type { CollectionContext } from "../context.js";
+import type { QueryParameters } from "../query.js";
+import type { Answers, CaptureLink } from "./answers.js";
+import { idOf } from "./ids.js";
 
-async function textIndex({ collection, workers }: Call): Promise<[path: string | undefined, Coverage]> {
-  const path = await collection.textPath();
-  const indexed = path === undefined ? 0 : await workers.run(storeTasks.textFiles, path);
-  return [indexed > 0 ? path : undefined, { indexed, files: (await collection.index.files()).length }];
+/** How many captures of one key in one second are examined to see which of them a permanent link replays. */
+const MAX_IN_SAME_SECOND = 10;
+
+export function searchFiltersOf(query: QueryParameters): SearchOptions {
+  return { host: query.optional("host"), ...query.period() };
 }
 
-export function searchFilters(call: Call): SearchOptions {
-  return { host: call.optional("host"), ...call.period };
-}
-
-/** A permanent link leads to the first capture of a GET in its second. */
-async function linkTo({ collection }: Call, capture: TextCapture): Promise<CaptureLink> {
+/** A permanent link replays only one capture of a GET request in each second, so the others have no link. */
+async function linkTo(view: CollectionView, capture: TextCapture): Promise<CaptureLink> {
   const { url, timestamp, file, offset } = capture;
-  const rivals = await collection.index.page({ ...keySpan(keyOf(url), timestamp, timestamp), limit: 10 });
-  const first = rivals.sort(byCloseness(timestamp)).find((one) => one.url === url);
-  return {
-    id: token(url, capture),
-    url,
-    timestamp,
-    hasLink: /^https?:/i.test(url) && first?.file === file && first.offset === offset,
-  };
+  const inSameSecond = await view.page({
+    ...keySpan(keyOf(url), timestamp, timestamp),
+    limit: MAX_IN_SAME_SECOND,
+  });
+  const replayed = inSameSecond.sort(byCloseness(timestamp)).find((candidate) => candidate.url === url);
+  const hasLink = isHttpUrl(url) && replayed?.file === file && replayed.offset === offset;
+  return { id: idOf(capture), url, timestamp, hasLink };
 }
 
-export async function search(call: Call): Promise<Answers["search"]> {
+export async function search({ view, query, server }: CollectionContext): Promise<Answers["search"]> {
   const options = {
-    ...searchFilters(call),
-    limit: call.count("limit", 20, 100),
-    offset: call.count("offset", 0, 1_000_000),
+    ...searchFiltersOf(query),
+    limit: query.wholeNumber("limit", { min: 1, max: 100, default: 20 }),
+    offset: query.wholeNumber("offset", { min: 0, max: 1_000_000, default: 0 }),
   };
-  const words = call.required("q");
-  const [path, coverage] = await textIndex(call);
-  const { total, hits } = path
-    ? await call.workers.run(storeTasks.search, path, words, options)
-    : { total: 0, hits: [] };
-  const linked = hits.map(async (hit) => ({
+  const words = query.required("q");
+  const textIndex = await view.textIndex(server.threads);
+  const { total, hits } = await textIndex.search(words, options);
+  const hitsWithLinks = hits.map(async (hit) => ({
     ...hit,
-    captures: await Promise.all(hit.captures.map((one) => linkTo(call, one))),
+    captures: await Promise.all(hit.captures.map((capture) => linkTo(view, capture))),
   }));
-  return { total, hits: await Promise.all(linked), coverage };
+  return { total, hits: await Promise.all(hitsWithLinks), coverage: textIndex.coverage };
 }
 
-export async function pages(call: Call): Promise<Answers["pages"]> {
-  const after = call.optional("after") ?? "";
-  const limit = call.count("limit", 24, 1000);
-  const [path, coverage] = await textIndex(call);
-  return {
-    ...(path ? await call.workers.run(storeTasks.pages, path, after, limit) : { pages: [] }),
-    coverage,
-  };
+export async function pages({ view, query, server }: CollectionContext): Promise<Answers["pages"]> {
+  const limit = query.wholeNumber("limit", { min: 1, max: 1000, default: 24 });
+  const textIndex = await view.textIndex(server.threads);
+  const list = await textIndex.pages(query.optional("after") ?? "", limit);
+  return { ...list, coverage: textIndex.coverage };
 }
 
-export async function graph(call: Call): Promise<Answers["graph"]> {
-  const [path, coverage] = await textIndex(call);
-  const { total, hosts, edges } = path
-    ? await call.workers.run(storeTasks.hostLinks, path)
-    : { total: 0, hosts: [], edges: [] };
-  const counted = (count: number, noun: string): string =>
-    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  const nodes = hosts.map(({ name, pages: own, linkedFrom }) => ({
-    label: name,
-    rank: linkedFrom + Math.sqrt(own),
-    isFaint: own === 0,
-    facts: `${own > 0 ? counted(own, "captured page") : "No captured page"} · linked from ${counted(linkedFrom, "host")}`,
-  }));
-  return { nodes, edges, total, coverage };
+function countWithNoun(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The graph of links between hosts, ready to be drawn. */
+export async function graph({ view, server }: CollectionContext): Promise<Answers["graph"]> {
+  const textIndex = await view.textIndex(server.threads);
+  const { total, hosts, edges } = await textIndex.hostLinks();
+  const nodes = hosts.map((host) => {
+    const captured = host.pages > 0 ? countWithNoun(host.pages, "captured page") : "No captured page";
+    return {
+      label: host.name,
+      rank: host.linkedFrom + Math.sqrt(host.pages),
+      isFaint: host.pages === 0,
+      facts: `${captured} · linked from ${countWithNoun(host.linkedFrom, "host")}`,
+    };
+  });
+  return { nodes, edges, total, coverage: textIndex.coverage };
 }
