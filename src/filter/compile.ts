@@ -1,84 +1,101 @@
+// Compiles a parsed filter expression into a function that tests records.
 import type { RE2JS } from "re2js";
+import { type HttpMessage, HttpResponse } from "../http/message.js";
 import { messageOf } from "../message/error.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord } from "../warc/record.js";
 import { toRe2 } from "./java-pattern.js";
-import { type Comparison, FilterSyntaxError, parseFilter, type Predicate } from "./syntax.js";
+import { type Comparison, FilterSyntaxError, type Operator, parseFilter, type Predicate } from "./syntax.js";
 
-/** Tests a record. Call it while the record is the reader's current one. */
+/** A compiled filter, which says whether a record matches. Call it before the reader moves to the next record. */
 export type Filter = (record: BaseRecord) => boolean;
 
-interface Compiling {
+type FieldReader = (record: BaseRecord) => string;
+
+interface CompileSettings {
+  /** The whole expression, for error messages. */
   readonly expression: string;
-  readonly engine: () => typeof RE2JS;
-  readonly seesRevisits: boolean;
+  readonly loadRe2: () => typeof RE2JS;
+  readonly readsRevisitHttp: boolean;
 }
 
-/** Makes `compileFilter`. The regular expression engine is large, so it is asked for only when needed. */
+/**
+ * Makes the function `compileFilter`. The regular expression engine is large, so `loadRe2` is called only for an
+ * expression that needs it. With `readsRevisitHttp`, a revisit has a status and HTTP headers, unlike in jwarc.
+ */
 export function filterCompiler(
-  engine: () => typeof RE2JS,
-  seesRevisits = false,
+  loadRe2: () => typeof RE2JS,
+  readsRevisitHttp = false,
 ): (expression: string) => Filter {
-  return (expression) => {
-    const compile = (predicate: Predicate): Filter => {
-      if (predicate.kind === "comparison") return compare(predicate, { expression, engine, seesRevisits });
-      if (predicate.kind === "not") {
-        const operand = compile(predicate.operand);
-        return (record) => !operand(record);
-      }
-      const operands = predicate.operands.map(compile);
-      if (operands.length === 1) return operands[0]!;
-      if (predicate.kind === "all") return (record) => operands.every((operand) => operand(record));
-      return (record) => operands.some((operand) => operand(record));
-    };
-    return compile(parseFilter(expression));
+  return (expression) => compilePredicate(parseFilter(expression), { expression, loadRe2, readsRevisitHttp });
+}
+
+function compilePredicate(predicate: Predicate, settings: CompileSettings): Filter {
+  if (predicate.kind === "comparison") return compileComparison(predicate, settings);
+  if (predicate.kind === "not") {
+    const operand = compilePredicate(predicate.operand, settings);
+    return (record) => !operand(record);
+  }
+  const operands = predicate.operands.map((operand) => compilePredicate(operand, settings));
+  if (operands.length === 1) return operands[0]!;
+  if (predicate.kind === "all") return (record) => operands.every((operand) => operand(record));
+  return (record) => operands.some((operand) => operand(record));
+}
+
+function compileComparison(comparison: Comparison, settings: CompileSettings): Filter {
+  const { operator, value } = comparison;
+  const readField = fieldReader(comparison.field, settings.readsRevisitHttp);
+  if (typeof value === "bigint") return compileIntegerComparison(readField, operator, value);
+  if (operator === "==") return (record) => readField(record) === value;
+  if (operator === "!=") return (record) => readField(record) !== value;
+  try {
+    const pattern = settings.loadRe2().compile(toRe2(value));
+    const mustMatch = operator === "=~";
+    return (record) => pattern.matches(readField(record)) === mustMatch;
+  } catch (error) {
+    throw new FilterSyntaxError(settings.expression, comparison.valuePosition, messageOf(error));
+  }
+}
+
+function compileIntegerComparison(readField: FieldReader, operator: Operator, value: bigint): Filter {
+  const acceptsLess = operator === "<" || operator === "<=" || operator === "!=";
+  const acceptsGreater = operator === ">" || operator === ">=" || operator === "!=";
+  const acceptsEqual = operator === "==" || operator === "<=" || operator === ">=";
+  return (record) => {
+    const actual = toInt64(readField(record));
+    if (actual < value) return acceptsLess;
+    if (actual > value) return acceptsGreater;
+    return acceptsEqual;
   };
 }
 
-function compare(
-  { field, operator, value, at }: Comparison,
-  { expression, engine, seesRevisits }: Compiling,
-): Filter {
-  const read = accessor(field, seesRevisits);
-  if (typeof value === "bigint") {
-    // Which of less, equal and greater the operator accepts.
-    const less = operator.startsWith("<") || operator === "!=";
-    const greater = operator.startsWith(">") || operator === "!=";
-    const equal = operator.endsWith("=") && operator !== "!=";
-    return (record) => {
-      const number = toLong(read(record));
-      return number < value ? less : number > value ? greater : equal;
-    };
-  }
-  const wanted = operator.startsWith("=");
-  if (operator.endsWith("=")) return (record) => (read(record) === value) === wanted;
-  try {
-    const pattern = engine().compile(toRe2(value));
-    return (record) => pattern.matches(read(record)) === wanted;
-  } catch (error) {
-    throw new FilterSyntaxError(expression, at, messageOf(error));
-  }
-}
-
-/** As in jwarc, what is not a 64-bit integer counts as 0. */
-function toLong(text: string): bigint {
+/** As in jwarc, text that is not a 64-bit integer counts as 0. */
+function toInt64(text: string): bigint {
   const number = /^[+-]?\d{1,40}$/.test(text) ? BigInt(text) : 0n;
   return number === BigInt.asIntN(64, number) ? number : 0n;
 }
 
-/** Reads a field's first value. A missing one is the empty string. */
-function accessor(field: string, seesRevisits: boolean): (record: BaseRecord) => string {
-  if (field !== ":status" && !field.startsWith("http:")) return (record) => record.headers.first(field) ?? "";
-  const name = field.slice("http:".length);
-  return (record) => {
-    // jwarc looks into a block only if its Content-Type says which kind of message it is, and never into a revisit.
-    if (
-      !(record instanceof HttpRecord) ||
-      record.contentType?.parameters.get("msgtype")?.toLowerCase() !==
-        (seesRevisits && record.type === "revisit" ? "response" : record.type)
-    )
-      return "";
-    const http = record.tryHttp() as { status?: number; headers: BaseRecord["headers"] } | undefined;
-    return (field === ":status" ? http?.status?.toString() : http?.headers.first(name)) ?? "";
-  };
+const HTTP_FIELD_PREFIX = "http:";
+
+/** Makes a function that reads a field's first value. A missing field reads as the empty string. */
+function fieldReader(field: string, readsRevisitHttp: boolean): FieldReader {
+  if (field === ":status") {
+    return (record) => {
+      const message = declaredHttpMessage(record, readsRevisitHttp);
+      return message instanceof HttpResponse ? String(message.status) : "";
+    };
+  }
+  if (field.startsWith(HTTP_FIELD_PREFIX)) {
+    const name = field.slice(HTTP_FIELD_PREFIX.length);
+    return (record) => declaredHttpMessage(record, readsRevisitHttp)?.headers.first(name) ?? "";
+  }
+  return (record) => record.headers.first(field) ?? "";
+}
+
+/** jwarc parses a block only if the `msgtype` of its `Content-Type` is the record's type, and so never a revisit's. */
+function declaredHttpMessage(record: BaseRecord, readsRevisitHttp: boolean): HttpMessage | undefined {
+  if (!(record instanceof HttpRecord)) return undefined;
+  const declaredType = record.contentType?.parameters.get("msgtype")?.toLowerCase();
+  const expectedType = readsRevisitHttp && record.type === "revisit" ? "response" : record.type;
+  return declaredType === expectedType ? record.tryHttp() : undefined;
 }

@@ -1,11 +1,11 @@
+// Parses jwarc's filter language:
+//
+//   predicate  = unary { ("&&" | "||") unary }
+//   unary      = comparison | "(" predicate ")" | "!(" predicate ")"
+//   comparison = field ("==" | "!=") (string | integer)
+//              | field ("=~" | "!~") string
+//              | field ("<" | "<=" | ">" | ">=") integer
 import { countAsWarcsmithError, type WarcsmithError } from "../message/error.js";
-/*
- * jwarc's filter language:
- *
- *   predicate  = unary { ("&&" | "||") unary }
- *   unary      = comparison | "(" predicate ")" | "!(" predicate ")"
- *   comparison = field ("==" | "!=") (string | integer) | field ("=~" | "!~") string | field ("<" | "<=" | ">" | ">=") integer
- */
 
 export type Operator = "==" | "!=" | "=~" | "!~" | "<" | "<=" | ">" | ">=";
 
@@ -14,26 +14,33 @@ export interface Comparison {
   readonly field: string;
   readonly operator: Operator;
   readonly value: string | bigint;
-  /** Where the value starts in the expression. */
-  readonly at: number;
+  /** The index in the expression at which the value starts. */
+  readonly valuePosition: number;
 }
 
+/** The syntax tree of a filter. */
 export type Predicate =
   | Comparison
   | { readonly kind: "not"; readonly operand: Predicate }
   | { readonly kind: "all" | "any"; readonly operands: readonly Predicate[] };
 
-/** A filter that cannot be compiled. The message shows the place with a caret. */
+/** How many characters of the expression an error message shows on each side of the mistake. */
+const EXCERPT_RADIUS = 60;
+
+/**
+ * The error for a filter expression that cannot be compiled. Its message points at the mistake with a caret. It is
+ * both a `WarcsmithError` and a `SyntaxError`.
+ */
 export class FilterSyntaxError extends SyntaxError implements WarcsmithError {
   override readonly name = "FilterSyntaxError";
   readonly code = "invalid-filter";
-  /** The index in the expression. */
+  /** The index of the mistake in the expression. */
   readonly position: number;
 
   constructor(expression: string, position: number, reason: string) {
-    const from = Math.max(0, position - 60);
-    const shown = expression.slice(from, position + 60).replace(/\p{Cc}/gu, " ");
-    super(`${reason}\n  ${shown}\n  ${" ".repeat(position - from)}^`);
+    const excerptStart = Math.max(0, position - EXCERPT_RADIUS);
+    const excerpt = expression.slice(excerptStart, position + EXCERPT_RADIUS).replace(/\p{Cc}/gu, " ");
+    super(`${reason}\n  ${excerpt}\n  ${" ".repeat(position - excerptStart)}^`);
     this.position = position;
   }
 
@@ -43,34 +50,37 @@ export class FilterSyntaxError extends SyntaxError implements WarcsmithError {
 }
 
 const MAX_DEPTH = 200;
+const A_STRING = 'a string in straight double quotes (")';
 
-class Parser {
+/** A recursive-descent parser, with one method for each rule of the grammar. */
+class FilterParser {
   readonly #text: string;
-  #at = 0;
+  #position = 0;
 
   constructor(text: string) {
     this.#text = text;
   }
 
-  whole(): Predicate {
+  parse(): Predicate {
     const predicate = this.#predicate(0);
     if (this.#peek() === ")") this.#fail("this ) closes nothing");
     if (this.#peek() !== "") this.#fail("expected && or ||");
     return predicate;
   }
 
-  /** `a || b && c` means the same in jwarc as everywhere else, but `a && b || c` does not. */
+  /** `a || b && c` means the same in jwarc as in other languages. `a && b || c` does not, so it is refused. */
   #predicate(depth: number): Predicate {
-    const any = [this.#unary(depth)];
-    while (this.#take(/\|\|/y)) any.push(this.#unary(depth));
-    const all = [any.pop()!];
-    while (this.#take(/&&/y)) all.push(this.#unary(depth));
-    if (this.#text.startsWith("||", this.#at)) {
+    const alternatives = [this.#unary(depth)];
+    while (this.#take(/\|\|/y)) alternatives.push(this.#unary(depth));
+    // `&&` binds tighter, so the last alternative is its first operand.
+    const conjuncts = [alternatives.pop()!];
+    while (this.#take(/&&/y)) conjuncts.push(this.#unary(depth));
+    if (this.#text.startsWith("||", this.#position)) {
       this.#fail(
         "|| after && is ambiguous; add parentheses: (a && b) || c, or a && (b || c) as jwarc reads it",
       );
     }
-    return { kind: "any", operands: [...any, { kind: "all", operands: all }] };
+    return { kind: "any", operands: [...alternatives, { kind: "all", operands: conjuncts }] };
   }
 
   #unary(depth: number): Predicate {
@@ -78,59 +88,75 @@ class Parser {
     if (!opening) return this.#comparison();
     if (depth === MAX_DEPTH) this.#fail(`parentheses nest deeper than the limit of ${MAX_DEPTH}`);
     const operand = this.#predicate(depth + 1);
-    if (!this.#take(/\)/y)) this.#fail("expected &&, || or )");
+    this.#expect(/\)/y, "expected &&, || or )");
     return opening === "(" ? operand : { kind: "not", operand };
   }
 
   #comparison(): Comparison {
-    const field =
-      this.#take(/[\w:-]+/y) ??
-      this.#fail("expected a field, such as warc-type, :status or http:content-type");
+    const field = this.#field();
+    const operator = this.#expect(/[=!][=~]|[<>]=?/y, "expected ==, !=, =~, !~, <, <=, > or >=") as Operator;
+    this.#skipSpace();
+    const valuePosition = this.#position;
+    const value = this.#value(operator);
+    return { kind: "comparison", field, operator, value, valuePosition };
+  }
+
+  #field(): string {
+    const field = this.#expect(
+      /[\w:-]+/y,
+      "expected a field, such as warc-type, :status or http:content-type",
+    );
     if (field.startsWith(":") && field !== ":status") {
-      this.#at -= field.length;
-      this.#fail("the only field that starts with a colon is :status");
+      this.#fail("the only field that starts with a colon is :status", this.#position - field.length);
     }
-    const operator =
-      (this.#take(/[=!][=~]|[<>]=?/y) as Operator | undefined) ??
-      this.#fail("expected ==, !=, =~, !~, <, <=, > or >=");
-    const first = this.#peek();
-    const at = this.#at;
-    if (first === '"' && !/[<>]/.test(operator)) {
-      const quoted = this.#take(/"[^"]*"/y) ?? this.#fail('this string has no closing "');
-      return { kind: "comparison", field, operator, value: quoted.slice(1, -1), at };
-    }
-    const digits = operator.endsWith("~") ? undefined : this.#take(/-?\d+(?![\w.:-])/y);
-    if (digits === undefined) {
-      const string = 'a string in straight double quotes (")';
-      this.#fail(
-        `expected ${operator.endsWith("~") ? string : /[<>]/.test(operator) ? "an integer" : `an integer, or ${string}`}`,
-      );
-    }
+    return field;
+  }
+
+  #value(operator: Operator): string | bigint {
+    if (operator.startsWith("<") || operator.startsWith(">")) return this.#integer("expected an integer");
+    if (this.#peek() === '"') return this.#expect(/"[^"]*"/y, 'this string has no closing "').slice(1, -1);
+    if (operator === "=~" || operator === "!~") this.#fail(`expected ${A_STRING}`);
+    return this.#integer(`expected an integer, or ${A_STRING}`);
+  }
+
+  #integer(reasonIfMissing: string): bigint {
+    const digits = this.#expect(/-?\d+(?![\w.:-])/y, reasonIfMissing);
     const value = BigInt(digits);
-    if (value !== BigInt.asIntN(64, value))
-      throw new FilterSyntaxError(this.#text, at, "this integer needs more than 64 bits");
-    return { kind: "comparison", field, operator, value, at };
+    if (value !== BigInt.asIntN(64, value)) {
+      this.#fail("this integer needs more than 64 bits", this.#position - digits.length);
+    }
+    return value;
   }
 
-  /** The next character that is not space. */
+  #skipSpace(): void {
+    while (/\s/.test(this.#text.charAt(this.#position))) this.#position++;
+  }
+
+  /** Skips space, and returns the next character without consuming it. At the end it returns "". */
   #peek(): string {
-    while (/\s/.test(this.#text.charAt(this.#at))) this.#at++;
-    return this.#text.charAt(this.#at);
+    this.#skipSpace();
+    return this.#text.charAt(this.#position);
   }
 
+  /** Skips space, and consumes the next token if it matches a sticky pattern. */
   #take(pattern: RegExp): string | undefined {
-    this.#peek();
-    pattern.lastIndex = this.#at;
+    this.#skipSpace();
+    pattern.lastIndex = this.#position;
     const token = pattern.exec(this.#text)?.[0];
-    this.#at += token?.length ?? 0;
+    this.#position += token?.length ?? 0;
     return token;
   }
 
-  #fail(reason: string): never {
-    throw new FilterSyntaxError(this.#text, this.#at, reason);
+  #expect(pattern: RegExp, reasonIfMissing: string): string {
+    return this.#take(pattern) ?? this.#fail(reasonIfMissing);
+  }
+
+  #fail(reason: string, position: number = this.#position): never {
+    throw new FilterSyntaxError(this.#text, position, reason);
   }
 }
 
+/** Parses a filter expression. Throws a `FilterSyntaxError` if it is malformed. */
 export function parseFilter(expression: string): Predicate {
-  return new Parser(expression).whole();
+  return new FilterParser(expression).parse();
 }

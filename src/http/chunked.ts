@@ -1,86 +1,104 @@
+// HTTP's chunked transfer coding (RFC 9112, section 7.1).
 import { CR, KIB, LF, toByteString } from "../message/bytes.js";
 import { quote } from "../message/problem.js";
 
 const SIZE_LINE = /^[ \t]*([0-9a-f]{1,32})[ \t]*(?:;[^\n]*)?\r*$/i;
-const MAX_LINE = 16 * KIB;
+const MAX_LINE_LENGTH = 16 * KIB;
+const END_OF_BODY = "\r\n0\r\n\r\n";
 
-function chunkSize(line: string): number | undefined {
+function parseChunkSize(line: string): number | undefined {
   const size = parseInt(SIZE_LINE.exec(line)?.[1] ?? "", 16);
   return Number.isSafeInteger(size) ? size : undefined;
 }
 
 /**
- * Whether a body that claims to be chunked is so, judged by its first bytes. Some crawlers store the body
- * de-chunked and keep the header.
+ * Whether a body whose header says "chunked" really is, judging by a sample of its first bytes. Some crawlers remove
+ * the chunking and keep the header.
  */
-export function looksChunked(prefix: Uint8Array): boolean {
-  const lineFeed = prefix.subarray(0, MAX_LINE).indexOf(LF);
-  const size = lineFeed < 0 ? undefined : chunkSize(toByteString(prefix, lineFeed));
+export function looksChunked(sample: Uint8Array): boolean {
+  const lineFeed = sample.subarray(0, MAX_LINE_LENGTH).indexOf(LF);
+  const size = lineFeed < 0 ? undefined : parseChunkSize(toByteString(sample, lineFeed));
   if (size === undefined) return false;
-  const after = prefix[lineFeed + 1 + size];
-  if (after === undefined) return prefix[lineFeed - 1] === CR;
-  if (after === CR || after === LF) return true;
-  // A wrong size is damage, if the body ends as a chunked one does.
-  if (toByteString(prefix.subarray(-7)) === "\r\n0\r\n\r\n") return true;
-  return size === 0 && /^[\w-]+:/.test(toByteString(prefix.subarray(lineFeed + 1), 100));
+  const byteAfterChunk = sample[lineFeed + 1 + size];
+  // If the first chunk runs past the sample, the only evidence is how its size line ends.
+  if (byteAfterChunk === undefined) return sample[lineFeed - 1] === CR;
+  if (byteAfterChunk === CR || byteAfterChunk === LF) return true;
+  // The size is wrong. If the body ends as a chunked one does, it is chunked and damaged.
+  if (toByteString(sample.subarray(-END_OF_BODY.length)) === END_OF_BODY) return true;
+  const hasTrailerField = /^[\w-]+:/.test(toByteString(sample.subarray(lineFeed + 1), 100));
+  return size === 0 && hasTrailerField;
 }
 
-/** Undoes chunked transfer coding (RFC 9112, section 7.1), in pieces of any size. */
+/** Removes chunked transfer coding. The input may be split anywhere. */
 export class ChunkDecoder {
   #state: "size" | "data" | "data-end" | "trailer" | "done" = "size";
+  /** The part of the current line that has arrived so far. */
   #line = "";
+  /** How many bytes of the current chunk's data are still to come. */
   #remaining = 0;
 
-  /** Why the input is not chunked data. Nothing is decoded after it is set. */
+  /** Why the input is not valid chunked data. Once this is set, nothing more is decoded. */
   error: string | undefined;
 
-  /** Whether the last, empty chunk was seen. Trailer fields may still follow. */
+  /** Whether all of the data has been seen, up to the final empty chunk. Trailer fields may still follow. */
   get complete(): boolean {
     return this.#state === "trailer" || this.#state === "done";
   }
 
-  /** Whether the whole body was seen, up to its final blank line. */
+  /** Whether the whole body has been seen, up to the blank line after any trailer fields. */
   get done(): boolean {
     return this.#state === "done";
   }
 
-  /** Hands on the data in `bytes` as views of it. Returns how many bytes belong to the body. */
+  /** Decodes bytes, and calls `onData` with views of the data in them. Returns how many bytes belong to the body. */
   push(bytes: Uint8Array, onData: (data: Uint8Array) => void): number {
-    let at = 0;
-    while (at < bytes.length && this.#state !== "done" && this.error === undefined) {
+    let offset = 0;
+    while (offset < bytes.length && this.#state !== "done" && this.error === undefined) {
       if (this.#state === "data") {
-        const data = bytes.subarray(at, at + this.#remaining);
+        const data = bytes.subarray(offset, offset + this.#remaining);
         onData(data);
-        at += data.length;
+        offset += data.length;
         this.#remaining -= data.length;
         if (this.#remaining === 0) this.#state = "data-end";
-        continue;
+      } else {
+        offset = this.#readLine(bytes, offset);
       }
-      const lineFeed = bytes.indexOf(LF, at);
-      this.#line += toByteString(bytes.subarray(at, lineFeed < 0 ? bytes.length : lineFeed), MAX_LINE + 1);
-      at = lineFeed < 0 ? bytes.length : lineFeed + 1;
-      if (this.#line.length > MAX_LINE) this.error = `a chunk's size line is over ${MAX_LINE} bytes`;
-      else if (lineFeed >= 0) this.#endLine();
     }
-    return at;
+    return offset;
   }
 
-  #endLine(): void {
+  /** Consumes bytes up to the next line feed, or all of them if there is none. Returns the new offset. */
+  #readLine(bytes: Uint8Array, offset: number): number {
+    const lineFeed = bytes.indexOf(LF, offset);
+    const lineEnd = lineFeed < 0 ? bytes.length : lineFeed;
+    this.#line += toByteString(bytes.subarray(offset, lineEnd), MAX_LINE_LENGTH + 1);
+    if (this.#line.length > MAX_LINE_LENGTH)
+      this.error = `a chunk's size line is over ${MAX_LINE_LENGTH} bytes`;
+    else if (lineFeed >= 0) this.#finishLine();
+    return lineFeed < 0 ? bytes.length : lineFeed + 1;
+  }
+
+  #finishLine(): void {
     const line = this.#line;
-    const blank = /^\r*$/.test(line);
+    const isBlank = /^\r*$/.test(line);
     this.#line = "";
     if (this.#state === "trailer") {
-      if (blank) this.#state = "done";
+      if (isBlank) this.#state = "done";
     } else if (this.#state === "data-end") {
-      if (blank) this.#state = "size";
+      if (isBlank) this.#state = "size";
       else this.error = `a chunk is longer than its stated size, by ${quote(line)}`;
-    } else if (!blank) {
-      const size = chunkSize(line);
-      if (size === undefined) this.error = `${quote(line)} is not a chunk size`;
-      else {
-        this.#state = size === 0 ? "trailer" : "data";
-        this.#remaining = size;
-      }
+    } else if (!isBlank) {
+      this.#startChunk(line);
     }
+  }
+
+  #startChunk(sizeLine: string): void {
+    const size = parseChunkSize(sizeLine);
+    if (size === undefined) {
+      this.error = `${quote(sizeLine)} is not a chunk size`;
+      return;
+    }
+    this.#state = size === 0 ? "trailer" : "data";
+    this.#remaining = size;
   }
 }

@@ -1,4 +1,5 @@
-import { errorAt, type Origin } from "../message/block.js";
+// Decompresses HTTP bodies (`Content-Encoding`), allowing for headers that do not match what is stored.
+import { errorAt, type LocatedBlock } from "../message/block.js";
 import {
   concat,
   KIB,
@@ -12,7 +13,7 @@ import { overLimit } from "../message/limits.js";
 import type { CompressionFormat, Decompressor } from "../message/platform.js";
 import { type Flaw, quote } from "../message/problem.js";
 
-const FORMATS = new Map<string, CompressionFormat>([
+const FORMATS_BY_CODING = new Map<string, CompressionFormat>([
   ["gzip", "gzip"],
   ["x-gzip", "gzip"],
   ["deflate", "deflate"],
@@ -21,90 +22,180 @@ const FORMATS = new Map<string, CompressionFormat>([
   ["zstd", "zstd"],
 ]);
 
-/** Registered codings that we cannot undo. Any other word is a server's mistake, which browsers ignore. */
-const UNSUPPORTED = new Set(["compress", "x-compress", "dcb", "dcz", "sdch", "aes128gcm", "exi", "bzip2"]);
-const SIGNATURE =
+/** Real codings that cannot be decoded here. Any other name is a server's mistake, which browsers ignore. */
+const UNSUPPORTED_CODINGS = new Set([
+  "compress",
+  "x-compress",
+  "dcb",
+  "dcz",
+  "sdch",
+  "aes128gcm",
+  "exi",
+  "bzip2",
+]);
+
+/** The first bytes of the binary formats that are common on the web: images, PDF, fonts, media, ZIP and so on. */
+const FILE_SIGNATURE =
   /^(?:\x89PNG|\xff\xd8\xff|GIF8|RIFF|%PDF|wOF[F2]|OTTO|OggS|ID3|PK\x03\x04|\x1f\x8b|\xff\xfe|\0asm|\0\0\x01\0|\0\x01\0\0|....ftyp)/s;
+const FILE_SIGNATURE_SIZE = 12;
+
+const GZIP_MAGIC = [0x1f, 0x8b];
+const ZSTD_MAGIC = [0x28, 0xb5, 0x2f, 0xfd];
+/** The magic number of a skippable zstd frame, without its last four bits, which may have any value. */
+const ZSTD_SKIPPABLE_MAGIC = 0x184d2a5;
+
 const MAX_CODINGS = 5;
-const SAMPLE = 4 * KIB;
+/** How many bytes are examined to tell whether a body is compressed. */
+const SAMPLE_SIZE = 4 * KIB;
 
-/** Decompressors write here, and the result is copied out before the next `await`. */
-let scratch: Uint8Array | undefined;
+let sharedOutput: Uint8Array | undefined;
 
-/** Undoes content codings, given in the order in which they were applied. `cutShort` reports a truncated one. */
+/** Returns the buffer that all decompressors write to. Its contents must be copied out before the next `await`. */
+function outputBuffer(): Uint8Array {
+  sharedOutput ??= new Uint8Array(256 * KIB);
+  return sharedOutput;
+}
+
+/**
+ * Decodes a body. `codings` are in the order in which they were applied. `onTruncated` is called if compressed data
+ * ends early.
+ */
 export function decodeContent(
   chunks: AsyncIterable<Uint8Array>,
   codings: readonly string[],
-  origin: Origin,
-  cutShort: (detail: string) => void,
+  located: LocatedBlock,
+  onTruncated: (detail: string) => void,
 ): AsyncIterable<Uint8Array> {
   if (codings.length > MAX_CODINGS) {
     const detail = `the body has ${codings.length} content codings, over the limit of ${MAX_CODINGS}`;
-    throw errorAt(origin.place, { code: "limit-exceeded", detail });
+    throw errorAt(located.place, { code: "limit-exceeded", detail });
   }
-  return codings.reduceRight((inner, coding) => undo(inner, coding, origin, cutShort), chunks);
+  let decoded = chunks;
+  for (const coding of codings.toReversed()) decoded = decodeOneCoding(decoded, coding, located, onTruncated);
+  return decoded;
 }
 
-async function* undo(
+async function* decodeOneCoding(
   chunks: AsyncIterable<Uint8Array>,
   coding: string,
-  origin: Origin,
-  cutShort: (detail: string) => void,
+  located: LocatedBlock,
+  onTruncated: (detail: string) => void,
 ): AsyncIterable<Uint8Array> {
-  const { place, context } = origin;
-  const warn = (flaw: Flaw): void => context.warn?.(flaw, place);
-  let decompressor: Decompressor | undefined;
-  let format: CompressionFormat | undefined;
-  let state: "sniffing" | "stored" | "decoding" | "between" | "over" = "sniffing";
-  let decoded = 0;
-
+  let isFirstChunk = true;
+  let decoder: ContentDecoder | undefined;
   try {
-    for await (let input of withSample(chunks)) {
-      if (state === "sniffing") {
-        format = formatOf(coding, input);
-        decompressor = format && (await context.platform.decompressor(format));
-        if (UNSUPPORTED.has(coding) || (format && !decompressor)) {
-          throw errorAt(place, { code: "unsupported", detail: `cannot decode the content coding ${coding}` });
-        }
-        state = decompressor && isEncoded(input, format!, decompressor) ? "decoding" : "stored";
-        if (state === "stored" && FORMATS.has(coding)) {
-          warn({ code: "stale-coding", detail: `the header says ${coding}, but the body is stored decoded` });
-        } else if (state === "stored") {
-          warn({ code: "unknown-coding", detail: `ignored the unknown content coding ${quote(coding)}` });
-        }
-      }
-      if (state === "stored") {
-        yield input;
+    for await (const chunk of withLargeFirstChunk(chunks)) {
+      if (isFirstChunk) decoder = await openDecoder(coding, chunk, located);
+      isFirstChunk = false;
+      if (!decoder) {
+        yield chunk;
         continue;
       }
-      for (let full = false; state !== "over" && (input.length > 0 || full);) {
-        if (state === "between" && !startsMember(input, format!)) {
-          warn({ code: "data-after-body", detail: `other bytes follow the ${coding} data` });
-          state = "over";
-          break;
-        }
-        scratch ??= new Uint8Array(256 * KIB);
-        const { read, written, ended, flaw } = decompressor!.step(input, scratch);
-        if (flaw?.code === "limit-exceeded") throw errorAt(place, flaw);
-        if (flaw)
-          throw errorAt(place, { code: "bad-coding", detail: `corrupt ${coding} body: ${flaw.detail}` });
-        if ((decoded += written) > context.limits.decodedBytes) {
-          throw errorAt(place, overLimit("the decoded size", "decodedBytes", context.limits));
-        }
-        input = input.subarray(read);
-        full = written === scratch.length && !ended;
-        state = ended ? "between" : "decoding";
-        if (written > 0) yield scratch.slice(0, written);
-      }
+      for (const decoded of decoder.push(chunk)) yield decoded;
     }
-    if (state === "decoding" && !hasEnded(decompressor!)) cutShort(`the ${coding} data ends early`);
+    if (decoder?.isTruncated()) onTruncated(`the ${coding} data ends early`);
   } finally {
-    decompressor?.close();
+    decoder?.close();
   }
 }
 
-/** The same bytes, with a first chunk large enough to judge them by. */
-async function* withSample(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+/** Makes the decoder for a body that starts with `sample`. If the body is not compressed, it warns and makes none. */
+async function openDecoder(
+  coding: string,
+  sample: Uint8Array,
+  located: LocatedBlock,
+): Promise<ContentDecoder | undefined> {
+  const format = formatOf(coding, sample);
+  if (!format && !UNSUPPORTED_CODINGS.has(coding)) {
+    warn(located, { code: "unknown-coding", detail: `ignored the unknown content coding ${quote(coding)}` });
+    return undefined;
+  }
+  const decompressor = format && (await located.context.platform.decompressor(format));
+  if (!format || !decompressor) {
+    throw errorAt(located.place, {
+      code: "unsupported",
+      detail: `cannot decode the content coding ${coding}`,
+    });
+  }
+  if (isCompressed(sample, format, decompressor))
+    return new ContentDecoder(coding, format, decompressor, located);
+  decompressor.close();
+  warn(located, {
+    code: "stale-coding",
+    detail: `the header says ${coding}, but the body is stored decoded`,
+  });
+  return undefined;
+}
+
+/** Decompresses one body, which may consist of several members. */
+class ContentDecoder {
+  readonly #coding: string;
+  readonly #format: CompressionFormat;
+  readonly #decompressor: Decompressor;
+  readonly #located: LocatedBlock;
+  #state: "in-member" | "after-member" | "ignoring-rest" = "in-member";
+  #decodedSize = 0;
+
+  constructor(coding: string, format: CompressionFormat, decompressor: Decompressor, located: LocatedBlock) {
+    this.#coding = coding;
+    this.#format = format;
+    this.#decompressor = decompressor;
+    this.#located = located;
+  }
+
+  /** Yields all that the next chunk of the body decompresses to. */
+  *push(chunk: Uint8Array): Iterable<Uint8Array> {
+    const output = outputBuffer();
+    let input = chunk;
+    let mayHaveMoreOutput = false;
+    while (this.#state !== "ignoring-rest" && (input.length > 0 || mayHaveMoreOutput)) {
+      if (this.#state === "after-member" && !startsMember(input, this.#format)) {
+        warn(this.#located, {
+          code: "data-after-body",
+          detail: `other bytes follow the ${this.#coding} data`,
+        });
+        this.#state = "ignoring-rest";
+        return;
+      }
+      const { read, written, ended, flaw } = this.#decompressor.step(input, output);
+      if (flaw) this.#fail(flaw);
+      this.#countOutput(written);
+      input = input.subarray(read);
+      mayHaveMoreOutput = written === output.length && !ended;
+      this.#state = ended ? "after-member" : "in-member";
+      if (written > 0) yield output.slice(0, written);
+    }
+  }
+
+  /** Whether the input ended inside a member. Call it after the last chunk. */
+  isTruncated(): boolean {
+    return this.#state === "in-member" && !isAtMemberEnd(this.#decompressor);
+  }
+
+  close(): void {
+    this.#decompressor.close();
+  }
+
+  #countOutput(size: number): void {
+    const { limits } = this.#located.context;
+    this.#decodedSize += size;
+    if (this.#decodedSize > limits.decodedBytes)
+      this.#fail(overLimit("the decoded size", "decodedBytes", limits));
+  }
+
+  #fail(flaw: Flaw): never {
+    if (flaw.code === "limit-exceeded") throw errorAt(this.#located.place, flaw);
+    const detail = `corrupt ${this.#coding} body: ${flaw.detail}`;
+    throw errorAt(this.#located.place, { code: "bad-coding", detail });
+  }
+}
+
+function warn(located: LocatedBlock, flaw: Flaw): void {
+  located.context.warn?.(flaw, located.place);
+}
+
+/** Yields the same bytes, joining the first chunks until they are large enough to serve as a sample. */
+async function* withLargeFirstChunk(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   let sample: Uint8Array | undefined = NO_BYTES;
   for await (const chunk of chunks) {
     if (!sample) {
@@ -112,43 +203,55 @@ async function* withSample(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uin
       continue;
     }
     sample = sample.length === 0 ? chunk : concat([sample, chunk]);
-    if (sample.length < SAMPLE) continue;
+    if (sample.length < SAMPLE_SIZE) continue;
     yield sample;
     sample = undefined;
   }
   if (sample?.length) yield sample;
 }
 
-/** Servers send "deflate" both with the zlib wrapper that the standard asks for, and without. */
+/** Under the name "deflate", servers send zlib data as the standard asks, but also raw deflate and gzip. */
 function formatOf(coding: string, sample: Uint8Array): CompressionFormat | undefined {
-  const format = FORMATS.get(coding);
+  const format = FORMATS_BY_CODING.get(coding);
   if (format !== "deflate") return format;
-  if (startsMember(sample, "gzip") && sample.length > 2) return "gzip";
-  const wrapped = (sample[0]! & 0x8f) === 8 && (sample[0]! * 256 + sample[1]!) % 31 === 0;
-  return wrapped ? "deflate" : "deflate-raw";
+  if (startsMember(sample, "gzip") && sample.length > GZIP_MAGIC.length) return "gzip";
+  return hasZlibHeader(sample) ? "deflate" : "deflate-raw";
 }
 
+/** RFC 1950, section 2.2: the method is 8, the window is at most 32 KiB, and the two bytes are a multiple of 31. */
+function hasZlibHeader(bytes: Uint8Array): boolean {
+  return (bytes[0]! & 0x8f) === 8 && (bytes[0]! * 256 + bytes[1]!) % 31 === 0;
+}
+
+/** Whether bytes start with the format's magic number, or with as much of it as there are bytes. */
 function startsMember(bytes: Uint8Array, format: CompressionFormat): boolean {
-  if (format === "gzip") return startsWith(bytes, [0x1f, 0x8b].slice(0, bytes.length));
+  if (format === "gzip") return startsWith(bytes, GZIP_MAGIC.slice(0, bytes.length));
   if (format !== "zstd") return false;
-  const skippable = readUint(bytes, 0, 4) >>> 4 === 0x184d2a5;
-  return skippable || startsWith(bytes, [0x28, 0xb5, 0x2f, 0xfd].slice(0, bytes.length));
+  const isSkippableFrame = readUint(bytes, 0, 4) >>> 4 === ZSTD_SKIPPABLE_MAGIC;
+  return isSkippableFrame || startsWith(bytes, ZSTD_MAGIC.slice(0, bytes.length));
 }
 
-/** Some crawlers store the decoded body under the original header. Formats without magic bytes get a trial. */
-function isEncoded(sample: Uint8Array, format: CompressionFormat, decompressor: Decompressor): boolean {
+/** Whether a body is really compressed. Some crawlers store the decoded body under the original header. */
+function isCompressed(sample: Uint8Array, format: CompressionFormat, decompressor: Decompressor): boolean {
   if (format === "gzip" || format === "zstd") return startsMember(sample, format);
-  scratch ??= new Uint8Array(256 * KIB);
-  const input = sample.subarray(0, SAMPLE);
-  const { read, written, ended, flaw } = decompressor.step(input, scratch);
-  const decodes =
-    !flaw && !ended && (written === scratch.length || (read === input.length && hasEnded(decompressor)));
-  decompressor.reset();
-  // Other bytes are corrupt rather than stored decoded, unless they are recognisably something.
-  return decodes || !(looksLikeText(sample) || SIGNATURE.test(toByteString(sample, 12)));
+  // The other formats have no magic number, so the only test is to try them.
+  if (canDecompress(sample.subarray(0, SAMPLE_SIZE), decompressor)) return true;
+  // Unless the bytes are recognizable as text or as a known format, they are compressed and corrupt.
+  return !looksLikeText(sample) && !FILE_SIGNATURE.test(toByteString(sample, FILE_SIGNATURE_SIZE));
 }
 
-function hasEnded(decompressor: Decompressor): boolean {
-  const { read, ended } = decompressor.step(Uint8Array.of(0), scratch!);
+/** Whether the input fills the output buffer or is exactly one member. The decompressor is reset afterwards. */
+function canDecompress(input: Uint8Array, decompressor: Decompressor): boolean {
+  const output = outputBuffer();
+  const { read, written, ended, flaw } = decompressor.step(input, output);
+  const succeeded =
+    !flaw && !ended && (written === output.length || (read === input.length && isAtMemberEnd(decompressor)));
+  decompressor.reset();
+  return succeeded;
+}
+
+/** Formats without a trailer report their end only when they are offered one more byte, so this offers one. */
+function isAtMemberEnd(decompressor: Decompressor): boolean {
+  const { read, ended } = decompressor.step(Uint8Array.of(0), outputBuffer());
   return ended && read === 0;
 }

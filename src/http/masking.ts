@@ -1,149 +1,200 @@
-import { ChunkDecoder } from "./chunked.js";
+// Replaces passwords, cookies and tokens in HTTP messages, because archives get shared.
+// Everything here works on byte strings, and changes nothing but the secrets.
 import { concat, fromByteString, percentUnescape, toByteString } from "../message/bytes.js";
 import type { Headers } from "../message/headers.js";
 import { MediaType } from "../message/media-type.js";
-
-/* Archives get shared. Everything here works on byte strings, and changes nothing but the secrets. */
+import { ChunkDecoder } from "./chunked.js";
+import type { HttpMessageKind } from "./head.js";
 
 const MASK = "masked";
-const SECRET_HEADER = /^(?!sec-).*(?:auth|cookie|credential|key$|token|secret|passw|session)/i;
-/** A masked URL can no longer be looked up, so in a query only names that leave no doubt count. */
-const SECRET_PARAMETER =
+
+const SECRET_HEADER_NAME = /^(?!sec-).*(?:auth|cookie|credential|key$|token|secret|passw|session)/i;
+/** A masked URL can no longer be looked up, so a query parameter is masked only if its name leaves no doubt. */
+const SECRET_QUERY_NAME =
   /passw|passphrase|passcode|pwd|^pass$|client_?secret|api[_-]?key|(?:access|refresh|auth)_?token/i;
-const SECRET_FIELD = new RegExp(
-  `${SECRET_PARAMETER.source}|secret|pass(?![a-z])|(?<![a-z])(?:pw|pin|otp)(?![a-z])`,
+/** In a request's body, more names count as secret. */
+const SECRET_BODY_NAME = new RegExp(
+  `${SECRET_QUERY_NAME.source}|secret|pass(?![a-z])|(?<![a-z])(?:pw|pin|otp)(?![a-z])`,
   "i",
 );
 
+/** A header field. The groups are its name, its colon with any spaces, and its value with any folded lines. */
+const HEADER_FIELD = /^([^\s:]+)([ \t]*:[ \t]*)(.*(?:\r?\n[ \t].*)*)/gm;
+/** A field of a query or a URL-encoded form. The groups are its name and its value. */
+const FORM_FIELD = /(?<=^|&)([^&=]{1,200})=([^&]+)/g;
+/** An XML start tag and the text after it. The groups are the tag, its name and the text. */
+const XML_TAG_AND_TEXT = /(<([\w:-]{1,100})(?: [^<>]*)?>)([^<]+)/g;
+/** A JSON key, up to the start of a value that is a string, number, array or object. The group is its name. */
+const JSON_KEY = /"([^"\\]{1,100})"\s*:\s*(?=["\d[{])/g;
+/** A key of JSON that is nested in a string, where its quotes may be escaped. The group is its name. */
+const NESTED_JSON_KEY = /"([^"\\]{1,100})\\*" ?:/g;
+
+/** Whether a request header with this name usually carries a credential. */
 export function isSecretHeader(name: string): boolean {
-  return SECRET_HEADER.test(name);
+  return SECRET_HEADER_NAME.test(name);
 }
 
-/** Where the JSON string, number, array or object at `start` ends. */
-function valueEnd(text: string, start: number): number {
-  let at = start;
-  let depth = 0;
-  while (/[\d.]/.test(text.charAt(at))) at++;
-  for (let quoted = false; at < text.length && (at === start || quoted || depth > 0); at++) {
-    const char = text[at]!;
-    if (char === '"') quoted = !quoted;
-    else if (quoted) at += char === "\\" ? 1 : 0;
-    else depth += "[{".includes(char) ? 1 : "]}".includes(char) ? -1 : 0;
-  }
-  return at;
+/** Whether a request body of this type may be a form with a password in it. */
+export function mayHoldPasswords(type: MediaType | undefined): boolean {
+  return type === undefined || /urlencoded|multipart\/|json|\/(?:soap\+)?xml|text\/plain/.test(type.essence);
 }
 
-/** Masks one message, and notes what it masked. */
+/** Masks the secrets in one HTTP message, and keeps a list of what it masked. */
 export class Masker {
+  /** What has been masked: the lower-case names of headers, and "password-field" for any field of a query or body. */
   readonly masked: Set<string> = new Set();
 
-  /** A URL, or a request's target, with a form's passwords masked in its query. */
+  /** Masks the secret query parameters of a URL or a request target. */
   url(text: string): string {
-    const at = text.indexOf("?") + 1;
-    return at === 0 ? text : text.slice(0, at) + this.#form(text.slice(at), SECRET_PARAMETER);
+    const queryStart = text.indexOf("?") + 1;
+    if (queryStart === 0) return text;
+    return text.slice(0, queryStart) + this.#maskForm(text.slice(queryStart), SECRET_QUERY_NAME);
   }
 
-  /** Cookies keep their names and attributes, which replay may need. */
-  head(text: string, kind: "request" | "response"): string {
+  /** Masks a message's head. Cookies keep their names and attributes, because replay may need them. */
+  head(text: string, kind: HttpMessageKind): string {
     const masked = text.replace(
-      /^([^\s:]+)([ \t]*:[ \t]*)(.*(?:\r?\n[ \t].*)*)/gm,
-      (line, name: string, colon: string, value: string) => {
-        const lower = name.toLowerCase();
-        if (lower === "referer" || lower === "location") {
-          const bare = value.replace(/^(\w+:\/\/)[^/?#]*@/, "$1");
-          if (bare !== value) this.masked.add(lower);
-          return name + colon + this.url(bare);
-        }
-        if (!(kind === "request" ? isSecretHeader(name) : lower.startsWith("set-cookie")) || value === "")
-          return line;
-        this.masked.add(lower);
-        if (lower.startsWith("set-cookie"))
-          return name + colon + value.replace(/^([^;=]*=)?[^;]*/, `$1${MASK}`);
-        if (lower !== "cookie") return name + colon + MASK;
-        return (
-          name +
-          colon +
-          value
-            .split(";")
-            .map((pair) => pair.slice(0, pair.indexOf("=") + 1) + MASK)
-            .join(";")
-        );
-      },
+      HEADER_FIELD,
+      (_, name: string, colon: string, value: string) =>
+        name + colon + this.#maskHeaderValue(name, value, kind),
     );
-    return kind === "request"
-      ? masked.replace(/^(\S+ )(\S+)/, (_, method: string, target: string) => method + this.url(target))
-      : masked;
+    if (kind === "response") return masked;
+    return masked.replace(/^(\S+ )(\S+)/, (_, method: string, target: string) => method + this.url(target));
   }
 
-  /** A request's masked head, with its body masked too. The head's length is kept true. */
-  withBody(head: string, headers: Headers, sent: Uint8Array): Uint8Array {
-    const chunked = headers.contains("Transfer-Encoding", "chunked");
-    const pieces: Uint8Array[] = [];
-    if (chunked) new ChunkDecoder().push(sent, (piece) => pieces.push(piece));
-    const body = toByteString(chunked ? concat(pieces) : sent);
+  /**
+   * Masks a request's body, and joins it to a head that is already masked. If the body changes, its `Content-Length`
+   * or its chunking is updated to match.
+   */
+  withBody(head: string, headers: Headers, rawBody: Uint8Array): Uint8Array {
+    const isChunked = headers.contains("Transfer-Encoding", "chunked");
+    const body = toByteString(isChunked ? withoutChunking(rawBody) : rawBody);
     const masked = this.body(body, MediaType.parse(headers.first("Content-Type")));
-    if (masked === body) return concat([fromByteString(head), sent]);
-    if (chunked) return fromByteString(`${head}${masked.length.toString(16)}\r\n${masked}\r\n0\r\n\r\n`);
+    if (masked === body) return concat([fromByteString(head), rawBody]);
+    if (isChunked) return fromByteString(`${head}${masked.length.toString(16)}\r\n${masked}\r\n0\r\n\r\n`);
     return fromByteString(head.replace(/^(content-length[ \t]*:[ \t]*)\d+/im, `$1${masked.length}`) + masked);
   }
 
+  /** Masks the secret fields of a request body that is a form, JSON or XML. */
   body(body: string, type: MediaType | undefined): string {
     const boundary = type?.type === "multipart" ? type.parameters.get("boundary") : undefined;
     if (boundary) {
-      const mask = (part: string): string => {
-        const headEnd = part.indexOf("\r\n\r\n");
-        const name = /[; ]name="?([^";\r]*)/i.exec(part.slice(0, Math.max(0, headEnd)))?.[1];
-        return name !== undefined && this.#hides(name) ? `${part.slice(0, headEnd + 4)}${MASK}\r\n` : part;
-      };
-      return body.split(`--${boundary}`).map(mask).join(`--${boundary}`);
+      const parts = body.split(`--${boundary}`);
+      return parts.map((part) => this.#maskMultipartPart(part)).join(`--${boundary}`);
     }
-    // Scripts send JSON under any media type.
-    if (/^\s*[[{]/.test(body)) return this.#json(body);
-    if (/^\s*</.test(body))
-      return body.replace(/(<([\w:-]{1,100})(?: [^<>]*)?>)[^<]+/g, (all, tag: string, name: string) =>
-        all.slice(tag.length).trim() && this.#hides(name) ? tag + MASK : all,
-      );
-    return mayHoldPasswords(type) ? this.#form(body, SECRET_FIELD) : body;
+    // Scripts send JSON under any media type, so the first character decides.
+    if (/^\s*[[{]/.test(body)) return this.#maskJson(body);
+    if (/^\s*</.test(body)) return this.#maskXml(body);
+    return mayHoldPasswords(type) ? this.#maskForm(body, SECRET_BODY_NAME) : body;
   }
 
-  #json(text: string): string {
-    let result = "";
-    let done = 0;
-    for (const { 0: key, 1: name, index } of text.matchAll(/"([^"\\]{1,100})"\s*:\s*(?=["\d[{])/g)) {
-      const start = index + key.length;
-      if (index < done) continue;
-      const inner = /^"[[{]/.test(text.slice(start, start + 2))
-        ? text.slice(start, valueEnd(text, start))
-        : "";
-      if (!this.#hides(name!) && !this.#hidesWithin(inner, SECRET_FIELD)) continue;
-      result += `${text.slice(done, start)}"${MASK}"`;
-      done = valueEnd(text, start);
+  #maskHeaderValue(name: string, value: string, kind: HttpMessageKind): string {
+    const lowerCaseName = name.toLowerCase();
+    if (lowerCaseName === "referer" || lowerCaseName === "location") {
+      const withoutUserInfo = value.replace(/^(\w+:\/\/)[^/?#]*@/, "$1");
+      if (withoutUserInfo !== value) this.masked.add(lowerCaseName);
+      return this.url(withoutUserInfo);
     }
-    return result + text.slice(done);
+    const setsCookie = lowerCaseName.startsWith("set-cookie");
+    const isSecret = kind === "request" ? isSecretHeader(name) : setsCookie;
+    if (!isSecret || value === "") return value;
+    this.masked.add(lowerCaseName);
+    if (setsCookie) return value.replace(/^([^;=]*=)?[^;]*/, `$1${MASK}`);
+    if (lowerCaseName === "cookie") return value.split(";").map(maskCookieValue).join(";");
+    return MASK;
   }
 
-  #form(text: string, names: RegExp): string {
-    return text.replace(/(?<=^|&)([^&=]{1,200})=([^&]+)/g, (pair, name: string, value: string) =>
-      this.#hides(name, names) || this.#hidesWithin(percentUnescape(value), names) ? `${name}=${MASK}` : pair,
+  #maskMultipartPart(part: string): string {
+    const headEnd = part.indexOf("\r\n\r\n");
+    if (headEnd < 0) return part;
+    const head = part.slice(0, headEnd);
+    const name = /[; ]name="?([^";\r]*)/i.exec(head)?.[1];
+    if (name === undefined || !this.#noteIfSecret(name, SECRET_BODY_NAME)) return part;
+    return `${head}\r\n\r\n${MASK}\r\n`;
+  }
+
+  #maskXml(xml: string): string {
+    return xml.replace(XML_TAG_AND_TEXT, (match, tag: string, name: string, text: string) =>
+      text.trim() !== "" && this.#noteIfSecret(name, SECRET_BODY_NAME) ? tag + MASK : match,
     );
   }
 
-  /** Whether a value is itself JSON with a secret in it. */
-  #hidesWithin(value: string, names: RegExp): boolean {
-    for (const [, name] of value.matchAll(/"([^"\\]{1,100})\\*" ?:/g))
-      if (this.#hides(name!, names)) return true;
+  #maskJson(json: string): string {
+    let result = "";
+    let copiedUpTo = 0;
+    for (const key of json.matchAll(JSON_KEY)) {
+      // This key is inside a value that has already been masked.
+      if (key.index < copiedUpTo) continue;
+      const valueStart = key.index + key[0].length;
+      const isSecret =
+        this.#noteIfSecret(key[1]!, SECRET_BODY_NAME) ||
+        this.#noteIfNestedSecret(nestedJsonAt(json, valueStart), SECRET_BODY_NAME);
+      if (!isSecret) continue;
+      result += `${json.slice(copiedUpTo, valueStart)}"${MASK}"`;
+      copiedUpTo = jsonValueEnd(json, valueStart);
+    }
+    return result + json.slice(copiedUpTo);
+  }
+
+  #maskForm(form: string, secretNames: RegExp): string {
+    return form.replace(FORM_FIELD, (field, name: string, value: string) => {
+      const isSecret =
+        this.#noteIfSecret(name, secretNames) ||
+        this.#noteIfNestedSecret(percentUnescape(value), secretNames);
+      return isSecret ? `${name}=${MASK}` : field;
+    });
+  }
+
+  /** Whether a value is itself JSON with a secret field. If so, that is noted in `masked`. */
+  #noteIfNestedSecret(value: string, secretNames: RegExp): boolean {
+    for (const [, name] of value.matchAll(NESTED_JSON_KEY)) {
+      if (this.#noteIfSecret(name!, secretNames)) return true;
+    }
     return false;
   }
 
-  #hides(name: string, names: RegExp = SECRET_FIELD): boolean {
-    const plain = percentUnescape(name);
-    const secret = names.test(plain) || names.test(plain.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
-    if (secret) this.masked.add("password-field");
-    return secret;
+  /** Whether a field's name marks its value as secret. If so, that is noted in `masked`. */
+  #noteIfSecret(name: string, secretNames: RegExp): boolean {
+    const unescaped = percentUnescape(name);
+    const camelCaseSplit = unescaped.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
+    const isSecret = secretNames.test(unescaped) || secretNames.test(camelCaseSplit);
+    if (isSecret) this.masked.add("password-field");
+    return isSecret;
   }
 }
 
-/** Whether a body of this type may be a form. */
-export function mayHoldPasswords(type: MediaType | undefined): boolean {
-  return type === undefined || /urlencoded|multipart\/|json|\/(?:soap\+)?xml|text\/plain/.test(type.essence);
+function maskCookieValue(cookie: string): string {
+  return cookie.slice(0, cookie.indexOf("=") + 1) + MASK;
+}
+
+function withoutChunking(body: Uint8Array): Uint8Array {
+  const chunks: Uint8Array[] = [];
+  new ChunkDecoder().push(body, (data) => chunks.push(data));
+  return concat(chunks);
+}
+
+/** Returns the JSON value at `start` if it is a string that holds an object or an array, and otherwise "". */
+function nestedJsonAt(json: string, start: number): string {
+  const holdsJson = json.startsWith('"{', start) || json.startsWith('"[', start);
+  return holdsJson ? json.slice(start, jsonValueEnd(json, start)) : "";
+}
+
+/** Returns the index just after the JSON string, number, array or object that starts at `start`. */
+function jsonValueEnd(json: string, start: number): number {
+  let index = start;
+  while (/[\d.]/.test(json.charAt(index))) index++;
+  const isNumber = index > start;
+  if (isNumber) return index;
+
+  let depth = 0;
+  let inString = false;
+  do {
+    const char = json[index];
+    if (char === '"') inString = !inString;
+    else if (inString && char === "\\") index++;
+    else if (!inString && (char === "[" || char === "{")) depth++;
+    else if (!inString && (char === "]" || char === "}")) depth--;
+    index++;
+  } while (index < json.length && (inString || depth > 0));
+  return index;
 }

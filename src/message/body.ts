@@ -1,48 +1,54 @@
-import { errorAt, type Origin } from "./block.js";
+// The public way to read a record's bytes: as chunks, as a stream, or all at once.
+import { errorAt, type LocatedBlock } from "./block.js";
 import { concat } from "./bytes.js";
 import { overLimit } from "./limits.js";
 import type { MediaType } from "./media-type.js";
 
-/** One way to see a block. */
+/** A block's bytes at one stage of decoding: as stored, without chunking, or decompressed. */
 export interface View {
   readonly contentType: MediaType | undefined;
-  /** The size, if it is known without reading. */
+  /** The size in bytes, if it is known without reading. */
   readonly size?: number | undefined;
   chunks(): AsyncIterable<Uint8Array>;
 }
 
+/** The charset decoder is loaded on first use, because its tables would slow the start of every command. */
+let charsetModule: typeof import("./charset.js") | undefined;
+
 /**
- * Bytes of a record, read on demand. Read them before the loop moves on: after that every method throws
- * `body-unavailable`. The chunks are the caller's to keep.
+ * A record's block, payload or content, which is read on demand. Read it before the reader moves to the next
+ * record: after that, every method throws an error with the code `body-unavailable`.
  */
 export class Body implements AsyncIterable<Uint8Array> {
-  readonly #origin: Origin;
-  readonly #view: () => View | Promise<View>;
+  readonly #located: LocatedBlock;
+  readonly #openView: () => View | Promise<View>;
 
   /** @internal */
-  constructor(origin: Origin, view: () => View | Promise<View>) {
-    this.#origin = origin;
-    this.#view = view;
+  constructor(located: LocatedBlock, openView: () => View | Promise<View>) {
+    this.#located = located;
+    this.#openView = openView;
   }
 
+  /** Yields the bytes in chunks, with no limit on their total size. The caller may keep the chunks. */
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
-    yield* (await this.#view()).chunks();
+    const view = await this.#openView();
+    yield* view.chunks();
   }
 
-  /** All of the bytes, up to `limits.bufferedBytes`. */
+  /** Reads all of the bytes into memory. Throws `limit-exceeded` if there are more than `limits.bufferedBytes`. */
   bytes(): Promise<Uint8Array> {
-    return this.#origin.block.hold(this.#gather());
+    return this.#located.block.hold(this.#readBytes());
   }
 
   /**
-   * The text, in the charset that a byte order mark, the `Content-Type` or an HTML `<meta>` declares,
-   * and otherwise in UTF-8.
+   * Reads all of the bytes and decodes them as text. The charset is the one that a byte order mark, the
+   * `Content-Type` or an HTML `<meta>` declares, and otherwise UTF-8. The limit of `bytes()` applies.
    */
   text(): Promise<string> {
-    return this.#origin.block.hold(this.#decode());
+    return this.#located.block.hold(this.#readText());
   }
 
-  /** The bytes as a web stream. For a Node stream, use `Readable.from(body)`. */
+  /** Returns the bytes as a web stream. For a Node stream, use `Readable.from(body)`. */
   stream(): ReadableStream<Uint8Array> {
     const chunks = this[Symbol.asyncIterator]();
     return new ReadableStream<Uint8Array>(
@@ -60,36 +66,35 @@ export class Body implements AsyncIterable<Uint8Array> {
     );
   }
 
-  async #gather(): Promise<Uint8Array> {
-    const view = await this.#view();
-    const { place, context } = this.#origin;
-    const check = (size: number): void => {
-      if (size <= context.limits.bufferedBytes) return;
-      const { code, detail } = overLimit("the body's size", "bufferedBytes", context.limits);
-      throw errorAt(place, { code, detail: `${detail}; stream it instead` });
-    };
-    check(view.size ?? 0);
+  async #readBytes(): Promise<Uint8Array> {
+    const view = await this.#openView();
+    this.#checkBufferedSize(view.size ?? 0);
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of view.chunks()) {
-      check((size += chunk.length));
+      size += chunk.length;
+      this.#checkBufferedSize(size);
       chunks.push(chunk);
     }
     return chunks.length === 1 ? chunks[0]! : concat(chunks);
   }
 
-  async #decode(): Promise<string> {
-    const bytes = await this.#gather();
-    const { contentType } = await this.#view();
-    charsets ??= await import("./charset.js");
-    return charsets.decodeText(bytes, contentType);
+  #checkBufferedSize(size: number): void {
+    const { limits } = this.#located.context;
+    if (size <= limits.bufferedBytes) return;
+    const { code, detail } = overLimit("the body's size", "bufferedBytes", limits);
+    throw errorAt(this.#located.place, { code, detail: `${detail}; stream it instead` });
+  }
+
+  async #readText(): Promise<string> {
+    const bytes = await this.#readBytes();
+    const { contentType } = await this.#openView();
+    charsetModule ??= await import("./charset.js");
+    return charsetModule.decodeText(bytes, contentType);
   }
 }
 
-/** Loaded on first use: its tables would slow every command's start. */
-let charsets: typeof import("./charset.js") | undefined;
-
-/** The block from an index on, as it is stored. */
-export function storedView(origin: Origin, from: number, contentType: MediaType | undefined): View {
-  return { contentType, size: origin.block.size - from, chunks: () => origin.block.chunks(from) };
+/** Returns a view of a block's stored bytes, from the index `from` to its end. */
+export function storedView(located: LocatedBlock, from: number, contentType: MediaType | undefined): View {
+  return { contentType, size: located.block.size - from, chunks: () => located.block.chunks(from) };
 }

@@ -1,90 +1,127 @@
-import { CR } from "./bytes.js";
+// Scans the `Name: value` syntax that WARC and HTTP share. A "head" is a first line, the fields, and a blank line.
+import { CR, KIB } from "./bytes.js";
 
 /**
- * Where the `Name: value` fields of a head start, and last where the head ends. WARC and HTTP share the syntax.
- * Nothing more is worked out in advance, because most fields are never asked for.
+ * The index at which each field of a head starts, followed by the index at which the head ends. Nothing more is
+ * computed in advance, because most fields are never read.
  */
 export type FieldStarts = readonly number[];
 
-export function isBlank(code: number): boolean {
-  return code === 0x20 || code === 0x09;
+const TAB = 0x09;
+const SPACE = 0x20;
+const DIGIT_ZERO = 0x30;
+
+export function isSpaceOrTab(charCode: number): boolean {
+  return charCode === SPACE || charCode === TAB;
 }
 
 /**
- * Finds the fields in a byte string, from the start of a line up to the first blank one. It accepts anything.
- * If there is no blank line, the head ends with the text when that is `complete`, and is `undefined` otherwise.
+ * Finds the fields in a byte string, from the line that starts at `from` up to the first blank line. No input is
+ * rejected. Without a blank line the result is `undefined`, unless `complete` says that no more text follows; then
+ * the head ends with the text.
  */
 export function scanFields(text: string, from: number, complete: boolean): FieldStarts | undefined {
   const starts: number[] = [];
-  for (let start = from; start < text.length;) {
-    const lineFeed = text.indexOf("\n", start);
-    const first = text.charCodeAt(start);
-    if (first > 0x20 || !(isBlank(first) || isLineEnd(text, start, lineFeed))) starts.push(start);
-    else if (!isBlank(first)) {
+  for (let lineStart = from; lineStart < text.length;) {
+    const lineFeed = text.indexOf("\n", lineStart);
+    const firstChar = text.charCodeAt(lineStart);
+    if (firstChar > SPACE) {
+      starts.push(lineStart);
+    } else if (isBlankLine(text, lineStart, lineFeed)) {
       starts.push(lineFeed + 1);
       return starts;
+    } else if (!isSpaceOrTab(firstChar)) {
+      // Only a space or a tab continues the previous field. Any other control character starts a new one.
+      starts.push(lineStart);
     }
     if (lineFeed < 0) break;
-    start = lineFeed + 1;
+    lineStart = lineFeed + 1;
   }
   return complete ? [...starts, text.length] : undefined;
 }
 
-function isLineEnd(text: string, start: number, lineFeed: number): boolean {
-  let at = start;
-  while (text.charCodeAt(at) === CR) at++;
-  return at === lineFeed;
+/** Whether a line has nothing but carriage returns before its line feed. */
+function isBlankLine(text: string, lineStart: number, lineFeed: number): boolean {
+  let index = lineStart;
+  while (text.charCodeAt(index) === CR) index++;
+  return index === lineFeed;
 }
 
-const REGULAR_FIELDS = /(?:[!-9;-~]+:[ -~]*\r\n)*\r\n/y;
-const REGULAR: FieldQuirks = { plain: true, oddLineEnds: false, terminated: true, malformed: undefined };
-
+/** The ways in which a head's fields depart from the grammar. */
 export interface FieldQuirks {
-  /** The fields are regular, and all in printable ASCII. */
-  readonly plain: boolean;
-  readonly oddLineEnds: boolean;
-  /** Whether a blank line ends the fields. */
-  readonly terminated: boolean;
-  /** The first line that has no colon, no name, or space before its colon. */
-  readonly malformed: string | undefined;
+  /** The fields are known to be well formed and all in printable ASCII. */
+  readonly isPlainAscii: boolean;
+  /** Some line ends in something other than one CR and one LF. */
+  readonly hasOddLineEnds: boolean;
+  /** A blank line ends the fields. */
+  readonly isTerminated: boolean;
+  /** The first line that has no colon, no name, or a space before its colon. */
+  readonly malformedLine: string | undefined;
 }
 
-/** How a head's fields depart from the grammar. `from` is the start of the line after the first. */
+const NO_QUIRKS: FieldQuirks = {
+  isPlainAscii: true,
+  hasOddLineEnds: false,
+  isTerminated: true,
+  malformedLine: undefined,
+};
+
+/** Checks a whole head in one match, which is the fast path. Larger heads are checked line by line. */
+const WELL_FORMED_FIELDS = /(?:[!-9;-~]+:[ -~]*\r\n)*\r\n/y;
+const MAX_FAST_PATH_SIZE = 8 * KIB;
+
+const BLANK_OR_NAMED_LINE = /^(?:\r*$|[^:]*[^:\s]:)/;
+
+function isMalformedLine(line: string, lineNumber: number): boolean {
+  // A line that starts with a space continues the previous field, so it cannot come first.
+  if (isSpaceOrTab(line.charCodeAt(0))) return lineNumber === 0;
+  return !BLANK_OR_NAMED_LINE.test(line);
+}
+
+/** Checks a head against the grammar. `from` is the start of its second line, and `end` is where it ends. */
 export function fieldQuirks(text: string, from: number, end: number): FieldQuirks {
-  REGULAR_FIELDS.lastIndex = from;
-  const firstLineRegular = text.charCodeAt(from - 2) === CR && text.charCodeAt(from - 3) !== CR;
-  if (firstLineRegular && end - from < 8192 && REGULAR_FIELDS.test(text)) return REGULAR;
+  WELL_FORMED_FIELDS.lastIndex = from;
+  const firstLineEndsWell = text.charCodeAt(from - 2) === CR && text.charCodeAt(from - 3) !== CR;
+  if (firstLineEndsWell && end - from < MAX_FAST_PATH_SIZE && WELL_FORMED_FIELDS.test(text)) return NO_QUIRKS;
   const lines = text.slice(from, end).split("\n");
-  const isMalformed = (line: string, i: number): boolean =>
-    isBlank(line.charCodeAt(0)) ? i === 0 : !/^(?:\r*$|[^:]*[^:\s]:)/.test(line);
+  const withFirstLineEnd = text.slice(Math.max(0, from - 3), end);
   return {
-    plain: false,
-    oddLineEnds: /(?:[^\r]|\r\r)\n/.test(text.slice(Math.max(0, from - 3), end)),
-    terminated: lines.length > 1 && lines.at(-1) === "" && /^\r*$/.test(lines.at(-2)!),
-    malformed: lines.find(isMalformed)?.trimEnd(),
+    isPlainAscii: false,
+    hasOddLineEnds: /(?:[^\r]|\r\r)\n/.test(withFirstLineEnd),
+    isTerminated: lines.length > 1 && lines.at(-1) === "" && /^\r*$/.test(lines.at(-2)!),
+    malformedLine: lines.find(isMalformedLine)?.trimEnd(),
   };
 }
 
-/** The first line of a text, for an error message. */
+/** Returns the first line of a text, up to 200 characters, for an error message. */
 export function firstLine(text: string): string {
   return /^[^\r\n]*/.exec(text.slice(0, 200))![0];
 }
 
-/** Guesses how many bytes the next head takes from those before it, so that little more is turned into text. */
-export class SizeGuess {
+const MAX_ESTIMATE = 4 * KIB;
+const ESTIMATE_MARGIN = 32;
+
+/**
+ * Estimates the size of the next head from the earlier ones, so that a parser converts few bytes beyond the head to
+ * a string. The estimate grows at once and shrinks slowly.
+ */
+export class HeadSizeEstimate {
   size = 512;
 
-  learn(actual: number): void {
-    this.size = Math.min(4096, Math.max(actual + 32, this.size - 1));
+  update(actualSize: number): void {
+    this.size = Math.min(MAX_ESTIMATE, Math.max(actualSize + ESTIMATE_MARGIN, this.size - 1));
   }
 }
 
-/** A value of digits alone as a number. Up to 15 digits are exact. */
+/** A `number` holds any integer of this many digits exactly. */
+const MAX_EXACT_DIGITS = 15;
+
+/** Parses a value that consists of 1 to 15 digits. Anything else gives `undefined`. */
 export function parseCount(value: string | undefined): number | undefined {
-  if (!value || value.length > 15) return undefined;
+  if (!value || value.length > MAX_EXACT_DIGITS) return undefined;
   let count = 0;
   for (let i = 0; i < value.length; i++) {
-    const digit = value.charCodeAt(i) - 0x30;
+    const digit = value.charCodeAt(i) - DIGIT_ZERO;
     if (digit < 0 || digit > 9) return undefined;
     count = count * 10 + digit;
   }

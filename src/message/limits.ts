@@ -1,16 +1,17 @@
+// The limits that keep one record from using unbounded time or memory.
 import { MIB } from "./bytes.js";
-import type { Flaw } from "./problem.js";
 import { OptionError } from "./error.js";
+import type { Flaw } from "./problem.js";
 
-/** Bounds on what one record may cost. Each one refuses with the code `limit-exceeded`. */
+/** Limits on the size of one record's parts. Going over any of them is reported with the code `limit-exceeded`. */
 export interface Limits {
-  /** Bytes in one WARC or HTTP header. 1 MiB by default, 8 MiB at most. */
+  /** The largest size of a WARC or HTTP header, in bytes. The default is 1 MiB, and the maximum is 8 MiB. */
   readonly headerBytes: number;
-  /** Fields in one header. 10,000 by default. */
+  /** The largest number of fields in one header. The default is 10,000. */
   readonly fieldCount: number;
-  /** Bytes that `bytes()` or `text()` may gather. 256 MiB by default. Streaming has no such limit. */
+  /** The most bytes that `bytes()` or `text()` may read into memory. The default is 256 MiB. Streaming has no limit. */
   readonly bufferedBytes: number;
-  /** Bytes that a content coding may expand to. 1 GiB by default. */
+  /** The most bytes that a content coding such as gzip may expand to. The default is 1 GiB. */
   readonly decodedBytes: number;
 }
 
@@ -21,16 +22,24 @@ const DEFAULT_LIMITS: Limits = {
   decodedBytes: 1024 * MIB,
 };
 
-export function resolveLimits(given: Partial<Limits> = {}): Limits {
+const MAX_HEADER_BYTES = 8 * MIB;
+
+/** Checks the caller's limits, and fills in the defaults for the others. */
+export function resolveLimits(overrides: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS };
   for (const name of Object.keys(limits) as (keyof Limits)[]) {
-    limits[name] = given[name] ?? limits[name];
-    if (!(limits[name] > 0)) throw new OptionError(`limits.${name} must be a positive number`);
+    limits[name] = overrides[name] ?? limits[name];
+    const isPositive = limits[name] > 0;
+    if (!isPositive) throw new OptionError(`limits.${name} must be a positive number`);
   }
-  if (limits.headerBytes > 8 * MIB) throw new OptionError("limits.headerBytes can be 8 MiB at most");
+  if (limits.headerBytes > MAX_HEADER_BYTES) throw new OptionError("limits.headerBytes can be 8 MiB at most");
   return limits;
 }
 
-export function overLimit(what: string, name: keyof Limits, limits: Limits): Flaw {
-  return { code: "limit-exceeded", detail: `${what} is over the limit of ${limits[name]} (limits.${name})` };
+/** Makes the flaw for going over a limit. `subject` says what is too large, such as "the body's size". */
+export function overLimit(subject: string, name: keyof Limits, limits: Limits): Flaw {
+  return {
+    code: "limit-exceeded",
+    detail: `${subject} is over the limit of ${limits[name]} (limits.${name})`,
+  };
 }

@@ -1,17 +1,33 @@
+// Parses `Content-Type` values.
+
+/** Matches `; name=value` or `; name="value"`. The groups are the name, a quoted value and an unquoted value. */
 const PARAMETER = /;\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;,]*))/g;
 
-/** An archive holds few distinct media types, and nearly every record needs two. */
-const recent = new Map<string, MediaType>();
+/** Parsed values are cached, because an archive has few distinct media types and nearly every record needs two. */
+const cache = new Map<string, MediaType>();
+const MAX_CACHE_SIZE = 128;
 
-/** A parsed `Content-Type`. Parsing never fails, since real values are often malformed. */
+function parseParameters(raw: string): Map<string, string> {
+  const parameters = new Map<string, string>();
+  for (const [, name, quoted, unquoted] of raw.matchAll(PARAMETER)) {
+    const key = name!.toLowerCase();
+    if (parameters.has(key)) continue;
+    parameters.set(key, quoted === undefined ? unquoted!.trim() : quoted.replace(/\\(.)/g, "$1"));
+  }
+  return parameters;
+}
+
+/** A parsed `Content-Type` value. Parsing never fails, because real values are often malformed. */
 export class MediaType {
-  /** Type and subtype in lower case, without parameters: `text/html`. */
+  /** The type and subtype in lower case, without parameters, such as `text/html`. */
   readonly essence: string;
+  /** The part of the essence before the slash, such as `text`. */
   readonly type: string;
+  /** The part of the essence after the slash, such as `html`. It is empty if there is no slash. */
   readonly subtype: string;
-  /** By lower-case name, unquoted. Of a repeated parameter the first counts. */
+  /** The parameters by lower-case name, with their quotes removed. If one is repeated, its first value is used. */
   readonly parameters: ReadonlyMap<string, string>;
-  /** The value as written. */
+  /** The whole value as it was written. */
   readonly raw: string;
 
   private constructor(raw: string) {
@@ -20,34 +36,32 @@ export class MediaType {
     const slash = this.essence.indexOf("/");
     this.type = slash < 0 ? this.essence : this.essence.slice(0, slash);
     this.subtype = slash < 0 ? "" : this.essence.slice(slash + 1);
-    const parameters = new Map<string, string>();
-    for (const [, name, quoted, bare] of raw.matchAll(PARAMETER)) {
-      const key = name!.toLowerCase();
-      if (!parameters.has(key)) parameters.set(key, quoted?.replace(/\\(.)/g, "$1") ?? bare!.trim());
-    }
-    this.parameters = parameters;
+    this.parameters = parseParameters(raw);
   }
 
-  /** Parses a field's value. A missing or empty one gives `undefined`. */
+  /** Parses the value of a `Content-Type` field. A missing or empty value gives `undefined`. */
   static parse(value: string | undefined): MediaType | undefined {
     if (!value) return undefined;
-    let parsed = recent.get(value);
+    let parsed = cache.get(value);
     if (!parsed) {
-      if (recent.size >= 128) recent.clear();
+      if (cache.size >= MAX_CACHE_SIZE) cache.clear();
       parsed = new MediaType(value);
-      recent.set(value, parsed);
+      cache.set(value, parsed);
     }
     return parsed;
   }
 
+  /** The `charset` parameter as it was written, if there is one. */
   get charset(): string | undefined {
     return this.parameters.get("charset");
   }
 
+  /** Returns the whole value as it was written. */
   toString(): string {
     return this.raw;
   }
 
+  /** Returns the whole value as it was written, so that `JSON.stringify` shows a string. */
   toJSON(): string {
     return this.raw;
   }

@@ -1,3 +1,4 @@
+// The certificate authority with which the recording and replay proxies answer for HTTPS hosts.
 import "reflect-metadata";
 import {
   createHash,
@@ -14,130 +15,151 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { createSecureContext, type SecureContext } from "node:tls";
 import * as x509 from "@peculiar/x509";
+import { WarcsmithError } from "../message/error.js";
 
-const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-const DAY_MS = 86_400_000;
-const MAX_CONTEXTS = 1000;
+const SIGNING_ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+const DAY_MS = 24 * 60 * 60 * 1000;
+const AUTHORITY_VALID_DAYS = 3650;
+const HOST_VALID_DAYS = 300;
+const MAX_CACHED_CONTEXTS = 1000;
 
-const newKey = (): KeyObject => generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
-const pemOf = (key: KeyObject): string => key.export({ type: "pkcs8", format: "pem" }).toString();
-const spkiOf = (key: KeyObject): Uint8Array<ArrayBuffer> =>
-  new Uint8Array(createPublicKey(key).export({ type: "spki", format: "der" }));
+/** The subject or the issuer of a certificate: a distinguished name and its private key. */
+interface NamedKey {
+  readonly name: string;
+  readonly key: KeyObject;
+}
 
-async function issue(
-  subject: string,
-  key: KeyObject,
-  days: number,
+function generateKey(): KeyObject {
+  return generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
+}
+
+function privateKeyPem(key: KeyObject): string {
+  return key.export({ type: "pkcs8", format: "pem" }).toString();
+}
+
+function publicKeyDer(key: KeyObject): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(createPublicKey(key).export({ type: "spki", format: "der" }));
+}
+
+/** Returns a certificate in PEM form. It is valid from a day ago, in case a client's clock is behind. */
+async function issueCertificate(
+  subject: NamedKey,
+  issuer: NamedKey,
+  validDays: number,
   extensions: x509.Extension[],
-  issuer?: { name: string; key: KeyObject },
 ): Promise<string> {
-  const signer = issuer?.key ?? key;
+  const issuerKeyDer = issuer.key.export({ type: "pkcs8", format: "der" });
   const certificate = await x509.X509CertificateGenerator.create({
+    // The first byte keeps the random number positive and of full length.
     serialNumber: `01${randomBytes(15).toString("hex")}`,
-    subject,
-    issuer: issuer?.name ?? subject,
+    subject: subject.name,
+    issuer: issuer.name,
     notBefore: new Date(Date.now() - DAY_MS),
-    notAfter: new Date(Date.now() + days * DAY_MS),
-    publicKey: spkiOf(key),
-    signingAlgorithm: ALGORITHM,
-    signingKey: await webcrypto.subtle.importKey(
-      "pkcs8",
-      signer.export({ type: "pkcs8", format: "der" }),
-      ALGORITHM,
-      false,
-      ["sign"],
-    ),
+    notAfter: new Date(Date.now() + validDays * DAY_MS),
+    publicKey: publicKeyDer(subject.key),
+    signingAlgorithm: SIGNING_ALGORITHM,
+    signingKey: await webcrypto.subtle.importKey("pkcs8", issuerKeyDer, SIGNING_ALGORITHM, false, ["sign"]),
     extensions: [
       ...extensions,
-      await x509.SubjectKeyIdentifierExtension.create(spkiOf(key)),
-      await x509.AuthorityKeyIdentifierExtension.create(spkiOf(signer)),
+      await x509.SubjectKeyIdentifierExtension.create(publicKeyDer(subject.key)),
+      await x509.AuthorityKeyIdentifierExtension.create(publicKeyDer(issuer.key)),
     ],
   });
   return `${certificate.toString("pem")}\n`;
 }
 
-/** A new authority's key and certificate, as one PEM text. */
-async function newAuthority(): Promise<string> {
-  const key = newKey();
-  const usage = new x509.KeyUsagesExtension(
-    x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign,
-    true,
-  );
-  const name = `CN=warcsmith ${randomBytes(4).toString("hex")}`;
-  return (
-    pemOf(key) + (await issue(name, key, 3650, [new x509.BasicConstraintsExtension(true, 0, true), usage]))
-  );
+/** Generates an authority's key and self-signed certificate, as one PEM text. */
+async function generateAuthorityPem(): Promise<string> {
+  const authority = { name: `CN=warcsmith ${randomBytes(4).toString("hex")}`, key: generateKey() };
+  // It may sign certificates for hosts, but not for other authorities. Both extensions are marked as critical.
+  const extensions = [
+    new x509.BasicConstraintsExtension(true, 0, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
+  ];
+  const certificate = await issueCertificate(authority, authority, AUTHORITY_VALID_DAYS, extensions);
+  return privateKeyPem(authority.key) + certificate;
 }
 
-/** Where this user's settings are. */
-export function configFolder(): string {
+/** Returns the folder that holds this user's warcsmith settings. */
+function configFolder(): string {
   const { WARCSMITH_HOME, XDG_CONFIG_HOME, APPDATA } = process.env;
   return WARCSMITH_HOME || join(XDG_CONFIG_HOME || APPDATA || join(homedir(), ".config"), "warcsmith");
 }
 
-/** Makes a certificate for any host, so that a proxy can see inside HTTPS. It is never put in a system's store. */
+/** Creates a private file in one atomic step. If another process creates it first, that process's file is kept. */
+function createPrivateFile(path: string, text: string): void {
+  const temporaryPath = `${path}.${process.pid}`;
+  writeFileSync(temporaryPath, text, { mode: 0o600 });
+  try {
+    linkSync(temporaryPath, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    rmSync(temporaryPath);
+  }
+}
+
+/**
+ * A certificate authority that issues a certificate for any host, so that a proxy can decrypt HTTPS. It is never
+ * added to the system's trust store.
+ */
 export class Authority {
-  /** What a client has to trust, in PEM form. */
+  /** The certificate that a client has to trust, in PEM form. */
   readonly certificate: string;
-  readonly #issuer: { name: string; key: KeyObject };
-  /** One key serves all hosts, so that a browser can be told to trust just that key. */
-  readonly #leafKey = newKey();
-  readonly #contexts = new Map<string, Promise<SecureContext>>();
+  readonly #issuer: NamedKey;
+  /** All hosts share one key, so that a browser can be told to trust just that key. */
+  readonly #leafKey = generateKey();
+  readonly #contextsByHost = new Map<string, Promise<SecureContext>>();
 
   private constructor(pem: string) {
     this.certificate = pem.slice(pem.indexOf("-----BEGIN CERTIFICATE"));
     this.#issuer = { key: createPrivateKey(pem), name: new x509.X509Certificate(this.certificate).subject };
   }
 
-  /** One that exists only in this process. */
+  /** Makes an authority that exists only in this process. */
   static async temporary(): Promise<Authority> {
-    return new Authority(await newAuthority());
+    return new Authority(await generateAuthorityPem());
   }
 
-  /** This user's own, made on first use. Only they can read its key. */
+  /** Loads this user's authority, and creates it on first use. Only the user can read its key. */
   static async ofUser(): Promise<Authority> {
     const path = join(configFolder(), "ca.pem");
     if (!existsSync(path)) {
       mkdirSync(configFolder(), { recursive: true, mode: 0o700 });
-      const draft = `${path}.${process.pid}`;
-      writeFileSync(draft, await newAuthority(), { mode: 0o600 });
-      try {
-        linkSync(draft, path);
-      } catch (error) {
-        if (!existsSync(path)) throw error; // Otherwise another process was first, and its authority stands.
-      } finally {
-        rmSync(draft);
-      }
+      createPrivateFile(path, await generateAuthorityPem());
     }
     chmodSync(path, 0o600);
     try {
       return new Authority(readFileSync(path, "utf8"));
     } catch (cause) {
-      throw new Error(`${path} is not a key and certificate; remove it to have a new one made`, { cause });
+      const message = `${path} is not a key and certificate; remove it to have a new one made`;
+      throw new WarcsmithError("bad-certificate", message, { cause });
     }
   }
 
-  /** For Chromium's `--ignore-certificate-errors-spki-list`. */
+  /** The hash of the hosts' public key, in the form that Chromium's `--ignore-certificate-errors-spki-list` takes. */
   get leafKeyHash(): string {
-    return createHash("sha256").update(spkiOf(this.#leafKey)).digest("base64");
+    return createHash("sha256").update(publicKeyDer(this.#leafKey)).digest("base64");
   }
 
-  /** A server's key and certificate for a host. */
+  /** Issues the key and certificate, in PEM form, with which a server can answer for a host. */
   async credentialsFor(host: string): Promise<{ key: string; cert: string }> {
-    const names = new x509.SubjectAlternativeNameExtension([
-      { type: isIP(host) ? "ip" : "dns", value: host },
-    ]);
-    const usage = new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]);
+    const subject = { name: "CN=warcsmith proxy", key: this.#leafKey };
+    const extensions = [
+      new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? "ip" : "dns", value: host }]),
+      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
+    ];
     return {
-      key: pemOf(this.#leafKey),
-      cert: await issue("CN=warcsmith proxy", this.#leafKey, 300, [names, usage], this.#issuer),
+      key: privateKeyPem(this.#leafKey),
+      cert: await issueCertificate(subject, this.#issuer, HOST_VALID_DAYS, extensions),
     };
   }
 
+  /** Returns the TLS context with which a server can answer for a host. Contexts are cached. */
   contextFor(host: string): Promise<SecureContext> {
-    if (this.#contexts.size >= MAX_CONTEXTS) this.#contexts.clear();
-    const context = this.#contexts.get(host) ?? this.credentialsFor(host).then(createSecureContext);
-    this.#contexts.set(host, context);
+    if (this.#contextsByHost.size >= MAX_CACHED_CONTEXTS) this.#contextsByHost.clear();
+    const context = this.#contextsByHost.get(host) ?? this.credentialsFor(host).then(createSecureContext);
+    this.#contextsByHost.set(host, context);
     return context;
   }
 }

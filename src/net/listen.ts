@@ -1,14 +1,15 @@
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
-import { systemReason } from "../message/error.js";
+import { systemReason, WarcsmithError } from "../message/error.js";
 
-/** Returns the port. */
+/** Starts a server and returns its port, which the system chooses if `port` is 0. */
 export async function listen(server: Server, port: number, host: string): Promise<number> {
-  await once(server.listen(port, host), "listening").catch((cause: unknown) => {
-    throw new Error(
-      `cannot listen on port ${port}: ${systemReason(cause).replace(/^listen E[A-Z]+: /, "")}`,
-      { cause },
-    );
-  });
+  server.listen(port, host);
+  try {
+    await once(server, "listening");
+  } catch (cause) {
+    const reason = systemReason(cause).replace(/^listen E[A-Z]+: /, "");
+    throw new WarcsmithError("cannot-listen", `cannot listen on port ${port}: ${reason}`, { cause });
+  }
   return (server.address() as AddressInfo).port;
 }

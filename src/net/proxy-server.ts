@@ -1,5 +1,5 @@
+// The side of a proxy that faces its clients: it accepts connections and tunnels, and parses requests.
 import { createServer, type Server, type Socket } from "node:net";
-
 import type { RequestLine } from "../http/head.js";
 import { utf8 } from "../message/bytes.js";
 import { messageOf } from "../message/error.js";
@@ -8,24 +8,34 @@ import { listen } from "./listen.js";
 import { openTunnel } from "./tunnel.js";
 import { readWireHead, Wire, type WireHead } from "./wire.js";
 
-/** A request that came through the proxy, plainly or inside a tunnel. Its body is still on the wire. */
+/** A request that reached the proxy, directly or inside a tunnel. Its body has not been read yet. */
 export interface ProxyRequest extends WireHead, RequestLine {
   readonly url: URL;
+  /** The client's connection, from which the handler reads the body and to which it writes the response. */
   readonly wire: Wire;
 }
 
-/** Answers a request, and says whether its connection can carry another. */
+/** Responds to a request, and returns whether the connection can carry another one. */
 export type ProxyHandler = (request: ProxyRequest) => Promise<boolean>;
 
-/** Answers in the proxy's own name. The text is never taken for a page. */
+/**
+ * Sends an error response from the proxy itself, as plain text that a browser never treats as HTML. It returns
+ * `false`, which a handler can return to close the connection.
+ */
 export async function refuse(wire: Wire, status: string, reason: string): Promise<false> {
   const body = `warcsmith: ${reason}\n`;
-  const head = `Content-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\nContent-Length: ${utf8(body).length}`;
-  await wire.write(utf8(`HTTP/1.1 ${status}\r\n${head}\r\nConnection: close\r\n\r\n${body}`));
+  const head = [
+    `HTTP/1.1 ${status}`,
+    "Content-Type: text/plain; charset=utf-8",
+    "X-Content-Type-Options: nosniff",
+    `Content-Length: ${utf8(body).length}`,
+    "Connection: close",
+  ];
+  await wire.write(utf8(`${head.join("\r\n")}\r\n\r\n${body}`));
   return false;
 }
 
-/** An HTTP and HTTPS proxy on loopback. It ends TLS itself and never dials: that is up to the handler. */
+/** An HTTP and HTTPS proxy on loopback. It terminates TLS, and leaves any outgoing connections to its handler. */
 export class ProxyServer {
   readonly #server: Server;
   readonly #authority: Authority;
@@ -36,34 +46,39 @@ export class ProxyServer {
     this.#authority = authority;
     this.#handler = handler;
     this.#server = createServer({ noDelay: true }, (socket) => {
-      this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
+      this.#sockets.add(socket);
+      socket.on("close", () => this.#sockets.delete(socket));
       void this.#serve(new Wire(socket), undefined);
     });
   }
 
-  /** Returns the port. */
+  /** Starts listening and returns the port, which the system chooses if `port` is 0. */
   listen(port: number): Promise<number> {
     return listen(this.#server, port, "127.0.0.1");
   }
 
+  /** Stops listening, and closes all of the clients' connections. */
   close(): void {
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  /** `origin` is set inside a tunnel. */
-  async #serve(wire: Wire, origin: string | undefined): Promise<void> {
+  /** Serves the requests on one connection. Inside a tunnel, `tunnelOrigin` is the origin that it leads to. */
+  async #serve(wire: Wire, tunnelOrigin: string | undefined): Promise<void> {
     try {
-      for (let more = true; more;) {
-        const message = await readWireHead(wire, "request");
-        if (!message?.head || message.cut) break;
-        const line = message.head.start as RequestLine;
-        if (line.method === "CONNECT" && !origin) return await this.#tunnel(wire, line.target);
-        const address = origin ? origin + (line.target.startsWith("/") ? line.target : "/") : line.target;
-        const isProxied = /^https?:\/\//i.test(address) && URL.canParse(address);
-        more = await (isProxied
-          ? this.#handler({ ...message, ...line, url: new URL(address), wire })
-          : refuse(wire, "400 Bad Request", "this is a proxy; set it as one in your client"));
+      let keepAlive = true;
+      while (keepAlive) {
+        const request = await readWireHead(wire, "request");
+        if (!request?.head || request.cut) break;
+        const requestLine = request.head.start as RequestLine;
+        if (requestLine.method === "CONNECT" && !tunnelOrigin) {
+          await this.#serveTunnel(wire, requestLine.target);
+          return;
+        }
+        const url = requestedUrl(requestLine.target, tunnelOrigin);
+        if (url) keepAlive = await this.#handler({ ...request, ...requestLine, url, wire });
+        else
+          keepAlive = await refuse(wire, "400 Bad Request", "this is a proxy; set it as one in your client");
       }
     } catch (error) {
       await refuse(wire, "400 Bad Request", messageOf(error));
@@ -71,8 +86,15 @@ export class ProxyServer {
     wire.socket.end();
   }
 
-  async #tunnel(wire: Wire, target: string): Promise<void> {
+  async #serveTunnel(wire: Wire, target: string): Promise<void> {
     const tunnel = await openTunnel(wire, target, this.#authority);
     if (tunnel) await this.#serve(new Wire(tunnel.socket), tunnel.origin);
   }
+}
+
+/** A request's target is a path inside a tunnel, and an absolute URL outside one. */
+function requestedUrl(target: string, tunnelOrigin: string | undefined): URL | undefined {
+  const path = target.startsWith("/") ? target : "/";
+  const url = tunnelOrigin ? tunnelOrigin + path : target;
+  return /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
 }

@@ -1,121 +1,151 @@
+// Reads HTTP/1 messages from a socket byte for byte, as they are on the wire. Node's own parser would normalize them.
 import type { Socket } from "node:net";
 import { ChunkDecoder } from "../http/chunked.js";
-import { type HttpHead, parseHttpHead } from "../http/head.js";
+import { type HttpHead, type HttpMessageKind, parseHttpHead } from "../http/head.js";
 import { concat, MIB, NO_BYTES, plainBytes } from "../message/bytes.js";
+import { WarcsmithError } from "../message/error.js";
 import { parseCount } from "../message/fields.js";
-import { Headers } from "../message/headers.js";
+import { type FilePosition, Headers } from "../message/headers.js";
 import { resolveLimits } from "../message/limits.js";
 
 const LIMITS = resolveLimits();
+/** A socket is paused while more than this many of its bytes are waiting to be read. */
+const MAX_BUFFERED_SIZE = MIB;
+const NETWORK_POSITION: FilePosition = { file: "<network>", offset: 0 };
 
-/** A socket that is read on demand, with room to put bytes back. */
+/** A buffered socket that is read with `await`, and into which bytes can be put back. */
 export class Wire {
   readonly socket: Socket;
-  /** Why the socket closed, if that was not the peer's orderly end. */
+  /** The error that closed the socket. It is `undefined` if the peer closed it in the normal way. */
   error: Error | undefined;
+  /** Whether no more bytes will arrive. Some may still be buffered. */
   ended = false;
-  readonly #chunks: Uint8Array[] = [];
-  #size = 0;
-  #wake: (() => void) | undefined;
+  readonly #buffered: Uint8Array[] = [];
+  #bufferedSize = 0;
+  #wakeReader: (() => void) | undefined;
 
   readonly #onData = (chunk: Buffer): void => {
-    this.#chunks.push(plainBytes(chunk));
-    if ((this.#size += chunk.length) > MIB) this.socket.pause();
-    this.#wake?.();
+    this.#buffered.push(plainBytes(chunk));
+    this.#bufferedSize += chunk.length;
+    if (this.#bufferedSize > MAX_BUFFERED_SIZE) this.socket.pause();
+    this.#wakeReader?.();
   };
 
   constructor(socket: Socket) {
     this.socket = socket;
-    const end = (): void => {
+    const onEnd = (): void => {
       this.ended = true;
-      this.#wake?.();
+      this.#wakeReader?.();
     };
-    socket.on("data", this.#onData).on("end", end).on("close", end);
-    socket.on("error", (error) => (this.error ??= error));
+    socket.on("data", this.#onData).on("end", onEnd).on("close", onEnd);
+    socket.on("error", (error) => {
+      this.error ??= error;
+    });
     socket.resume();
   }
 
+  /** Whether any bytes have arrived that have not been read. */
   get hasUnread(): boolean {
-    return this.#chunks.length > 0;
+    return this.#buffered.length > 0;
   }
 
-  /** The next bytes, or `undefined` once the socket has ended or failed. */
+  /** Returns the next bytes, or `undefined` once the socket has ended or failed. */
   async read(): Promise<Uint8Array | undefined> {
-    while (this.#chunks.length === 0 && !this.ended) {
+    while (this.#buffered.length === 0 && !this.ended) {
       this.socket.resume();
-      await new Promise<void>((resolve) => (this.#wake = resolve));
+      await new Promise<void>((resolve) => {
+        this.#wakeReader = resolve;
+      });
     }
-    const chunk = this.#chunks.shift();
-    this.#size -= chunk?.length ?? 0;
+    const chunk = this.#buffered.shift();
+    this.#bufferedSize -= chunk?.length ?? 0;
     return chunk;
   }
 
+  /** Puts bytes back, so that the next `read` returns them. */
   unread(bytes: Uint8Array): void {
-    if (bytes.length > 0) this.#chunks.unshift(bytes);
-    this.#size += bytes.length;
+    if (bytes.length === 0) return;
+    this.#buffered.unshift(bytes);
+    this.#bufferedSize += bytes.length;
   }
 
-  /** A promise comes back if the peer is not keeping up. Writing to a closed socket does nothing. */
+  /** Writes bytes, and returns a promise to await if the peer is not keeping up. On a closed socket it does nothing. */
   write(bytes: Uint8Array): Promise<void> | undefined {
     const { socket } = this;
-    if (!socket.writable || socket.write(bytes)) return undefined;
+    if (!socket.writable) return undefined;
+    const hasRoomForMore = socket.write(bytes);
+    if (hasRoomForMore) return undefined;
     return new Promise((resolve) => {
-      const done = (): void => {
-        socket.off("drain", done).off("close", done);
+      const onDrainOrClose = (): void => {
+        socket.off("drain", onDrainOrClose).off("close", onDrainOrClose);
         resolve();
       };
-      socket.on("drain", done).on("close", done);
+      socket.on("drain", onDrainOrClose).on("close", onDrainOrClose);
     });
   }
 
-  /** Gives the socket back, with the unread bytes in it. */
+  /** Stops reading, and returns the socket with any unread bytes put back into it. */
   detach(): Socket {
     this.socket.off("data", this.#onData).pause();
-    if (this.hasUnread && !this.ended) this.socket.unshift(concat(this.#chunks.splice(0)));
+    if (this.hasUnread && !this.ended) this.socket.unshift(concat(this.#buffered.splice(0)));
     return this.socket;
   }
 }
 
-/** A message's head as it arrived. Without `head`, the bytes were not HTTP, and are still unread. */
+/** The head of a message as it was received. */
 export interface WireHead {
   readonly bytes: Uint8Array;
+  /** This is `undefined` if the bytes were not HTTP, in which case they are left unread. */
   readonly head: HttpHead | undefined;
   readonly headers: Headers;
-  /** The connection ended inside the head. */
+  /** Whether the connection ended inside the head. */
   readonly cut: boolean;
 }
 
-/** `undefined` if the connection ends before any byte. Throws for a head over the limits. */
-export async function readWireHead(wire: Wire, kind: "request" | "response"): Promise<WireHead | undefined> {
-  const place = { file: "<network>", offset: 0 };
-  for (let bytes = NO_BYTES; ;) {
+/** Reads a message's head, or `undefined` if the connection ends before any byte. Throws if it is over the limits. */
+export async function readWireHead(wire: Wire, kind: HttpMessageKind): Promise<WireHead | undefined> {
+  let bytes = NO_BYTES;
+  for (;;) {
     const chunk = await wire.read();
-    if (!chunk && bytes.length === 0) return undefined;
+    const hasEnded = chunk === undefined;
+    if (hasEnded && bytes.length === 0) return undefined;
     if (chunk) bytes = bytes.length === 0 ? chunk : concat([bytes, chunk]);
-    const head = parseHttpHead(bytes, kind, !chunk, LIMITS);
+    const head = parseHttpHead(bytes, kind, hasEnded, LIMITS);
     if (head === "more") continue;
-    if (head !== "none" && "code" in head) throw new Error(head.detail);
-    const size = head === "none" ? 0 : head.size;
-    wire.unread(bytes.subarray(size));
-    if (head === "none")
-      return { bytes: NO_BYTES, head: undefined, headers: new Headers("", [0], place), cut: false };
-    const cut = !chunk && head.quirks().some(({ code }) => code === "http-unterminated-head");
-    return { bytes: bytes.subarray(0, size), head, headers: new Headers(head.text, head.fields, place), cut };
+    if (head === "none") {
+      wire.unread(bytes);
+      return {
+        bytes: NO_BYTES,
+        head: undefined,
+        headers: new Headers("", [0], NETWORK_POSITION),
+        cut: false,
+      };
+    }
+    if ("code" in head) throw new WarcsmithError("network-failed", head.detail);
+    wire.unread(bytes.subarray(head.size));
+    return {
+      bytes: bytes.subarray(0, head.size),
+      head,
+      headers: new Headers(head.text, head.fields, NETWORK_POSITION),
+      cut: hasEnded && head.quirks().some(({ code }) => code === "http-unterminated-head"),
+    };
   }
 }
 
-/** How a body ends (RFC 9112, section 6.3): after so many bytes, at its last chunk, or with the connection. */
+/** Where a body ends (RFC 9112, section 6.3): after a number of bytes, at its last chunk, or with the connection. */
 export type BodyEnd = number | "chunked" | "close";
 
-export function bodyEndOf(headers: Headers, otherwise: BodyEnd): BodyEnd {
+/** Returns where a message's headers say that its body ends, or `fallback` if they do not say. */
+export function bodyEndOf(headers: Headers, fallback: BodyEnd): BodyEnd {
   if (headers.contains("Transfer-Encoding", "chunked")) return "chunked";
-  return parseCount(headers.tokens("Content-Length")[0]) ?? otherwise;
+  return parseCount(headers.tokens("Content-Length")[0]) ?? fallback;
 }
 
-/** Reads one body exactly as it is sent, chunking included. */
+/** Reads one body exactly as it is sent, including any chunking. */
 export class WireBody {
-  /** It ended where it said it would. */
-  complete = false;
+  /** Whether the whole body has been read. It stays false if the connection ends too soon. */
+  complete: boolean;
+  /** Where the rest of the body ends. A number counts down, and "chunked" becomes "close" if the chunking is corrupt. */
   end: BodyEnd;
   readonly #wire: Wire;
   readonly #decoder = new ChunkDecoder();
@@ -126,6 +156,7 @@ export class WireBody {
     this.complete = end === 0;
   }
 
+  /** Returns the next bytes of the body, or `undefined` once the body or the connection has ended. */
   async read(): Promise<Uint8Array | undefined> {
     if (this.complete) return undefined;
     const chunk = await this.#wire.read();
@@ -133,20 +164,25 @@ export class WireBody {
       this.complete = this.end === "close" ? this.#wire.error === undefined : this.#decoder.complete;
       return undefined;
     }
-    let used = chunk.length;
+    const size = this.#consume(chunk);
+    this.#wire.unread(chunk.subarray(size));
+    return chunk.subarray(0, size);
+  }
+
+  /** Returns how many of these bytes belong to the body, and updates `end` and `complete`. */
+  #consume(bytes: Uint8Array): number {
+    if (this.end === "close") return bytes.length;
     if (this.end === "chunked") {
-      used = this.#decoder.push(chunk, () => undefined);
+      const size = this.#decoder.push(bytes, () => undefined);
       this.complete = this.#decoder.done;
-      // Once the chunking is broken, only the connection can tell where the body ends.
-      if (this.#decoder.error) {
-        this.end = "close";
-        used = chunk.length;
-      }
-    } else if (this.end !== "close") {
-      used = Math.min(used, this.end);
-      this.complete = (this.end -= used) === 0;
+      if (!this.#decoder.error) return size;
+      // Once the chunking is corrupt, only the end of the connection can show where the body ends.
+      this.end = "close";
+      return bytes.length;
     }
-    this.#wire.unread(chunk.subarray(used));
-    return chunk.subarray(0, used);
+    const size = Math.min(bytes.length, this.end);
+    this.end -= size;
+    this.complete = this.end === 0;
+    return size;
   }
 }

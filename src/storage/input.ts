@@ -1,29 +1,34 @@
+// Buffers a file, a stream or a decompressor, so that parsers can look at its bytes by position.
 import { KIB, MIB, NO_BYTES } from "../message/bytes.js";
+import { systemReason, WarcsmithError } from "../message/error.js";
 import { WarcError } from "../message/problem.js";
-import { systemReason } from "../message/error.js";
 import type { LocalSource, Source, StreamSource } from "./source.js";
 
-/** Bytes by position, whether they come from a file, a stream or a decompressor. */
+/** Bytes that can be looked at by position, whether they come from a file, a stream or a decompressor. */
 export interface ByteInput {
-  /** How far past the released position a caller may look without gathering too much. */
+  /** How far past the released position a caller may look without making the input buffer too much. */
   readonly reach: number;
   /**
-   * At least `length` bytes from a position, or fewer if the input ends there; often more. The view is on loan
-   * until the next call.
+   * Returns at least `length` bytes from a position, and often more. It returns fewer only if the input ends first.
+   * The result is valid only until the next call.
    */
   peek(position: number, length: number): Uint8Array | Promise<Uint8Array>;
-  /** The same, or `undefined` if that would mean waiting. */
+  /** Like `peek`, but returns `undefined` if it would have to wait. */
   view(position: number, length: number): Uint8Array | undefined;
-  /** Says that nothing before a position will be asked for again. */
+  /** Promises that nothing before a position will be asked for again, so that those bytes can be discarded. */
   release(position: number): void;
   /** The first position that can still be asked for. */
   readonly released: number;
   close(): Promise<void>;
 }
 
-/** The most that is gathered from a stream to check a record before it is handed on. */
+/** The most bytes of a stream that are buffered in order to check a record before it is yielded. */
 export const REACH: number = 16 * MIB;
 
+/**
+ * Wraps a failure to read in a `WarcError` that names the file. An error that already names it, a caller's mistake
+ * (a `TypeError`) and an abort are returned as they are.
+ */
 export function unreadable(file: string, offset: number, cause: unknown): unknown {
   if (cause instanceof WarcError || cause instanceof TypeError) return cause;
   if (cause instanceof Error && cause.name === "AbortError") return cause;
@@ -33,24 +38,30 @@ export function unreadable(file: string, offset: number, cause: unknown): unknow
   );
 }
 
-interface Window {
+/** The bytes of a source from `start` up to `end`, which lie at the start of `buffer`. */
+interface ReadWindow {
   buffer: ArrayBuffer;
   start: number;
   end: number;
 }
 
+const MIN_READ_SIZE = 2 * KIB;
+const MAX_READ_SIZE = 256 * KIB;
+/** A large request reads up to four times what it asks for, but no more than this much extra. */
+const MAX_READ_AHEAD = 2 * MIB;
+
 /**
- * A local source through two windows: one usually holds a record's start, and the other its end and what follows.
- * Reads stay small while the caller jumps over bodies, and grow while it does not.
+ * Reads a local source through two windows. One usually holds the start of a record, and the other its end and what
+ * follows. Reads stay small while the caller skips over blocks, and grow while it reads sequentially.
  */
 class LocalInput implements ByteInput {
   readonly reach = Infinity;
   readonly released = 0;
   readonly #source: LocalSource;
   readonly #end: number;
-  #recent: Window = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
-  #other: Window = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
-  #readSize = 2 * KIB;
+  #recent: ReadWindow = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
+  #older: ReadWindow = { buffer: new ArrayBuffer(0), start: 0, end: 0 };
+  #readSize = MIN_READ_SIZE;
 
   constructor(source: LocalSource, end: number) {
     this.#source = source;
@@ -66,16 +77,10 @@ class LocalInput implements ByteInput {
     const end = Math.min(position + length, this.#end);
     let window = this.#recent;
     if (position < window.start || end > window.end) {
-      const previous = window;
-      window = this.#recent = this.#other;
-      this.#other = previous;
-      if (position < window.start || end > window.end) {
-        const gap = position - Math.max(previous.end, window.end);
-        const nearby = gap < 0 && position >= Math.min(previous.start, window.start);
-        this.#readSize =
-          nearby || (gap >= 0 && gap < 2 * KIB) ? Math.min(2 * this.#readSize, 256 * KIB) : 2 * KIB;
-        this.#load(window, position, Math.max(this.#readSize, Math.min(4 * length, length + 2 * MIB)));
-      }
+      window = this.#older;
+      this.#older = this.#recent;
+      this.#recent = window;
+      if (position < window.start || end > window.end) this.#load(window, position, length);
     }
     return new Uint8Array(window.buffer, position - window.start, window.end - position);
   }
@@ -84,40 +89,57 @@ class LocalInput implements ByteInput {
 
   async close(): Promise<void> {}
 
-  #load(window: Window, position: number, wanted: number): void {
-    const size = Math.min(wanted, this.#end - position);
+  /** Fills a window with at least `length` bytes from a position. */
+  #load(window: ReadWindow, position: number, length: number): void {
+    this.#readSize = this.#isNearWindows(position)
+      ? Math.min(2 * this.#readSize, MAX_READ_SIZE)
+      : MIN_READ_SIZE;
+    const withReadAhead = Math.min(4 * length, length + MAX_READ_AHEAD);
+    const size = Math.min(Math.max(this.#readSize, withReadAhead), this.#end - position);
     if (window.buffer.byteLength < size) window.buffer = new ArrayBuffer(size);
-    window.start = window.end = position;
+    window.start = position;
+    window.end = position;
     try {
       window.end += this.#source.read(position, new Uint8Array(window.buffer, 0, size));
     } catch (error) {
       throw unreadable(this.#source.name, position, error);
     }
   }
+
+  /** Whether a position is within the span of the two windows or just after it, as in sequential reading. */
+  #isNearWindows(position: number): boolean {
+    const start = Math.min(this.#recent.start, this.#older.start);
+    const end = Math.max(this.#recent.end, this.#older.end);
+    return position >= start && position < end + MIN_READ_SIZE;
+  }
 }
 
-/** Gives a stream's bytes in order. */
+/** Supplies the bytes of a stream in order. */
 export interface Feed {
-  /** The next chunk, which holds until the next call; `undefined` at the end. */
+  /** Returns the next chunk, which is valid until the next call, or `undefined` at the end. */
   next(released: number): Promise<Uint8Array | undefined>;
-  /** Goes on from a later position instead, if that is quicker than reading up to it. */
+  /** Skips to a later position, if that is quicker than reading up to it. Returns whether it did. */
   jump?(position: number): Promise<boolean>;
   close(): Promise<void>;
 }
 
-/** A feed, with the bytes that are not yet released kept in one piece. Chunks are copied only to join them. */
+const MIN_JOIN_BUFFER_SIZE = 64 * KIB;
+
+/** Buffers a feed, keeping the bytes that are not yet released contiguous. Chunks are copied only to join them. */
 export class FeedInput implements ByteInput {
   readonly reach: number = REACH;
   readonly #feed: Feed;
+  /** The buffered bytes, which are a view of either the feed's latest chunk or `#joinBuffer`. */
   #bytes = NO_BYTES;
   /** The position of `#bytes[0]`. */
   #start: number;
   #released: number;
-  #store = NO_BYTES;
+  #joinBuffer = NO_BYTES;
 
   constructor(feed: Feed, start: number) {
     this.#feed = feed;
-    this.#start = this.#released = start;
+    this.#start = start;
+    this.#released = start;
   }
 
   get released(): number {
@@ -129,9 +151,10 @@ export class FeedInput implements ByteInput {
   }
 
   view(position: number, length: number): Uint8Array | undefined {
-    if (position < this.#released) throw new RangeError(`position ${position} is already released`);
-    const at = position - this.#start;
-    return at + length <= this.#bytes.length ? this.#bytes.subarray(at) : undefined;
+    if (position < this.#released)
+      throw new WarcsmithError("internal", `position ${position} is already released`);
+    const index = position - this.#start;
+    return index + length <= this.#bytes.length ? this.#bytes.subarray(index) : undefined;
   }
 
   release(position: number): void {
@@ -143,44 +166,58 @@ export class FeedInput implements ByteInput {
   }
 
   async #fill(position: number, length: number): Promise<Uint8Array> {
-    if (this.#released > this.#start + this.#bytes.length && (await this.#feed.jump?.(this.#released))) {
-      this.#bytes = NO_BYTES;
-      this.#start = this.#released;
+    if (this.#released > this.#start + this.#bytes.length) {
+      const hasJumped = await this.#feed.jump?.(this.#released);
+      if (hasJumped) {
+        this.#bytes = NO_BYTES;
+        this.#start = this.#released;
+      }
     }
     while (this.#start + this.#bytes.length < position + length) {
-      const dropped = Math.min(this.#released - this.#start, this.#bytes.length);
-      this.#start += dropped;
-      this.#bytes = this.#bytes.subarray(dropped);
-      if (this.#bytes.length > 0) this.#keep(NO_BYTES);
-      // Only the look ahead at the start of a large record needs so much.
-      else if (this.#store.length > REACH) this.#store = NO_BYTES;
+      this.#prepareForNextChunk();
       const chunk = await this.#feed.next(this.#released);
       if (!chunk) break;
-      if (this.#bytes.length > 0) this.#keep(chunk);
+      if (this.#bytes.length > 0) this.#join(chunk);
       else this.#bytes = chunk;
     }
     return this.#bytes.subarray(position - this.#start);
   }
 
-  /** Makes `#bytes` a view of the store, with a chunk added to it. */
-  #keep(chunk: Uint8Array): void {
+  /** Discards the released bytes, and copies any others out of the feed's chunk, which is about to be overwritten. */
+  #prepareForNextChunk(): void {
+    const discardedSize = Math.min(this.#released - this.#start, this.#bytes.length);
+    this.#start += discardedSize;
+    this.#bytes = this.#bytes.subarray(discardedSize);
+    if (this.#bytes.length > 0) {
+      this.#join(NO_BYTES);
+    } else if (this.#joinBuffer.length > REACH) {
+      // Only the look-ahead at the start of a large record needs so large a buffer, so free it.
+      this.#joinBuffer = NO_BYTES;
+    }
+  }
+
+  /** Appends a chunk to `#bytes`, which becomes a view of the join buffer if it is not one already. */
+  #join(chunk: Uint8Array): void {
     const kept = this.#bytes;
     const size = kept.length + chunk.length;
-    let at = kept.byteOffset;
-    if (kept.buffer !== this.#store.buffer || at + size > this.#store.length) {
-      // Leaving spare room keeps the cost of moving in proportion to the bytes that pass through.
-      if (size * 1.25 > this.#store.length) this.#store = new Uint8Array(Math.max(2 * size, 64 * KIB));
-      this.#store.set(kept);
-      at = 0;
+    let offset = kept.byteOffset;
+    if (kept.buffer !== this.#joinBuffer.buffer || offset + size > this.#joinBuffer.length) {
+      // Spare room of at least a quarter keeps the total cost of these moves proportional to the size of the stream.
+      if (size * 1.25 > this.#joinBuffer.length) {
+        this.#joinBuffer = new Uint8Array(Math.max(2 * size, MIN_JOIN_BUFFER_SIZE));
+      }
+      this.#joinBuffer.set(kept);
+      offset = 0;
     }
-    this.#store.set(chunk, at + kept.length);
-    this.#bytes = this.#store.subarray(at, at + size);
+    this.#joinBuffer.set(chunk, offset + kept.length);
+    this.#bytes = this.#joinBuffer.subarray(offset, offset + size);
   }
 }
 
-/** A new request costs about as much as reading this much of the current one. */
-const WORTH_A_JUMP = 4 * MIB;
+/** A new request costs about as much as reading this many bytes of the current one. */
+const MIN_JUMP_DISTANCE = 4 * MIB;
 
+/** The feed of a stream or a remote file. */
 class SourceFeed implements Feed {
   readonly #source: StreamSource;
   readonly #end: number;
@@ -208,7 +245,7 @@ class SourceFeed implements Feed {
   }
 
   async jump(position: number): Promise<boolean> {
-    if (this.#source.kind === "stream" || position - this.#position < WORTH_A_JUMP) return false;
+    if (this.#source.kind === "stream" || position - this.#position < MIN_JUMP_DISTANCE) return false;
     await this.close();
     this.#chunks = undefined;
     this.#position = position;
@@ -220,7 +257,7 @@ class SourceFeed implements Feed {
   }
 }
 
-/** A source's stored bytes from `start` up to `end`. A stream is always read from 0. */
+/** Buffers a source's stored bytes from `start` up to `end`. A stream is not seekable, so it is read from 0. */
 export function storedInput(source: Source, start: number, end: number): ByteInput {
   if (source.kind === "local") return new LocalInput(source, end);
   const from = source.kind === "stream" ? 0 : start;

@@ -1,47 +1,74 @@
-import { plainBytes } from "../message/bytes.js";
+// The interfaces through which stored bytes are read, and the sources for data that a program already holds.
+import { MIB, plainBytes } from "../message/bytes.js";
+import { ArgumentError } from "../message/error.js";
 import { WarcError } from "../message/problem.js";
 
-/** Stored bytes that can be read at any position without waiting: a file, or memory. */
+/** Stored bytes that can be read synchronously at any position: a file, or memory. */
 export interface LocalSource {
   readonly kind: "local";
   readonly name: string;
   readonly size: number;
-  /** Fills `into` as far as there are bytes, and returns how many there were. */
+  /** Fills `into` from a position, as far as there are bytes, and returns how many it read. */
   read(position: number, into: Uint8Array): number;
-  /** Whether reading has kept the event loop waiting long enough. */
+  /** Whether synchronous reading has blocked the event loop for long enough that it should get a turn. */
   isDue(): boolean;
-  /** A promise to await if the event loop is due a turn. */
+  /** If the event loop should get a turn, returns a promise that gives it one. */
   pause(): Promise<void> | undefined;
-  /** How another thread can read the same bytes. */
+  /** The file descriptor and start position with which another thread can read the same bytes. */
   readonly shared?: { readonly descriptor: number; readonly start: number } | undefined;
   close(): void;
 }
 
-/** Stored bytes that arrive in order. A `remote` source can start anew anywhere; a `stream` is read once. */
+/** Stored bytes that arrive in order. A `remote` source can start again at any position; a `stream` is read once. */
 export interface StreamSource {
   readonly kind: "remote" | "stream";
   readonly name: string;
-  /** Of a remote source. It may take a request. */
+  /** Returns the size of a remote source. That may take a request. */
   size?(): Promise<number>;
-  /** The bytes from `start` up to `end`. A stream is asked once, from 0. */
+  /** Yields the bytes from `start` up to `end`. For a stream, this may be called only once, with a `start` of 0. */
   chunks(start: number, end: number): AsyncIterable<Uint8Array>;
   close(): void;
 }
 
+/** An open input of any kind. */
 export type Source = (LocalSource | StreamSource) & {
-  /** The file inside a WACZ that the name pointed to. */
+  /** The path of one file inside a WACZ, if the input was named as `FILE.wacz#PATH`. */
   readonly entry?: string | undefined;
 };
 
+/** Archive data that a program already holds, as opposed to a path or a URL. */
+export type Data =
+  Uint8Array | ArrayBuffer | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** Makes the source for any kind of data that a program holds. */
+export function dataSource(
+  data: Data,
+  { name, signal }: { readonly name?: string | undefined; readonly signal?: AbortSignal | undefined },
+): Source {
+  if (data instanceof Uint8Array) return bytesSource(plainBytes(data), name);
+  if (data instanceof ArrayBuffer) return bytesSource(new Uint8Array(data), name);
+  // The other kinds are recognized by their members, because they may come from another realm or library.
+  if (typeof data === "object" && data !== null) {
+    const knownName = name ?? (data as { name?: string }).name;
+    if ("getReader" in data || Symbol.asyncIterator in data) {
+      return streamSource(data, knownName ?? "<stream>", signal);
+    }
+    if ("stream" in data) return blobSource(data, knownName ?? "<blob>");
+    if ("bodyUsed" in data) return responseSource(data, name, signal);
+  }
+  throw new ArgumentError("the source must be a path, a URL, bytes, a Blob, a Response or a stream");
+}
+
+/** Makes the source for bytes in memory. */
 export function bytesSource(bytes: Uint8Array, name = "<bytes>"): LocalSource {
   return {
     kind: "local",
     name,
     size: bytes.length,
     read(position, into) {
-      const piece = bytes.subarray(position, position + into.length);
-      into.set(piece);
-      return piece.length;
+      const available = bytes.subarray(position, position + into.length);
+      into.set(available);
+      return available.length;
     },
     isDue: () => false,
     pause: () => undefined,
@@ -59,13 +86,33 @@ function blobSource(blob: Blob, name: string): StreamSource {
   };
 }
 
-/** A stream's next chunk, and a way to stop it even while that is awaited. */
-interface Pull {
-  next(): Promise<{ done?: boolean | undefined; value?: unknown }>;
+function responseSource(
+  response: Response,
+  name: string | undefined,
+  signal: AbortSignal | undefined,
+): StreamSource {
+  // The query is left out of the name, because it may hold a signature.
+  const file = name ?? (response.url.split("?")[0] || "<response>");
+  if (!response.ok) {
+    const detail = `cannot read: the server answered ${response.status}`;
+    throw new WarcError({ code: "unreadable", file, offset: 0, detail });
+  }
+  return streamSource(response.body ?? new Blob([]).stream(), file, signal);
+}
+
+interface StreamResult {
+  readonly done?: boolean | undefined;
+  readonly value?: unknown;
+}
+
+/** Reads a web stream, a Node stream or any async iterable. */
+interface StreamReader {
+  next(): Promise<StreamResult>;
+  /** Stops the stream, even while a call of `next` is pending. */
   stop(): unknown;
 }
 
-function pullOf(stream: ReadableStream<Uint8Array> | AsyncIterable<unknown>): Pull {
+function readerOf(stream: ReadableStream<Uint8Array> | AsyncIterable<unknown>): StreamReader {
   if ("getReader" in stream) {
     const reader = stream.getReader();
     return { next: () => reader.read(), stop: () => reader.cancel() };
@@ -73,6 +120,7 @@ function pullOf(stream: ReadableStream<Uint8Array> | AsyncIterable<unknown>): Pu
   const chunks = stream[Symbol.asyncIterator]();
   return {
     next: () => chunks.next(),
+    // An iterator's `return` waits for a pending `next`, so a Node stream is destroyed instead.
     stop: () => (stream as { destroy?(): unknown }).destroy?.() ?? chunks.return?.(),
   };
 }
@@ -82,34 +130,38 @@ function streamSource(
   name: string,
   signal: AbortSignal | undefined,
 ): StreamSource {
-  const pull = pullOf(stream);
-  let interrupt: ((reason: unknown) => void) | undefined;
-  const onAbort = (): void => interrupt?.(signal!.reason);
+  const reader = readerOf(stream);
+  let rejectPendingRead: ((reason: unknown) => void) | undefined;
+  const onAbort = (): void => rejectPendingRead?.(signal!.reason);
   signal?.addEventListener("abort", onAbort);
+
+  const nextUnlessAborted = (): Promise<StreamResult> =>
+    new Promise((resolve, reject) => {
+      rejectPendingRead = reject;
+      reader.next().then(resolve, reject);
+    });
+
   return {
     kind: "stream",
     name,
     async *chunks() {
       for (;;) {
         signal?.throwIfAborted();
-        const { done, value } = await new Promise<Awaited<ReturnType<Pull["next"]>>>((resolve, reject) => {
-          interrupt = reject;
-          pull.next().then(resolve, reject);
-        });
+        const { done, value } = await nextUnlessAborted();
         if (done) return;
         if (!(value instanceof Uint8Array))
-          throw new TypeError("the stream gives text or objects, not bytes");
+          throw new ArgumentError("the stream gives text or objects, not bytes");
         yield plainBytes(value);
       }
     },
     close() {
       signal?.removeEventListener("abort", onAbort);
-      Promise.resolve(pull.stop()).catch(() => undefined);
+      Promise.resolve(reader.stop()).catch(() => undefined);
     },
   };
 }
 
-/** Not every browser can iterate a web stream. */
+/** Iterates over a web stream, which not every browser can do by itself. */
 export async function* webChunks(stream: ReadableStream<Uint8Array>): AsyncIterable<Uint8Array> {
   const reader = stream.getReader();
   try {
@@ -119,46 +171,20 @@ export async function* webChunks(stream: ReadableStream<Uint8Array>): AsyncItera
   }
 }
 
-/** Archive data that the program already holds. */
-export type Data =
-  Uint8Array | ArrayBuffer | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+const LOCAL_CHUNK_SIZE = MIB;
 
-export function dataSource(
-  data: Data,
-  { name, signal }: { readonly name?: string | undefined; readonly signal?: AbortSignal | undefined },
-): Source {
-  if (data instanceof Uint8Array) return bytesSource(plainBytes(data), name);
-  if (data instanceof ArrayBuffer) return bytesSource(new Uint8Array(data), name);
-  if (typeof data === "object" && data !== null) {
-    const own = (data as { name?: string }).name;
-    if ("getReader" in data || Symbol.asyncIterator in data)
-      return streamSource(data, name ?? own ?? "<stream>", signal);
-    if ("stream" in data) return blobSource(data, name ?? own ?? "<blob>");
-    if ("bodyUsed" in data) {
-      const file = name ?? (data.url.split("?")[0] || "<response>");
-      if (data.ok) return streamSource(data.body ?? new Blob([]).stream(), file, signal);
-      throw new WarcError({
-        code: "unreadable",
-        file,
-        offset: 0,
-        detail: `cannot read: the server answered ${data.status}`,
-      });
-    }
-  }
-  throw new TypeError("the source must be a path, a URL, bytes, a Blob, a Response or a stream");
-}
-
-/** The bytes of a source from `start` up to `end`, in chunks that the caller may keep. */
+/** Yields the bytes of any source from `start` up to `end`, in chunks that the caller may keep. */
 export async function* sourceChunks(source: Source, start: number, end: number): AsyncIterable<Uint8Array> {
   if (source.kind !== "local") {
     yield* source.chunks(start, end);
     return;
   }
-  for (let at = start, stop = Math.min(end, source.size); at < stop;) {
-    const chunk = new Uint8Array(Math.min(stop - at, 1 << 20));
-    const count = source.read(at, chunk);
+  const stop = Math.min(end, source.size);
+  for (let position = start; position < stop;) {
+    const chunk = new Uint8Array(Math.min(stop - position, LOCAL_CHUNK_SIZE));
+    const count = source.read(position, chunk);
     if (count === 0) return;
-    at += count;
+    position += count;
     yield chunk.subarray(0, count);
     await source.pause();
   }

@@ -1,173 +1,232 @@
+// Reads the headers of ARC, the format that came before WARC, and presents each as a WARC header.
+//
+// An ARC header is one line:
+//
+//   version 1   URL IP date media-type length
+//   version 2   URL IP date media-type status checksum location offset filename length
+//
+// URLs and media types often have spaces in them, so the line is split where the IP address and the date are.
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, LF, percentEscape, toByteString } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
-import { Headers, type FilePosition } from "../message/headers.js";
+import { type FilePosition, Headers } from "../message/headers.js";
 import { overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
-import { parseWarcDate } from "./date.js";
+import { parseWarcDate, TIMESTAMP_LENGTH } from "./date.js";
 import { isIpAddress } from "./field-rules.js";
 import type { Framing, Head } from "./head.js";
 
-/*
- * An ARC header is one line:
- *
- *   version 1   URL IP date media-type length
- *   version 2   URL IP date media-type status checksum location offset filename length
- *
- * URLs and media types with spaces are common, so the line is cut at the IP address and date.
- */
-const ANCHOR = / (\S{0,45}) (\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,20}) /g;
-const IP = /^(?:[\d.]{7,15}|[\da-f:.]*:[\da-f:.]*|-|0)$/i;
-const SCHEME = /^[a-z][a-z\d+.-]{0,30}:/i;
-const PROTOCOL_SAMPLE = 16;
+/** Any word followed by a date in digits, or an IPv4 address followed by any word. The groups are those two fields. */
+const IP_AND_DATE = / (\S{0,45}) (\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,20}) /g;
+/** What crawlers write in the IP field: an IPv4 or IPv6 address, or `-` or `0` for none. */
+const IP_FIELD = /^(?:[\d.]{7,15}|[\da-f:.]*:[\da-f:.]*|-|0)$/i;
+const NUMBER_OR_DASH = /^(?:\d+|-)$/;
+const URL_SCHEME = /^[a-z][a-z\d+.-]{0,30}:/i;
+const MAX_SCHEME_LENGTH = 32;
+const MEDIA_TYPE_START = /^[\w.+-]+\/[\w.+-]+/;
+/** How many bytes of a block are examined to tell whether it is HTTP. */
+const BLOCK_SAMPLE_SIZE = 16;
+/** How many more fields version 2 has than version 1: status, checksum, location, offset and filename. */
+const VERSION_2_EXTRA_FIELDS = 5;
 
 export const arcFraming: Framing = {
   name: "ARC",
   trailer: [LF],
 
-  parseHead(bytes, complete, limits, place) {
+  parseHead(bytes, complete, limits, position) {
     const lineFeed = bytes.subarray(0, limits.headerBytes).indexOf(LF);
-    const garbage = (): Flaw => ({
-      code: "garbage",
-      detail: `expected an ARC record, but found ${quote(toByteString(bytes, 31), 30)}`,
-    });
     if (lineFeed < 0) {
-      if (bytes.length > 32 && !SCHEME.test(toByteString(bytes, 32))) return garbage();
-      return bytes.length < limits.headerBytes
-        ? "more"
-        : overLimit("the header's size", "headerBytes", limits);
+      const mayStartWithUrl =
+        bytes.length <= MAX_SCHEME_LENGTH || URL_SCHEME.test(toByteString(bytes, MAX_SCHEME_LENGTH));
+      if (!mayStartWithUrl) return notARecord(bytes);
+      if (bytes.length < limits.headerBytes) return "more";
+      return overLimit("the header's size", "headerBytes", limits);
     }
-    const line = toByteString(bytes, lineFeed);
-    const fields = splitLine(line);
-    if (!fields) return garbage();
-    if (!/^\d{1,15}$/.test(fields.length)) {
-      return { code: "bad-length", detail: `the length ${quote(fields.length)} is not a size` };
+    const header = splitHeaderLine(toByteString(bytes, lineFeed));
+    if (!header) return notARecord(bytes);
+    if (!/^\d{1,15}$/.test(header.length)) {
+      return { code: "bad-length", detail: `the length ${quote(header.length)} is not a size` };
     }
-    const sampleSize = Math.min(PROTOCOL_SAMPLE, Number(fields.length));
-    const sample = toByteString(bytes.subarray(lineFeed + 1), sampleSize);
-    if (sample.length < sampleSize && !complete) return "more";
-    return toHead(line, fields, sample, place);
+    const sampleSize = Math.min(BLOCK_SAMPLE_SIZE, Number(header.length));
+    const blockSample = toByteString(bytes.subarray(lineFeed + 1), sampleSize);
+    if (blockSample.length < sampleSize && !complete) return "more";
+    return toWarcHead(header, blockSample, position);
   },
 
   startsRecord(bytes) {
     const text = toByteString(bytes, 16 * KIB);
     const lineFeed = text.indexOf("\n");
-    return lineFeed < 0 ? SCHEME.test(text) : splitLine(text.slice(0, lineFeed)) !== undefined;
+    return lineFeed < 0 ? URL_SCHEME.test(text) : splitHeaderLine(text.slice(0, lineFeed)) !== undefined;
   },
 
   findHead(text, from) {
-    const anchor = / [\d.]{7,15} \d{12,18} /g;
-    anchor.lastIndex = from;
-    for (let match = anchor.exec(text); match; match = anchor.exec(text)) {
-      const start = text.lastIndexOf("\n", match.index) + 1;
-      if (start > 0 && start >= from) return start;
-      anchor.lastIndex = text.indexOf("\n", match.index) >>> 0;
+    // This is stricter than IP_AND_DATE, because it searches damaged data.
+    const ipAndDate = / [\d.]{7,15} \d{12,18} /g;
+    ipAndDate.lastIndex = from;
+    for (let match = ipAndDate.exec(text); match; match = ipAndDate.exec(text)) {
+      const lineStart = text.lastIndexOf("\n", match.index) + 1;
+      if (lineStart > 0 && lineStart >= from) return lineStart;
+      const lineEnd = text.indexOf("\n", match.index);
+      if (lineEnd < 0) break;
+      ipAndDate.lastIndex = lineEnd;
     }
     return -1;
   },
 };
 
-interface ArcFields {
-  readonly url: string;
-  readonly ip: string;
-  readonly date: string;
-  /** What stands between the date and the length. */
-  readonly middle: string[];
-  readonly length: string;
+/** Whether a header is that of the record that starts an ARC file. Any number of blank lines may follow that record. */
+export function isVersionBlock(head: Head): boolean {
+  return head.version.startsWith("ARC") && head.headers.has("WARC-Filename");
 }
 
-function splitLine(line: string): ArcFields | undefined {
-  if (!SCHEME.test(line)) return undefined;
-  let best: RegExpExecArray | undefined;
-  ANCHOR.lastIndex = 0;
-  for (let match = ANCHOR.exec(line); match; match = ANCHOR.exec(line)) {
-    best ??= match;
-    if (IP.test(match[1]!)) {
-      best = match;
-      break;
-    }
-    ANCHOR.lastIndex = match.index + 1;
-  }
-  if (!best) return undefined;
-  const middle = line
-    .slice(best.index + best[0].length)
-    .trimEnd()
-    .split(" ");
-  return { url: line.slice(0, best.index), ip: best[1]!, date: best[2]!, length: middle.pop()!, middle };
-}
-
-/** Builds the WARC header that the record would have had. */
-function toHead(line: string, arc: ArcFields, sample: string, place: FilePosition): Head {
-  const quirks: Flaw[] = [];
-  const isV2 =
-    arc.middle.length >= 6 &&
-    /^(?:\d+|-)$/.test(arc.middle.at(-5)!) &&
-    /^(?:\d+|-)$/.test(arc.middle.at(-2)!);
-  const type = (isV2 ? arc.middle.slice(0, -5) : arc.middle).join(" ");
-  const hasType = /^[\w.+-]+\/[\w.+-]+/.test(type);
-  const date = parseWarcDate(padDate(arc.date));
-  const startsFile = arc.url.startsWith("filedesc:");
-
-  const fields: [string, string][] = [["WARC-Type", startsFile ? "warcinfo" : "response"]];
-  fields.push(["WARC-Record-ID", `<urn:uuid:${derivedUuid(`${place.offset} ${line}`)}>`]);
-  if (date) fields.push(["WARC-Date", date.toISOString().replace(".000", "")]);
-  if (startsFile) {
-    fields.push(["WARC-Filename", arc.url.replace(/^filedesc:\/*/, "")], ["Content-Type", "text/plain"]);
-  } else {
-    fields.push(["WARC-Target-URI", arc.url]);
-    if (isIpAddress(arc.ip)) fields.push(["WARC-IP-Address", arc.ip]);
-    const stated = arc.url.startsWith("dns:") ? "text/dns" : hasType ? type : "application/octet-stream";
-    const isHttp = type !== "alexa/dat" && startsWithStatusLine(sample);
-    fields.push(["Content-Type", isHttp ? "application/http; msgtype=response" : stated]);
-  }
-  // The line has things that WARC has no field for, such as the media type that the crawler noted.
-  fields.push(
-    ["ARC-Header-Line", line.replace(/[^ -~]/g, percentEscape)],
-    ["Content-Length", String(Number(arc.length))],
-  );
-
-  if (line.endsWith("\r")) quirks.push({ code: "line-ends", detail: "the header line ends in CR LF" });
-  if (arc.url.includes(" "))
-    quirks.push({ code: "malformed-uri", detail: `the URL has a space: ${quote(arc.url)}` });
-  if (!date || arc.date.length !== 14) {
-    quirks.push({ code: "bad-date", detail: `${quote(arc.date)} is not a 14-digit date` });
-  }
-  if (!IP.test(arc.ip)) quirks.push({ code: "arc-field", detail: `${quote(arc.ip)} is not an IP address` });
-  if (type !== "no-type" && (!hasType || type.includes(" "))) {
-    quirks.push({ code: "arc-field", detail: `${quote(type)} is not a media type` });
-  }
-
-  const first = "WARC/1.1\r\n";
-  const text = `${first}${fields.map(([name, value]) => `${name}: ${value.replaceAll("\r", "%0D")}\r\n`).join("")}\r\n`;
-  const minor = startsFile && sample.startsWith("1 1") ? 1 : 0;
+function notARecord(bytes: Uint8Array): Flaw {
   return {
-    version: isV2 ? "ARC/2.0" : `ARC/1.${minor}`,
-    headers: new Headers(text, scanFields(text, first.length, true)!, place),
-    size: line.length + 1,
-    blockSize: Number(arc.length),
-    quirks: () => quirks,
+    code: "garbage",
+    detail: `expected an ARC record, but found ${quote(toByteString(bytes, 31), 30)}`,
   };
 }
 
-function padDate(digits: string): string {
-  return digits.padEnd(14, "0").slice(0, 14);
+/** A header line and its fields, as they were written. */
+interface ArcHeader {
+  readonly line: string;
+  readonly url: string;
+  readonly ip: string;
+  readonly date: string;
+  readonly mediaType: string;
+  readonly length: string;
+  readonly isVersion2: boolean;
 }
 
-/** ARC records have no id. This one (a version 8 UUID) is the same whenever the record is read from its file. */
+function splitHeaderLine(line: string): ArcHeader | undefined {
+  if (!URL_SCHEME.test(line)) return undefined;
+  const ipAndDate = findIpAndDate(line);
+  if (!ipAndDate) return undefined;
+  const afterDate = line.slice(ipAndDate.index + ipAndDate[0].length);
+  const words = afterDate.trimEnd().split(" ");
+  const length = words.pop()!;
+  const isVersion2 = endsWithVersion2Fields(words);
+  return {
+    line,
+    url: line.slice(0, ipAndDate.index),
+    ip: ipAndDate[1]!,
+    date: ipAndDate[2]!,
+    mediaType: (isVersion2 ? words.slice(0, -VERSION_2_EXTRA_FIELDS) : words).join(" "),
+    length,
+    isVersion2,
+  };
+}
+
+/** Returns the first match whose IP field looks like one, or else the first match of all. */
+function findIpAndDate(line: string): RegExpExecArray | undefined {
+  let firstMatch: RegExpExecArray | undefined;
+  IP_AND_DATE.lastIndex = 0;
+  for (let match = IP_AND_DATE.exec(line); match; match = IP_AND_DATE.exec(line)) {
+    if (IP_FIELD.test(match[1]!)) return match;
+    firstMatch ??= match;
+    IP_AND_DATE.lastIndex = match.index + 1;
+  }
+  return firstMatch;
+}
+
+/** `words` are those between the date and the length. */
+function endsWithVersion2Fields(words: readonly string[]): boolean {
+  if (words.length <= VERSION_2_EXTRA_FIELDS) return false;
+  const [status, _checksum, _location, offset] = words.slice(-VERSION_2_EXTRA_FIELDS);
+  return NUMBER_OR_DASH.test(status!) && NUMBER_OR_DASH.test(offset!);
+}
+
+function startsFile(header: ArcHeader): boolean {
+  return header.url.startsWith("filedesc:");
+}
+
+/** Builds the header that the record would have had in a WARC file. */
+function toWarcHead(header: ArcHeader, blockSample: string, position: FilePosition): Head {
+  const date = parseWarcDate(header.date.padEnd(TIMESTAMP_LENGTH, "0").slice(0, TIMESTAMP_LENGTH));
+  const fieldLines = warcFields(header, date, blockSample, position.offset).map(
+    ([name, value]) => `${name}: ${value.replaceAll("\r", "%0D")}\r\n`,
+  );
+  const versionLine = "WARC/1.1\r\n";
+  const text = `${versionLine}${fieldLines.join("")}\r\n`;
+  return {
+    version: arcVersion(header, blockSample),
+    headers: new Headers(text, scanFields(text, versionLine.length, true)!, position),
+    size: header.line.length + 1,
+    blockSize: Number(header.length),
+    quirks: () => findQuirks(header, date),
+  };
+}
+
+function arcVersion(header: ArcHeader, blockSample: string): string {
+  if (header.isVersion2) return "ARC/2.0";
+  // Only the block of a file's first record states the minor version.
+  return startsFile(header) && blockSample.startsWith("1 1") ? "ARC/1.1" : "ARC/1.0";
+}
+
+function warcFields(
+  header: ArcHeader,
+  date: Date | undefined,
+  blockSample: string,
+  offset: number,
+): [name: string, value: string][] {
+  const fields: [name: string, value: string][] = [];
+  fields.push(["WARC-Type", startsFile(header) ? "warcinfo" : "response"]);
+  fields.push(["WARC-Record-ID", `<urn:uuid:${derivedUuid(`${offset} ${header.line}`)}>`]);
+  if (date) fields.push(["WARC-Date", date.toISOString().replace(".000", "")]);
+  if (startsFile(header)) {
+    fields.push(["WARC-Filename", header.url.replace(/^filedesc:\/*/, "")]);
+    fields.push(["Content-Type", "text/plain"]);
+  } else {
+    fields.push(["WARC-Target-URI", header.url]);
+    if (isIpAddress(header.ip)) fields.push(["WARC-IP-Address", header.ip]);
+    fields.push(["Content-Type", blockContentType(header, blockSample)]);
+  }
+  // The line is kept whole, because WARC has no field for some of it, such as the media type that the crawler noted.
+  fields.push(["ARC-Header-Line", header.line.replace(/[^ -~]/g, percentEscape)]);
+  fields.push(["Content-Length", String(Number(header.length))]);
+  return fields;
+}
+
+function blockContentType({ url, mediaType }: ArcHeader, blockSample: string): string {
+  if (mediaType !== "alexa/dat" && startsWithStatusLine(blockSample))
+    return "application/http; msgtype=response";
+  if (url.startsWith("dns:")) return "text/dns";
+  return MEDIA_TYPE_START.test(mediaType) ? mediaType : "application/octet-stream";
+}
+
+function findQuirks(header: ArcHeader, parsedDate: Date | undefined): Flaw[] {
+  const { line, url, ip, date, mediaType } = header;
+  const quirks: Flaw[] = [];
+  if (line.endsWith("\r")) {
+    quirks.push({ code: "line-ends", detail: "the header line ends in CR LF" });
+  }
+  if (url.includes(" ")) {
+    quirks.push({ code: "malformed-uri", detail: `the URL has a space: ${quote(url)}` });
+  }
+  if (!parsedDate || date.length !== TIMESTAMP_LENGTH) {
+    quirks.push({ code: "bad-date", detail: `${quote(date)} is not a 14-digit date` });
+  }
+  if (!IP_FIELD.test(ip)) {
+    quirks.push({ code: "arc-field", detail: `${quote(ip)} is not an IP address` });
+  }
+  if (mediaType !== "no-type" && (!MEDIA_TYPE_START.test(mediaType) || mediaType.includes(" "))) {
+    quirks.push({ code: "arc-field", detail: `${quote(mediaType)} is not a media type` });
+  }
+  return quirks;
+}
+
+/** Each of these primes seeds one 32-bit hash, and the four hashes make up the 128 bits of a UUID. */
+const HASH_PRIMES = [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f];
+
+/** ARC records have no id. This derives a version 8 UUID, which is the same each time the record is read. */
 function derivedUuid(text: string): string {
   let hex = "";
-  for (const multiplier of [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f]) {
-    let hash = multiplier;
+  for (const prime of HASH_PRIMES) {
+    let hash = prime;
     for (let i = 0; i < text.length; i++) {
-      hash = Math.imul(hash ^ text.charCodeAt(i), multiplier);
+      hash = Math.imul(hash ^ text.charCodeAt(i), prime);
       hash ^= hash >>> 15;
     }
     hex += (hash >>> 0).toString(16).padStart(8, "0");
   }
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20)}`;
-}
-
-/** Whether a header is that of the record that starts an ARC file. Any number of blank lines may follow it. */
-export function isVersionBlock(head: Head): boolean {
-  return head.version.startsWith("ARC") && head.headers.has("WARC-Filename");
 }

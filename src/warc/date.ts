@@ -1,87 +1,127 @@
-import { quote } from "../message/problem.js";
+// Dates as WARC headers have them, as indexes have them (14-digit timestamps), and as users type them.
 import { OptionError } from "../message/error.js";
+import { quote } from "../message/problem.js";
 
-const ISO =
+/** The length of a timestamp, whose form is `YYYYMMDDhhmmss`. */
+export const TIMESTAMP_LENGTH = 14;
+
+/** The groups are the year, month, day, hour, minute, second, fraction, and the zone's hours and minutes. */
+const ISO_DATE =
   /^(\d{4})(?:-(\d\d)(?:-(\d{2,3})(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?)?)?$/i;
-const COMPACT = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/;
+const TIMESTAMP = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$/;
 
-/** Dates that need no closer look: in UTC, and not on 29 February. */
-const PLAINLY_VALID =
+/** A date that is certainly valid: it is in UTC, every part is in range, and it is not 29 February. */
+const CERTAINLY_VALID_DATE =
   /^\d{4}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
 
+/** The start of a timestamp: a year, and then any number of the later parts, each in its range. */
+const TIMESTAMP_PREFIX =
+  /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?)?)?$/;
+
 /**
- * Reads a W3C date of any precision, from a bare year to fractions of a second, or a 14-digit timestamp.
- * A time without a zone is UTC. An impossible date gives `undefined`.
+ * Parses a W3C date of any precision, from a bare year to fractions of a second, or a 14-digit timestamp.
+ * A time without a zone is in UTC. An impossible date gives `undefined`.
  */
 export function parseWarcDate(text: string | undefined): Date | undefined {
-  const parts = text === undefined ? null : (ISO.exec(text) ?? COMPACT.exec(text));
+  if (text === undefined) return undefined;
+  const parts = ISO_DATE.exec(text) ?? TIMESTAMP.exec(text);
   if (!parts) return undefined;
-  const [, year, month = 1, day = 1, hour = 0, minute = 0, second = 0, fraction = "", zone, zoneMinute] =
-    parts;
-  const date = new Date(0);
-  date.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
-  // ClueWeb09 has the day of the year in place of the day of the month.
-  if (date.getUTCMonth() !== Number(month) - 1) date.setUTCFullYear(Number(year), 0, Number(day));
-  if (date.getUTCMonth() !== Number(month) - 1 || date.getUTCFullYear() !== Number(year)) return undefined;
-  if (Number(hour) > 23 || Number(minute) > 59) return undefined;
-  if (Number(second) > 60) return undefined;
-  const shift = zone ? Number(zone) * 60 + Number(zone[0] + (zoneMinute ?? "0")) : 0;
-  date.setUTCHours(
-    Number(hour),
-    Number(minute) - shift,
-    Number(second),
-    Number(`${fraction}000`.slice(0, 3)),
-  );
+  const [
+    ,
+    year,
+    month = 1,
+    day = 1,
+    hour = 0,
+    minute = 0,
+    second = 0,
+    fraction = "",
+    zoneHours,
+    zoneMinutes,
+  ] = parts;
+  const date = startOfDay(Number(year), Number(month), Number(day));
+  // Second 60 is a leap second.
+  if (!date || Number(hour) > 23 || Number(minute) > 59 || Number(second) > 60) return undefined;
+  const utcMinute = Number(minute) - zoneOffsetInMinutes(zoneHours, zoneMinutes);
+  const milliseconds = Number(`${fraction}000`.slice(0, 3));
+  date.setUTCHours(Number(hour), utcMinute, Number(second), milliseconds);
   return date;
 }
 
+/** Returns midnight UTC on a day, or `undefined` if there is no such day. January is month 1. */
+function startOfDay(year: number, month: number, day: number): Date | undefined {
+  const date = new Date(0);
+  date.setUTCFullYear(year, month - 1, day);
+  // ClueWeb09 has the day of the year in place of the day of the month.
+  if (date.getUTCMonth() !== month - 1) date.setUTCFullYear(year, 0, day);
+  return date.getUTCMonth() === month - 1 && date.getUTCFullYear() === year ? date : undefined;
+}
+
+/** `hours` has a sign, such as `-05`, which applies to the minutes too. */
+function zoneOffsetInMinutes(hours: string | undefined, minutes = "0"): number {
+  if (hours === undefined) return 0;
+  const sign = hours.startsWith("-") ? -1 : 1;
+  return Number(hours) * 60 + sign * Number(minutes);
+}
+
+/** Whether text is a valid date. Unlike `parseWarcDate`, this does not accept a day of the year. */
 export function isWarcDate(text: string): boolean {
-  return (
-    PLAINLY_VALID.test(text) || (!(Number(text.split(/[-T]/)[2]) > 31) && parseWarcDate(text) !== undefined)
+  if (CERTAINLY_VALID_DATE.test(text)) return true;
+  const day = Number(text.split(/[-T]/)[2]);
+  if (day > 31) return false;
+  return parseWarcDate(text) !== undefined;
+}
+
+/** Formats a date as the 14-digit timestamp that indexes and replay URLs use. */
+export function toTimestamp(date: Date): string {
+  return date.toISOString().replace(/\D/g, "").slice(0, TIMESTAMP_LENGTH);
+}
+
+/** Converts a 14-digit timestamp to milliseconds since 1970. */
+export function timeOf(timestamp: string): number {
+  const digits = (from: number, to: number): number => Number(timestamp.slice(from, to));
+  return Date.UTC(
+    digits(0, 4),
+    digits(4, 6) - 1,
+    digits(6, 8),
+    digits(8, 10),
+    digits(10, 12),
+    digits(12, 14),
   );
 }
 
-/** The 14 digits that indexes and replay URLs use for a time. */
-export function toTimestamp(date: Date): string {
-  return date.toISOString().replace(/\D/g, "").slice(0, 14);
-}
-
+/** Describes the dates that a user may type, for error messages. */
 export const DATE_FORMS =
   "a date in UTC that starts with its year, such as 2024, 2024-03-01 or 20240301090000";
 
-/** `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`, as the digits that a timestamp starts with. */
+/**
+ * Parses a date as a user types it, such as `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`. Returns
+ * the digits that a timestamp would start with, or `undefined` if the text is not a date.
+ */
 export function typedDate(text: string): string | undefined {
-  const [year = "", ...rest] = text
-    .trim()
-    .replace(/(?:\.\d+)?z$/i, "")
-    .split(/[-/.:T ]+/i);
-  if (rest.length > 0 && year.length !== 4) return undefined;
-  const digits = year + rest.map((part) => part.padStart(2, "0")).join("");
-  return /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?)?)?$/.exec(
-    digits,
-  )?.[0];
+  const withoutZone = text.trim().replace(/(?:\.\d+)?z$/i, "");
+  const [year = "", ...laterParts] = withoutZone.split(/[-/.:T ]+/i);
+  if (laterParts.length > 0 && year.length !== 4) return undefined;
+  const digits = year + laterParts.map((part) => part.padStart(2, "0")).join("");
+  return TIMESTAMP_PREFIX.test(digits) ? digits : undefined;
 }
 
-/** The first and last timestamp of a period. Both ends count whole: `2024` to `2024` is that year. */
-export function periodOf({
-  from,
-  to,
-}: {
+/**
+ * Returns the timestamps that bound a period between two typed dates. Both dates are included whole, so `2024` to
+ * `2024` is that year. A missing date leaves that end open.
+ */
+export function periodOf(dates: {
   readonly from?: string | undefined;
   readonly to?: string | undefined;
-}): [string, string] {
-  const padded = (text: string | undefined, filler: string): string => {
-    const digits = text === undefined ? "" : typedDate(text);
-    if (digits === undefined) throw new OptionError(`expected ${DATE_FORMS}, not ${quote(text!)}`);
-    return digits.padEnd(14, filler);
-  };
-  const period: [string, string] = [padded(from, "0"), padded(to, "9")];
-  if (period[0] > period[1]) throw new OptionError(`the period ends (${to}) before it starts (${from})`);
-  return period;
+}): [first: string, last: string] {
+  const first = paddedTimestamp(dates.from, "0");
+  const last = paddedTimestamp(dates.to, "9");
+  if (first > last) throw new OptionError(`the period ends (${dates.to}) before it starts (${dates.from})`);
+  return [first, last];
 }
 
-/** A timestamp in milliseconds. */
-export function timeOf(timestamp: string): number {
-  const part = (from: number, to: number): number => Number(timestamp.slice(from, to));
-  return Date.UTC(part(0, 4), part(4, 6) - 1, part(6, 8), part(8, 10), part(10, 12), part(12, 14));
+function paddedTimestamp(text: string | undefined, padding: "0" | "9"): string {
+  if (text === undefined) return padding.repeat(TIMESTAMP_LENGTH);
+  const digits = typedDate(text);
+  if (digits === undefined) throw new OptionError(`expected ${DATE_FORMS}, not ${quote(text)}`);
+  return digits.padEnd(TIMESTAMP_LENGTH, padding);
 }

@@ -1,4 +1,5 @@
-import type { Origin } from "../message/block.js";
+// Computes the digests of a record's block and payload.
+import type { LocatedBlock } from "../message/block.js";
 import { storedView, type View } from "../message/body.js";
 import { MIB } from "../message/bytes.js";
 import type { Platform } from "../message/platform.js";
@@ -6,7 +7,10 @@ import { Digest } from "./digest.js";
 import { HttpRecord } from "./http-record.js";
 import type { BaseRecord } from "./record.js";
 
-/** The digest of some bytes, or `undefined` if the algorithm is unknown. */
+/** A block up to this size is hashed in the reader's buffer, without copying or waiting. */
+const MAX_IN_PLACE_SIZE = MIB;
+
+/** Computes the digest of some chunks. The result is `undefined` if the algorithm is unknown. */
 export async function digestOf(
   chunks: AsyncIterable<Uint8Array>,
   algorithm: string,
@@ -18,24 +22,30 @@ export async function digestOf(
   return Digest.of(algorithm, hasher.digest());
 }
 
-/** The digest of a view. Most views are the tail of a small block, which is hashed where it lies. */
+/** Computes the digest of a view of a block, synchronously if it can. It is `undefined` for an unknown algorithm. */
 export function digestOfView(
-  origin: Origin,
+  { block, context }: LocatedBlock,
   view: View,
   algorithm: string,
 ): Digest | undefined | Promise<Digest | undefined> {
-  const { block, context } = origin;
-  const bytes = view.size !== undefined && block.size <= MIB ? block.peek(block.size) : undefined;
-  if (!bytes || bytes.length < block.size) return digestOf(view.chunks(), algorithm, context.platform);
-  const digest = context.platform.hash(algorithm, bytes.subarray(block.size - view.size!, block.size));
-  return digest && Digest.of(algorithm, digest);
+  // A view that knows its size needs no decoding: it is the last `size` bytes of the block.
+  if (view.size !== undefined && block.size <= MAX_IN_PLACE_SIZE) {
+    const bytes = block.peek(block.size);
+    if (bytes.length >= block.size) {
+      const hash = context.platform.hash(algorithm, bytes.subarray(block.size - view.size, block.size));
+      return hash && Digest.of(algorithm, hash);
+    }
+  }
+  return digestOf(view.chunks(), algorithm, context.platform);
 }
 
-export function blockView({ parts }: BaseRecord): View {
-  return storedView(parts, 0, undefined);
+/** Returns the bytes that a record's block digest covers. */
+export function blockView(record: BaseRecord): View {
+  return storedView(record.parts, 0, undefined);
 }
 
-/** What a record's payload digest covers. */
+/** Returns the bytes that a record's payload digest covers. */
 export function payloadView(record: BaseRecord): View {
-  return (record instanceof HttpRecord ? record.tryHttp()?.payloadView() : undefined) ?? blockView(record);
+  const message = record instanceof HttpRecord ? record.tryHttp() : undefined;
+  return message ? message.payloadView() : blockView(record);
 }

@@ -1,124 +1,131 @@
+// One class for each type of record in the WARC standard, and the factory that picks the class for a header.
 import type { HttpRequest, HttpResponse } from "../http/message.js";
 import type { Block, Context } from "../message/block.js";
 import { toByteString } from "../message/bytes.js";
-import { Headers, type FilePosition } from "../message/headers.js";
+import { type FilePosition, Headers } from "../message/headers.js";
 import { parseWarcDate } from "./date.js";
 import type { Head } from "./head.js";
 import { HttpRecord } from "./http-record.js";
 import { BaseRecord, CaptureRecord, type RecordParts, TargetRecord } from "./record.js";
 
 async function readFields(record: BaseRecord): Promise<Headers> {
-  return Headers.ofBlock(toByteString(await record.block.bytes()), record.parts.place);
+  const bytes = await record.block.bytes();
+  return Headers.ofBlock(toByteString(bytes), record.parts.place);
 }
 
-/** Describes the records that follow it. */
+/** A record that describes the records after it, such as by naming the crawl and the software that wrote them. */
 export class WarcinfoRecord extends BaseRecord {
   readonly type = "warcinfo";
 
+  /** The `WARC-Filename`, which is the name that the file had when it was written. */
   get filename(): string | undefined {
     return this.headers.first("WARC-Filename");
   }
 
-  /** The block's `name: value` lines. */
+  /** Reads the block as `name: value` lines, which is the format `application/warc-fields`. */
   fields(): Promise<Headers> {
     return readFields(this);
   }
 }
 
+/** A record of a request that a crawler sent. `http()` gives the HTTP request. */
 export class RequestRecord extends HttpRecord<HttpRequest> {
   readonly type = "request";
 }
 
+/** A record of a response that a crawler received. `http()` gives the HTTP response. */
 export class ResponseRecord extends HttpRecord<HttpResponse> {
   readonly type = "response";
 }
 
-/** Content without the protocol messages that carried it. */
+/** A record of content without any protocol headers, such as a local file or a screenshot. */
 export class ResourceRecord extends CaptureRecord {
   readonly type = "resource";
 }
 
+/** A record of facts about another record, such as the links that a crawler found in it. */
 export class MetadataRecord extends CaptureRecord {
   readonly type = "metadata";
 
-  /** The id of the record that this one describes. */
+  /** The id of the record that this one describes, from `WARC-Refers-To`. */
   get refersTo(): string | undefined {
     return this.uri("WARC-Refers-To");
   }
 
-  /** The block's `name: value` lines. */
+  /** Reads the block as `name: value` lines, which is the format `application/warc-fields`. */
   fields(): Promise<Headers> {
     return readFields(this);
   }
 }
 
-/** A capture whose payload is stored in an earlier record. */
+/** A record of a response whose payload is not stored again, because an earlier record, its original, has it. */
 export class RevisitRecord extends HttpRecord<HttpResponse> {
   readonly type = "revisit";
 
-  /** The profile's URI. */
+  /** The URI in `WARC-Profile`, which says how the crawler knew that the payload was the same. */
   get profile(): string | undefined {
     return this.uri("WARC-Profile");
   }
 
-  /** Which standard profile it is, in whichever version's spelling. */
+  /** The short name of the profile if it is a standard one, whichever version of WARC its URI belongs to. */
   get profileName(): "identical-payload-digest" | "server-not-modified" | undefined {
     const profile = this.profile ?? "";
     if (profile.endsWith("identical-payload-digest")) return "identical-payload-digest";
     return profile.endsWith("server-not-modified") ? "server-not-modified" : undefined;
   }
 
-  /** The earlier record's id. */
+  /** The id of the original record, from `WARC-Refers-To`. */
   get refersTo(): string | undefined {
     return this.uri("WARC-Refers-To");
   }
 
-  /** The earlier record's URL. When none is stated, that is this record's own. */
+  /** The URL of the original record, from `WARC-Refers-To-Target-URI`. If none is stated, it is this record's URL. */
   get refersToUrl(): string | undefined {
     return this.uri("WARC-Refers-To-Target-URI") ?? this.url;
   }
 
+  /** The date of the original record, from `WARC-Refers-To-Date`. */
   get refersToDate(): Date | undefined {
     return parseWarcDate(this.headers.first("WARC-Refers-To-Date"));
   }
 }
 
-/** Another form of some record's content, such as the text in a WET file. */
+/** A record of another record's content in a different form, such as the extracted text in a WET file. */
 export class ConversionRecord extends TargetRecord {
   readonly type = "conversion";
 
-  /** The original record's id. */
+  /** The id of the record that was converted, from `WARC-Refers-To`. */
   get refersTo(): string | undefined {
     return this.uri("WARC-Refers-To");
   }
 }
 
-/** A later segment of a record that was too large for one file. */
+/** A segment, other than the first, of a record that was split because it was too large for one file. */
 export class ContinuationRecord extends TargetRecord {
   readonly type = "continuation";
 
-  /** The first segment's id. */
+  /** The id of the first segment, from `WARC-Segment-Origin-ID`. */
   get segmentOriginId(): string | undefined {
     return this.uri("WARC-Segment-Origin-ID");
   }
 
-  /** The size of all the segments' blocks together. Only the last segment states it. */
+  /** The total size of all the segments' blocks. Only the last segment states it. */
   get segmentTotalLength(): number | undefined {
     return this.integer("WARC-Segment-Total-Length");
   }
 }
 
-/** A record of a type that is neither standard nor registered. */
+/** A record whose type is not in the standard, and for which the program has registered no class. */
 export class UnknownRecord extends TargetRecord {
   readonly type = "unknown";
 
-  /** The type as written. */
+  /** The `WARC-Type` as it was written. */
   get typeName(): string | undefined {
     return this.headers.first("WARC-Type");
   }
 }
 
-/** A record of a standard type or an unknown one. Test `type` to reach the accessors of each. */
+/** Any record that a reader yields. Test its `type` to narrow it to one class and reach that class's members. */
 export type WarcRecord =
   | WarcinfoRecord
   | RequestRecord
@@ -130,12 +137,13 @@ export type WarcRecord =
   | ContinuationRecord
   | UnknownRecord;
 
+/** The constructor of a custom record class, which a reader calls for each record of that type. */
 export type RecordClass<R extends BaseRecord = BaseRecord> = new (parts: RecordParts) => R;
 
-/** A program's own record classes, by the `WARC-Type` that each reads. */
+/** A program's custom record classes, keyed by the `WARC-Type` that each one is for. */
 export type RecordClasses = Readonly<Record<string, RecordClass>>;
 
-const STANDARD: RecordClasses = {
+const STANDARD_CLASSES: RecordClasses = {
   warcinfo: WarcinfoRecord,
   request: RequestRecord,
   response: ResponseRecord,
@@ -146,25 +154,27 @@ const STANDARD: RecordClasses = {
   continuation: ContinuationRecord,
 };
 
-/** Makes each record as an instance of its type's class. */
+/** Returns a function that makes a record of the right class for its type. A custom class replaces a standard one. */
 export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) => BaseRecord {
-  const classes = new Map(
-    Object.entries({ ...STANDARD, ...custom }).map(([name, made]) => [name.toLowerCase(), made]),
-  );
+  const classesByType = new Map<string, RecordClass>();
+  for (const [type, recordClass] of Object.entries({ ...STANDARD_CLASSES, ...custom })) {
+    classesByType.set(type.toLowerCase(), recordClass);
+  }
   return (parts) => {
-    const name = parts.head.headers.byteString("WARC-Type") ?? "";
-    return new (classes.get(name) ?? classes.get(name.toLowerCase()) ?? UnknownRecord)(parts);
+    const type = parts.head.headers.byteString("WARC-Type") ?? "";
+    const TypeClass = classesByType.get(type) ?? classesByType.get(type.toLowerCase()) ?? UnknownRecord;
+    return new TypeClass(parts);
   };
 }
 
-const makeStandard = recordMaker();
+const makeStandardRecord = recordMaker();
 
-/** A record that no reader holds. It is in no file, unless `stored` says where. */
+/** Makes a record that belongs to no reader. It has an offset and a length only if `stored` gives them. */
 export function looseRecord(
   head: Head,
   block: Block,
   context: Context,
-  place: FilePosition,
+  position: FilePosition,
   stored?: { offset: number; length: number },
 ): BaseRecord {
   const extent = {
@@ -172,10 +182,10 @@ export function looseRecord(
     length: stored?.length,
     finish: (): Promise<void> => Promise.resolve(),
   };
-  return makeStandard({ head, block, context, extent, place });
+  return makeStandardRecord({ head, block, context, extent, place: position });
 }
 
-/** A record's type as it is written, which is what listings show. */
+/** Returns a record's type as it was written, or `-` if it has none. Listings show this. */
 export function typeNameOf(record: BaseRecord): string {
   return record.headers.first("WARC-Type") || "-";
 }

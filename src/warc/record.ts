@@ -1,5 +1,6 @@
+// The base classes of records. The class of each record type is in record-types.ts.
 import type { HttpMessage } from "../http/message.js";
-import type { Origin } from "../message/block.js";
+import type { LocatedBlock } from "../message/block.js";
 import { Body, storedView, type View } from "../message/body.js";
 import { decodeByteString, isAscii, isUtf8, percentEscape } from "../message/bytes.js";
 import { parseCount } from "../message/fields.js";
@@ -10,27 +11,35 @@ import { parseWarcDate } from "./date.js";
 import { Digest } from "./digest.js";
 import type { Head } from "./head.js";
 
-/** Where a record is stored. Of a large record in a stream, the length is known only after `finish`. */
-export interface Extent {
+/** Where a record is stored in its file. The length of a large record in a stream is known only after `finish`. */
+export interface RecordExtent {
   readonly offset: number | undefined;
   readonly length: number | undefined;
   finish(): Promise<void>;
-  /** @internal How the record is compressed, if it is. */
+  /** @internal The format in which the record is compressed, if it is. */
   readonly container?: CompressionFormat | undefined;
-  /** @internal The open archive, if the record fills one member of it and is framed just as a writer would frame it. */
+  /**
+   * @internal The open archive that holds the record. It is set only if the record fills one member and is framed
+   * exactly as a writer would frame it, so that the member can be copied as it is.
+   */
   readonly storedIn?: object | undefined;
 }
 
-/** What a reader makes a record from. A custom record type passes it on to its base class unopened. */
-export interface RecordParts extends Origin {
+/** The argument of a record's constructor. A custom record class only needs to pass it to its base class. */
+export interface RecordParts extends LocatedBlock {
+  /** The record's parsed header. */
   readonly head: Head;
-  readonly extent: Extent;
+  /** Where the record is stored. */
+  readonly extent: RecordExtent;
 }
 
-/** What every record has. A field that is missing or unreadable is `undefined`. */
+/** The base class of all records. A property is `undefined` if its header field is missing or cannot be parsed. */
 export abstract class BaseRecord {
-  // Members here are not #private, because V8 is slow to set those up for a class with many subclasses.
+  // Members here are not #private, because V8 is slow to initialize those in a class with many subclasses.
+
+  /** The record's type in lower case, such as `response`. Testing it narrows a `WarcRecord` to that type's class. */
   abstract readonly type: string;
+  /** The WARC header fields. An ARC record has the fields that it would have had in a WARC file. */
   readonly headers: Headers;
   /** @internal */
   readonly parts: RecordParts;
@@ -40,97 +49,103 @@ export abstract class BaseRecord {
     this.parts = parts;
   }
 
-  /** `WARC/1.1`, `WARC/1.0`, `ARC/1.0` and so on. */
+  /** The format and its version, such as `WARC/1.1`, `WARC/1.0` or `ARC/1.0`. */
   get version(): string {
     return this.parts.head.version;
   }
 
-  /** The file's name, as errors give it. */
+  /** The name of the file, URL or stream that the record was read from, as errors show it. */
   get file(): string {
     return this.parts.place.file;
   }
 
-  /** Where reading can start to get this record. `undefined` inside a compressed member, where it cannot. */
+  /**
+   * The position in the stored file from which this record can be read. It is `undefined` if the record starts in
+   * the middle of a compressed member, because that position is not seekable.
+   */
   get offset(): number | undefined {
     return this.parts.extent.offset;
   }
 
   /**
-   * How many stored bytes from `offset` hold this record. `undefined` if it shares a compressed member with
-   * another, and, for a record over 16 MiB in a stream or at a URL, until `finish()` is done.
+   * The number of stored bytes, from `offset`, that hold this record. It is `undefined` if the record shares a
+   * compressed member with another. For a record over 16 MiB in a stream or at a URL, it is `undefined` until
+   * `finish()` has completed.
    */
   get length(): number | undefined {
     return this.parts.extent.length;
   }
 
-  /** The record's id, without its angle brackets. */
+  /** The `WARC-Record-ID`, without its angle brackets. */
   get id(): string | undefined {
     return this.uri("WARC-Record-ID");
   }
 
-  /** To the millisecond. `headers.first("WARC-Date")` has the precision as written. */
+  /** The `WARC-Date`, to the millisecond. For the precision as written, use `headers.first("WARC-Date")`. */
   get date(): Date | undefined {
     return parseWarcDate(this.headers.first("WARC-Date"));
   }
 
-  /** The target URI, without angle brackets. Bytes that are not UTF-8 are percent-encoded. */
+  /** The `WARC-Target-URI`, without any angle brackets. Bytes that are not UTF-8 are percent-encoded. */
   get url(): string | undefined {
     return this.uri("WARC-Target-URI");
   }
 
-  /** The type of the block. For an HTTP record that is `application/http`; see `http()` for the page's. */
+  /** The media type of the block. For an HTTP record it is `application/http`; the page's own is in `http()`. */
   get contentType(): MediaType | undefined {
     return MediaType.parse(this.headers.first("Content-Type"));
   }
 
-  /** The block's size in bytes. */
+  /** The size of the block in bytes. */
   get contentLength(): number {
     return this.parts.block.size;
   }
 
-  /** The block as stored: for an HTTP record, the header and the body as they were sent. */
+  /** The block as it is stored. For an HTTP record, this is the HTTP header and body as they were sent. */
   get block(): Body {
-    return new Body(this.parts, () => wholeBlock(this));
+    return new Body(this.parts, () => wholeBlockView(this));
   }
 
+  /** The `WARC-Block-Digest`. Reading does not check it against the block; validation does. */
   get blockDigest(): Digest | undefined {
     return Digest.parse(this.headers.first("WARC-Block-Digest"));
   }
 
-  /** Why the writer stored less than it was sent: `length`, `time`, `disconnect` or `unspecified`. */
+  /** Why the crawler stored only part of the content, if it did: `length`, `time`, `disconnect` or `unspecified`. */
   get truncated(): string | undefined {
     return this.headers.first("WARC-Truncated");
   }
 
+  /** The `WARC-Segment-Number`, counted from 1, if this is one segment of a record that was split. */
   get segmentNumber(): number | undefined {
     return this.integer("WARC-Segment-Number");
   }
 
-  /** The HTTP message in the block. Only requests, responses and revisits have one. */
+  /** Parses the HTTP message in the block. Only requests, responses and revisits can have one. */
   http(): Promise<HttpMessage | undefined> {
     return Promise.resolve(undefined);
   }
 
-  /** Reads to the record's end, which settles `length`. Throws if the record proves to be damaged. */
+  /** Reads to the end of the record, after which `length` is known. Throws if the record turns out to be damaged. */
   finish(): Promise<void> {
     return this.parts.extent.finish();
   }
 
-  /** Reads a field that holds a URI or a record id. */
+  /** Reads a field that holds a URI or a record id, without any angle brackets. It is meant for custom classes. */
   protected uri(name: string): string | undefined {
-    const raw = this.headers.byteStringWithTail(name);
+    const raw = this.headers.byteStringWithStrayLines(name);
     if (raw === undefined) return undefined;
-    const uri = unbracket(raw);
+    const uri = withoutAngleBrackets(raw);
     if (isAscii(uri)) return uri;
     return isUtf8(uri) ? decodeByteString(uri) : uri.replace(/[\x80-\xff]/g, percentEscape);
   }
 
-  /** Reads a field that holds a whole number. */
+  /** Reads a field that holds a whole number. It is meant for custom classes. */
   protected integer(name: string): number | undefined {
     return parseCount(this.headers.first(name));
   }
 
-  /** What `console.log` and `JSON.stringify` show. */
+  /** Returns a summary of the record without its block, which is what `JSON.stringify` and `console.log` show. */
   toJSON(): object {
     const { type, url, date, offset, length, headers } = this;
     return { type, url, date, offset, length, headers };
@@ -141,47 +156,50 @@ export abstract class BaseRecord {
   }
 }
 
-function wholeBlock(record: BaseRecord): View {
+function wholeBlockView(record: BaseRecord): View {
   return storedView(record.parts, 0, record.contentType);
 }
 
-function unbracket(uri: string): string {
+function withoutAngleBrackets(uri: string): string {
   return uri.startsWith("<") && uri.endsWith(">") ? uri.slice(1, -1) : uri;
 }
 
-/** A record about some URL. */
+/** The base class of the records that are about a URL and have a payload, which is every type but warcinfo. */
 export abstract class TargetRecord extends BaseRecord {
   /** The block without any HTTP header or chunking. The payload digest covers these bytes. */
   get payload(): Body {
-    return new Body(this.parts, async () => (await this.http())?.payloadView() ?? wholeBlock(this));
+    return new Body(this.parts, async () => (await this.http())?.payloadView() ?? wholeBlockView(this));
   }
 
-  /** The payload, decompressed if HTTP sent it compressed. */
+  /** The payload as a browser would see it, which means decompressed if it was sent compressed. */
   get content(): Body {
-    return new Body(this.parts, async () => (await this.http())?.contentView() ?? wholeBlock(this));
+    return new Body(this.parts, async () => (await this.http())?.contentView() ?? wholeBlockView(this));
   }
 
-  /** In a revisit, this describes the payload of the record that it refers to. */
+  /** The `WARC-Payload-Digest`. In a revisit, it is the digest of the original record's payload. */
   get payloadDigest(): Digest | undefined {
     return Digest.parse(this.headers.first("WARC-Payload-Digest"));
   }
 
+  /** The `WARC-Identified-Payload-Type`, which is the media type that the writer detected in the payload. */
   get identifiedPayloadType(): MediaType | undefined {
     return MediaType.parse(this.headers.first("WARC-Identified-Payload-Type"));
   }
 
+  /** The id of the warcinfo record that describes this one, from `WARC-Warcinfo-ID`. */
   get warcinfoId(): string | undefined {
     return this.uri("WARC-Warcinfo-ID");
   }
 }
 
-/** A record of one event on the network. */
+/** The base class of the records that a crawler writes for a fetch: request, response, resource, metadata, revisit. */
 export abstract class CaptureRecord extends TargetRecord {
-  /** The ids of the other records of the same event. */
+  /** The ids in `WARC-Concurrent-To`, which name the other records of the same fetch, such as a response's request. */
   get concurrentTo(): string[] {
-    return this.headers.all("WARC-Concurrent-To").map(unbracket);
+    return this.headers.all("WARC-Concurrent-To").map(withoutAngleBrackets);
   }
 
+  /** The `WARC-IP-Address`, which is the address of the server that was contacted. */
   get ipAddress(): string | undefined {
     return this.headers.first("WARC-IP-Address");
   }

@@ -1,58 +1,62 @@
+// The source for a local file.
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
-import { dataSource, type LocalSource, type Source } from "../source.js";
+import { WarcsmithError } from "../../message/error.js";
 import { yieldToEventLoop } from "../../runtime/concurrency.js";
+import { dataSource, type LocalSource, type Source } from "../source.js";
 
-/** How long reading may keep the event loop waiting, in seconds. */
-const TURN = 0.01;
+/** How long synchronous reading may block the event loop before giving it a turn. */
+const MAX_BLOCKING_SECONDS = 0.01;
 
-/** Opens a file. A pipe or a device becomes a stream. */
+/** Opens a file. A pipe or a device is not seekable, so it becomes a stream. */
 export function fileSource(path: string, name: string): Source {
   const descriptor = openSync(path, "r");
   const stats = fstatSync(descriptor);
   if (stats.isFile()) return descriptorSource(descriptor, 0, stats.size, name, () => closeSync(descriptor));
   if (!stats.isDirectory()) return dataSource(createReadStream(path, { fd: descriptor }), { name });
   closeSync(descriptor);
-  throw new Error("it is a folder");
+  throw new WarcsmithError("io-failed", "it is a folder");
 }
 
 /**
- * Part of an open file. It is read synchronously, because a trip to the thread pool costs ten times what a
- * small cached read does; `pause` keeps the rest of the program running.
+ * Makes the source for `size` bytes of an open file, from the position `start`. It reads synchronously, because an
+ * asynchronous read costs ten times as much as a small cached one. So that the rest of the program keeps running,
+ * callers give the event loop a turn when the source says so.
  */
 export function descriptorSource(
   descriptor: number,
   start: number,
   size: number,
   name: string,
-  close: () => void,
+  onClose: () => void,
 ): LocalSource {
-  let due = process.uptime() + TURN;
-  let open = true;
+  let nextYieldTime = process.uptime() + MAX_BLOCKING_SECONDS;
+  let isOpen = true;
   return {
     kind: "local",
     name,
     size,
     shared: { descriptor, start },
     read(position, into) {
-      if (!open) throw new Error("the file is closed");
-      const wanted = Math.min(into.length, size - position);
-      let count = 0;
-      while (count < wanted) {
-        const got = readSync(descriptor, into, count, wanted - count, start + position + count);
-        if (got === 0) throw new Error("the file became shorter while it was read");
-        count += got;
+      if (!isOpen) throw new WarcsmithError("closed", "the file is closed");
+      const length = Math.min(into.length, size - position);
+      let filled = 0;
+      while (filled < length) {
+        const count = readSync(descriptor, into, filled, length - filled, start + position + filled);
+        if (count === 0)
+          throw new WarcsmithError("file-changed", "the file became shorter while it was read");
+        filled += count;
       }
-      return count;
+      return filled;
     },
-    isDue: () => process.uptime() >= due,
+    isDue: () => process.uptime() >= nextYieldTime,
     pause() {
       if (!this.isDue()) return undefined;
-      due = process.uptime() + TURN;
+      nextYieldTime = process.uptime() + MAX_BLOCKING_SECONDS;
       return yieldToEventLoop();
     },
     close() {
-      if (open) close();
-      open = false;
+      if (isOpen) onClose();
+      isOpen = false;
     },
   };
 }

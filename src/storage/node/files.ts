@@ -1,84 +1,85 @@
-// Whole files, by the names that users give them.
+// Reads and copies whole files, whether they are local, at an http(s) URL or in S3.
 import { createHash } from "node:crypto";
 import { createWriteStream, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { WarcError } from "../../message/problem.js";
 import { systemReason } from "../../message/error.js";
+import { WarcError } from "../../message/problem.js";
 import { unreadable } from "../input.js";
+import { isS3Url } from "../s3/address.js";
+import type { Upload } from "../s3/upload.js";
 import { sourceChunks } from "../source.js";
 import { type OpenOptions, openSource, type WarcSource } from "./open.js";
 import type { PendingFile } from "./pending-file.js";
-import { isS3Url } from "../s3/address.js";
-import type { Upload } from "../s3/upload.js";
 
+/** Joins a name to a local folder or an S3 prefix. */
 export function inside(folder: string, name: string): string {
   return isS3Url(folder) ? `${folder.replace(/\/$/, "")}/${name}` : join(folder, name);
 }
 
-/** The same place from any working directory. */
-export function absolute(place: string): string {
-  return /^(?:s3|https?|file):\/\//i.test(place) ? place : resolve(place);
+/** Makes a path absolute, so that it works from any working directory. A URL is returned as it is. */
+export function absolute(pathOrUrl: string): string {
+  return /^(?:s3|https?|file):\/\//i.test(pathOrUrl) ? pathOrUrl : resolve(pathOrUrl);
 }
 
+/** Creates a local folder and its parents. An S3 prefix does not need to be created. */
 export function makeFolder(folder: string): void {
+  if (isS3Url(folder)) return;
   try {
-    if (!isS3Url(folder)) mkdirSync(folder, { recursive: true });
+    mkdirSync(folder, { recursive: true });
   } catch (cause) {
     const detail = `cannot make this folder: ${systemReason(cause)}`;
     throw new WarcError({ code: "unwritable", file: folder, offset: 0, detail }, { cause });
   }
 }
 
-/** A source's bytes as they are stored. */
+/** Yields a file's bytes as they are stored, without decompressing them. */
 export async function* bytesOf(
-  given: WarcSource,
+  input: WarcSource,
   options: OpenOptions = {},
 ): AsyncGenerator<Uint8Array, void> {
-  const source = await openSource(given, options);
+  const source = await openSource(input, options);
   try {
     yield* sourceChunks(source, 0, Infinity);
   } catch (error) {
-    throw error instanceof WarcError || options.signal?.aborted ? error : unreadable(source.name, 0, error);
+    throw options.signal?.aborted ? error : unreadable(source.name, 0, error);
   } finally {
     source.close();
   }
 }
 
-export async function allBytesOf(given: WarcSource, options?: OpenOptions): Promise<Buffer> {
+/** Reads a whole file into memory, without decompressing it. */
+export async function allBytesOf(input: WarcSource, options?: OpenOptions): Promise<Buffer> {
   const chunks = [];
-  for await (const chunk of bytesOf(given, options)) chunks.push(chunk);
+  for await (const chunk of bytesOf(input, options)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
 
-/** Copies a source to a local file. Returns what problems call the source. */
-export async function saveAs(given: WarcSource, path: string, options: OpenOptions): Promise<string> {
-  const source = await openSource(given, options);
+/** Copies a file to a local path. Returns the name that errors and warnings should use for the original. */
+export async function saveAs(input: WarcSource, path: string, options: OpenOptions): Promise<string> {
+  const source = await openSource(input, options);
   try {
     await pipeline(sourceChunks(source, 0, Infinity), createWriteStream(path));
     return source.name;
   } catch (error) {
-    throw error instanceof WarcError ? error : unreadable(source.name, 0, error);
+    throw unreadable(source.name, 0, error);
   } finally {
     source.close();
   }
 }
 
-/** Copies a source to an output. With `sha256`, the copy is completed only if it has that checksum. */
-export async function copyTo(from: string, output: PendingFile | Upload, sha256?: string): Promise<void> {
+/** Copies a file to an output, and closes the output. If the copy fails or lacks the given `sha256`, it is discarded. */
+export async function copyTo(input: string, output: PendingFile | Upload, sha256?: string): Promise<void> {
   const hash = createHash("sha256");
   try {
-    for await (const chunk of bytesOf(from)) {
+    for await (const chunk of bytesOf(input)) {
       if (sha256) hash.update(chunk);
       await output.write(chunk);
     }
-    if (sha256 && hash.digest("hex") !== sha256)
-      throw new WarcError({
-        code: "file-changed",
-        file: from,
-        offset: 0,
-        detail: "the file changed while it was copied",
-      });
+    if (sha256 && hash.digest("hex") !== sha256) {
+      const detail = "the file changed while it was copied";
+      throw new WarcError({ code: "file-changed", file: input, offset: 0, detail });
+    }
     await output.close();
   } catch (error) {
     await output.abort(undefined);
@@ -86,15 +87,15 @@ export async function copyTo(from: string, output: PendingFile | Upload, sha256?
   }
 }
 
-/** The lines of UTF-8 text that was written by warcsmith, many at a time. */
+/** Yields the lines of UTF-8 text in batches. It is for files that warcsmith wrote, so only LF ends a line. */
 export async function* linesIn(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string[], void> {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  let partial = "";
+  let partialLine = "";
   for await (const chunk of chunks) {
     const lines = decoder.decode(chunk, { stream: true }).split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop()!;
+    lines[0] = partialLine + lines[0];
+    partialLine = lines.pop()!;
     if (lines.length > 0) yield lines;
   }
-  if (partial !== "") yield [partial];
+  if (partialLine !== "") yield [partialLine];
 }

@@ -1,3 +1,4 @@
+// Opens anything that a user can name as an input. The code for HTTP and S3 is loaded only when it is needed.
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { unreadable } from "../input.js";
@@ -5,12 +6,13 @@ import { isS3Url } from "../s3/address.js";
 import { type Data, dataSource, type Source } from "../source.js";
 import { fileSource } from "./file-source.js";
 
-/** A path, a `file:`, `s3:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
+/** An input: a path, a `file:`, `s3:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
 export type WarcSource = string | URL | Data;
 
-/** One source, or a list of them. */
+/** One input, or a list of inputs. */
 export type Sources = WarcSource | readonly WarcSource[];
 
+/** Returns a list of inputs as it is, and a single input as a list of one. */
 export function listOf(sources: Sources): readonly WarcSource[] {
   return Array.isArray(sources) ? (sources as readonly WarcSource[]) : [sources as WarcSource];
 }
@@ -20,43 +22,55 @@ export function isHttpUrl(source: WarcSource): boolean {
 }
 
 export interface OpenOptions {
-  /** What problems call the source. */
+  /** The name of the input in errors and warnings. The default is its path or URL. */
   readonly name?: string | undefined;
-  /** Extra headers for HTTP requests. */
+  /** Extra headers to send with HTTP requests. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Stops the reading when it is aborted. */
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Opens anything that a user can name as an input. */
-export async function openSource(given: WarcSource, options: OpenOptions): Promise<Source> {
-  if (typeof given !== "string" && !(given instanceof URL)) return dataSource(given, options);
-  if (isS3Url(given)) {
-    const [, url = "", entry] = /^(.*?)(?:(?<=\.wacz)#(archive\/.*))?$/is.exec(given.toString())!;
-    const { name, signal, headers } = options;
-    return {
-      ...(await import("../s3/objects.js")).objectSource(url, { name, signal, etag: headers?.["If-Match"] }),
-      entry,
-    };
-  }
-  if (isHttpUrl(given)) {
-    const [{ urlSource }, { nodeGet }] = await Promise.all([
-      import("../http-source.js"),
-      import("./http-get.js"),
-    ]);
-    if (!URL.canParse(given.toString())) throw unreadable(options.name ?? "<URL>", 0, "the URL is malformed");
-    const url = new URL(given);
-    const entry = url.hash.startsWith("#archive/") ? decodeURIComponent(url.hash.slice(1)) : undefined;
-    return { ...urlSource(url, nodeGet(options), options.name), entry };
-  }
-  const whole = given instanceof URL || given.startsWith("file://") ? fileURLToPath(given) : given;
-  const [path, entry] =
-    whole.includes("#") && !existsSync(whole) ? (/^(.*)#([^#]+)$/s.exec(whole)?.slice(1) ?? []) : [];
+/** Opens an input. A path or URL may end in `#archive/NAME` to select one file inside a WACZ. */
+export async function openSource(input: WarcSource, options: OpenOptions): Promise<Source> {
+  if (typeof input !== "string" && !(input instanceof URL)) return dataSource(input, options);
+  if (isS3Url(input)) return openS3Object(input.toString(), options);
+  if (isHttpUrl(input)) return openHttpUrl(input.toString(), options);
+  const path = input instanceof URL || input.startsWith("file://") ? fileURLToPath(input) : input;
+  return openLocalFile(path, options.name);
+}
+
+async function openS3Object(location: string, { name, signal, headers }: OpenOptions): Promise<Source> {
+  const { objectSource } = await import("../s3/objects.js");
+  // A key may contain `#`, so only `.wacz#archive/` counts as selecting an entry.
+  const [, url = "", entry] = /^(.*?)(?:(?<=\.wacz)#(archive\/.*))?$/is.exec(location)!;
+  return { ...objectSource(url, { name, signal, etag: headers?.["If-Match"] }), entry };
+}
+
+async function openHttpUrl(location: string, options: OpenOptions): Promise<Source> {
+  const { urlSource } = await import("../http-source.js");
+  const { nodeGet } = await import("./http-get.js");
+  if (!URL.canParse(location)) throw unreadable(options.name ?? "<URL>", 0, "the URL is malformed");
+  const url = new URL(location);
+  const entry = url.hash.startsWith("#archive/") ? decodeURIComponent(url.hash.slice(1)) : undefined;
+  return { ...urlSource(url, nodeGet(options), options.name), entry };
+}
+
+function openLocalFile(path: string, name: string | undefined): Source {
   try {
-    if (path && existsSync(path) && (/\.wacz$/i.test(path) || entry!.startsWith("archive/"))) {
-      return { ...fileSource(path, options.name ?? path), entry };
-    }
-    return fileSource(whole, options.name ?? whole);
+    const wacz = splitWaczEntry(path);
+    if (wacz) return { ...fileSource(wacz.path, name ?? wacz.path), entry: wacz.entry };
+    return fileSource(path, name ?? path);
   } catch (error) {
-    throw unreadable(options.name ?? whole, 0, error);
+    throw unreadable(name ?? path, 0, error);
   }
+}
+
+/** Splits `FILE#ENTRY` if that names a file inside a WACZ. A file that has the whole name takes precedence. */
+function splitWaczEntry(location: string): { path: string; entry: string } | undefined {
+  const hash = location.lastIndexOf("#");
+  if (hash < 0 || existsSync(location)) return undefined;
+  const path = location.slice(0, hash);
+  const entry = location.slice(hash + 1);
+  const looksLikeWacz = /\.wacz$/i.test(path) || entry.startsWith("archive/");
+  return entry !== "" && looksLikeWacz && existsSync(path) ? { path, entry } : undefined;
 }

@@ -1,8 +1,9 @@
+// Checks that writing to a path will destroy nothing.
 import { existsSync, type Stats, statSync } from "node:fs";
 import { type FailureCode, WarcsmithError } from "../../message/error.js";
 import { isS3Url } from "../s3/address.js";
 
-/** An output that would destroy something. */
+/** The error for an output that is not written, usually because that would destroy an existing file. */
 export class OutputRefused extends WarcsmithError {
   override readonly name = "OutputRefused";
 
@@ -11,27 +12,29 @@ export class OutputRefused extends WarcsmithError {
   }
 }
 
-function stat(path: unknown): Stats | undefined {
-  return (typeof path === "string" || path instanceof URL) && existsSync(path) ? statSync(path) : undefined;
+/** Takes any source. One that is not a path, such as a stream, gives `undefined`. */
+function statIfExists(source: unknown): Stats | undefined {
+  const isPath = typeof source === "string" || source instanceof URL;
+  return isPath && existsSync(source) ? statSync(source) : undefined;
 }
 
+/** Whether an input is the file at `path`, even under another name or through a link. */
 export function isSameFile(input: unknown, path: string): boolean {
-  const a = stat(input);
-  const b = stat(path);
-  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+  const inputStats = statIfExists(input);
+  const pathStats = statIfExists(path);
+  if (!inputStats || !pathStats) return false;
+  return inputStats.ino === pathStats.ino && inputStats.dev === pathStats.dev;
 }
 
-/** For work that keeps its state beside its output, or that makes a tree of files. */
+/** Refuses an S3 URL as the output of work that keeps its state beside its output, or that makes a tree of files. */
 export function refuseS3(path: string): void {
-  if (isS3Url(path))
-    throw new OutputRefused(
-      `this cannot write straight to ${path}; name a local output, and copy that there`,
-    );
+  if (!isS3Url(path)) return;
+  throw new OutputRefused(`this cannot write straight to ${path}; name a local output, and copy that there`);
 }
 
-/** Refuses an output that exists, unless it may be replaced, and one that is an input under any name. */
+/** Refuses an output that is a folder, that is one of the inputs, or that already exists and may not be overwritten. */
 export function checkOutput(path: string, overwrite: boolean | undefined, inputs: readonly unknown[]): void {
-  const output = stat(path);
+  const output = statIfExists(path);
   if (!output) return;
   if (output.isDirectory()) throw new OutputRefused(`${path} is a folder`);
   if (!output.isFile()) return;
@@ -43,9 +46,10 @@ export function checkOutput(path: string, overwrite: boolean | undefined, inputs
 
 /** Whether a path names a pipe or a device, which is written in place. */
 export function isSpecialFile(path: string): boolean {
-  return stat(path)?.isFile() === false;
+  return statIfExists(path)?.isFile() === false;
 }
 
+/** Whether a path names an existing ordinary file. */
 export function isRegularFile(path: string): boolean {
-  return stat(path)?.isFile() === true;
+  return statIfExists(path)?.isFile() === true;
 }

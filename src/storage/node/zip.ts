@@ -1,33 +1,40 @@
+// Reads a ZIP file, such as a WACZ, from any source, and opens its entries as sources of their own.
 import { Readable } from "node:stream";
-import { type Entry, fromRandomAccessReaderPromise, RandomAccessReader } from "yauzl";
-import { plainBytes } from "../../message/bytes.js";
+import { type Entry, fromRandomAccessReaderPromise, RandomAccessReader, type ZipFile } from "yauzl";
+import { loadZlib } from "../../codecs/node/zlib.js";
+import { KIB, plainBytes } from "../../message/bytes.js";
+import { messageOf, WarcsmithError } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
-import { messageOf } from "../../message/error.js";
 import type { ByteInput } from "../input.js";
 import { type LocalSource, type Source, sourceChunks } from "../source.js";
-import { loadZlib } from "../../codecs/node/zlib.js";
 import { ScratchFile } from "./scratch-file.js";
 
+/** One file in a ZIP file. */
 export interface ZipEntry {
   readonly path: string;
-  /** Whether it is stored as it is, so that its bytes can be sought. */
+  /** Whether it is stored without compression, which makes it seekable. */
   readonly stored: boolean;
-  /** Where its bytes lie in the ZIP file. */
+  /** Returns where its stored bytes lie in the ZIP file. */
   extent(): Promise<[start: number, size: number]>;
-  /** The entry as a source called `ZIP#PATH`. */
+  /** Opens it as a source with the name `ZIP#PATH`. */
   open(): Promise<Source>;
 }
 
-export interface Zip {
+export interface ZipDirectory {
+  /** The files, without the folders. */
   readonly entries: readonly ZipEntry[];
+  /** Deletes the temporary copy of a stream. The source that was passed to `openZip` stays open. */
   close(): void;
 }
 
-/** yauzl reads the directory in small steps. This much is fetched around each, to keep requests few. */
-const BLOCK = 128 * 1024;
+/** yauzl reads the directory in small steps. At least this much is fetched at a time, to keep requests few. */
+const MIN_FETCH_SIZE = 128 * KIB;
 const MAX_ENTRIES = 100_000;
+/** The compression method of an entry that is not compressed. */
+const METHOD_STORED = 0;
 
-class SourceReader extends RandomAccessReader {
+/** Gives yauzl access to a source, through a cache of the latest fetch. */
+class CachingZipReader extends RandomAccessReader {
   readonly #source: Source;
   readonly #size: number;
   #cache = { start: 0, bytes: Buffer.alloc(0) };
@@ -39,59 +46,40 @@ class SourceReader extends RandomAccessReader {
   }
 
   override _readStreamForRange(start: number, end: number): Readable {
-    return Readable.from(this.#range(start, end), { objectMode: false });
+    return Readable.from(this.#readRange(start, end), { objectMode: false });
   }
 
-  async *#range(start: number, end: number): AsyncIterable<Uint8Array> {
-    if (start < this.#cache.start || end > this.#cache.start + this.#cache.bytes.length) {
-      const from = Math.max(0, Math.min(start, this.#size - BLOCK));
-      const chunks: Uint8Array[] = [];
-      for await (const chunk of sourceChunks(this.#source, from, Math.max(end, from + BLOCK)))
-        chunks.push(chunk);
-      this.#cache = { start: from, bytes: Buffer.concat(chunks) };
-    }
+  async *#readRange(start: number, end: number): AsyncIterable<Uint8Array> {
+    const isCached = start >= this.#cache.start && end <= this.#cache.start + this.#cache.bytes.length;
+    if (!isCached) await this.#fetch(start, end);
     yield this.#cache.bytes.subarray(start - this.#cache.start, end - this.#cache.start);
   }
-}
 
-/** Opens a ZIP file's directory. `head` is the source's start, from which a stream is copied to disk. */
-export async function openZip(given: Source, head: ByteInput): Promise<Zip> {
-  const source = given.kind === "stream" ? await spooled(head, given.name) : given;
-  const close = (): void => (source === given ? undefined : source.close());
-  const broken = (cause: unknown): unknown => {
-    const detail = `the ZIP directory is missing or corrupt, as when a download is cut short (${messageOf(cause)})`;
-    return cause instanceof WarcError
-      ? cause
-      : new WarcError({ code: "bad-wacz", file: source.name, offset: 0, detail }, { cause });
-  };
-  try {
-    const size = source.kind === "local" ? source.size : await source.size!();
-    const zip = await fromRandomAccessReaderPromise(new SourceReader(source, size), size, {
-      autoClose: false,
-    });
-    if (zip.entryCount > MAX_ENTRIES) throw new Error(`it has more entries than the limit of ${MAX_ENTRIES}`);
-    const entries: ZipEntry[] = [];
-    for await (const entry of zip.eachEntry()) {
-      if (entry.fileName.endsWith("/")) continue;
-      const extent = async (): Promise<[number, number]> => {
-        const { fileDataStart } = await zip
-          .readLocalFileHeaderPromise(entry, { minimal: true })
-          .catch((cause: unknown) => {
-            throw broken(cause);
-          });
-        return [fileDataStart, entry.compressedSize];
-      };
-      const open = async (): Promise<Source> => entrySource(source, entry, (await extent())[0]);
-      entries.push({ path: entry.fileName, stored: entry.compressionMethod === 0, extent, open });
-    }
-    return { entries, close };
-  } catch (cause) {
-    close();
-    throw broken(cause);
+  async #fetch(start: number, end: number): Promise<void> {
+    // Near the end of the file, the fetch extends backwards, which is where the directory is.
+    const fetchStart = Math.max(0, Math.min(start, this.#size - MIN_FETCH_SIZE));
+    const fetchEnd = Math.max(end, fetchStart + MIN_FETCH_SIZE);
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of sourceChunks(this.#source, fetchStart, fetchEnd)) chunks.push(chunk);
+    this.#cache = { start: fetchStart, bytes: Buffer.concat(chunks) };
   }
 }
 
-async function spooled(input: ByteInput, name: string): Promise<LocalSource> {
+/**
+ * Reads a ZIP file's directory. A stream is not seekable, so it is first copied to a temporary file. That copy is
+ * read from `input`, which already holds the stream's first bytes.
+ */
+export async function openZip(source: Source, input: ByteInput): Promise<ZipDirectory> {
+  const copy = source.kind === "stream" ? await copyToScratchFile(input, source.name) : undefined;
+  try {
+    return { entries: await readEntries(copy ?? source), close: () => copy?.close() };
+  } catch (cause) {
+    copy?.close();
+    throw corruptDirectory(source, cause);
+  }
+}
+
+async function copyToScratchFile(input: ByteInput, name: string): Promise<LocalSource> {
   const file = new ScratchFile();
   try {
     for (let bytes = await input.peek(0, 1); bytes.length > 0; bytes = await input.peek(file.size, 1)) {
@@ -105,25 +93,61 @@ async function spooled(input: ByteInput, name: string): Promise<LocalSource> {
   return file.asSource(name);
 }
 
+async function readEntries(source: Source): Promise<ZipEntry[]> {
+  const size = source.kind === "local" ? source.size : await source.size!();
+  const zipFile = await fromRandomAccessReaderPromise(new CachingZipReader(source, size), size, {
+    autoClose: false,
+  });
+  if (zipFile.entryCount > MAX_ENTRIES) {
+    throw new WarcsmithError("limit-exceeded", `it has more entries than the limit of ${MAX_ENTRIES}`);
+  }
+  const entries: ZipEntry[] = [];
+  for await (const entry of zipFile.eachEntry()) {
+    if (!entry.fileName.endsWith("/")) entries.push(toZipEntry(source, zipFile, entry));
+  }
+  return entries;
+}
+
+function toZipEntry(source: Source, zipFile: ZipFile, entry: Entry): ZipEntry {
+  async function dataStart(): Promise<number> {
+    try {
+      const header = await zipFile.readLocalFileHeaderPromise(entry, { minimal: true });
+      return header.fileDataStart;
+    } catch (cause) {
+      throw corruptDirectory(source, cause);
+    }
+  }
+  return {
+    path: entry.fileName,
+    stored: entry.compressionMethod === METHOD_STORED,
+    extent: async () => [await dataStart(), entry.compressedSize],
+    open: async () => entrySource(source, entry, await dataStart()),
+  };
+}
+
+function corruptDirectory(source: Source, cause: unknown): WarcError {
+  if (cause instanceof WarcError) return cause;
+  const detail = `the ZIP directory is missing or corrupt, as when a download is cut short (${messageOf(cause)})`;
+  return new WarcError({ code: "bad-wacz", file: source.name, offset: 0, detail }, { cause });
+}
+
+/** Makes the source for an entry whose data begins at `start`. Closing it leaves the ZIP file open. */
 function entrySource(zip: Source, entry: Entry, start: number): Source {
   const name = `${zip.name}#${entry.fileName}`;
   const size = entry.compressedSize;
   const close = (): void => undefined;
   if (!entry.canDecodeFileData()) {
-    throw new WarcError({
-      code: "unsupported",
-      file: name,
-      offset: 0,
-      detail: "the entry is encrypted, or neither stored nor deflated",
-    });
+    const detail = "the entry is encrypted, or neither stored nor deflated";
+    throw new WarcError({ code: "unsupported", file: name, offset: 0, detail });
   }
-  if (entry.compressionMethod !== 0)
+  if (entry.compressionMethod !== METHOD_STORED) {
     return {
       kind: "stream",
       name,
       close,
-      chunks: () => inflated(sourceChunks(zip, start, start + size), entry),
+      chunks: () => inflate(sourceChunks(zip, start, start + size), entry),
     };
+  }
   if (zip.kind !== "local") {
     return {
       kind: "remote",
@@ -138,12 +162,12 @@ function entrySource(zip: Source, entry: Entry, start: number): Source {
   return { ...zip, name, size, shared, read, close };
 }
 
-async function* inflated(chunks: AsyncIterable<Uint8Array>, entry: Entry): AsyncIterable<Uint8Array> {
+async function* inflate(chunks: AsyncIterable<Uint8Array>, entry: Entry): AsyncIterable<Uint8Array> {
   const zlib = loadZlib();
   let crc = 0;
   for await (const chunk of Readable.from(chunks).compose<Readable>(zlib.createInflateRaw())) {
     crc = zlib.crc32(chunk as Buffer, crc);
     yield plainBytes(chunk as Buffer);
   }
-  if (crc !== entry.crc32) throw new Error("the ZIP entry fails its CRC check");
+  if (crc !== entry.crc32) throw new WarcsmithError("bad-checksum", "the ZIP entry fails its CRC check");
 }

@@ -1,88 +1,134 @@
-// Reading, listing and deleting objects. Each is named by its s3:// URL.
+// Reads, lists, writes and deletes S3 objects. Each is named by its `s3://` URL.
+import type { IncomingMessage } from "node:http";
 import { unescape } from "node:querystring";
+import { messageOf, WarcsmithError } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
-import { messageOf } from "../../message/error.js";
-import { httpSource } from "../http-source.js";
-import type { StreamSource } from "../source.js";
-import { replyOf } from "../node/http-get.js";
 import { mapConcurrently } from "../../runtime/concurrency.js";
+import { type HttpReply, httpSource, RANGE_NOT_SATISFIABLE } from "../http-source.js";
+import { readWholeBody, replyOf } from "../node/http-get.js";
+import type { StreamSource } from "../source.js";
 import { splitS3 } from "./address.js";
-import { bodyOf, requestS3, S3Error, Xml } from "./request.js";
+import { PRECONDITION_FAILED, requestS3, S3Error } from "./request.js";
+import { readXml, type XmlNode } from "./xml.js";
 
-export interface ObjectFacts {
+export interface ObjectMetadata {
   readonly size: number;
   readonly etag: string;
 }
 
-export function failedAt(file: string, code: "unreadable" | "unwritable"): (cause: unknown) => never {
-  return (cause) => {
-    if (cause instanceof WarcError) throw cause;
-    const detail = `cannot ${code === "unreadable" ? "read" : "write"}: ${messageOf(cause)}`;
-    throw new WarcError({ code, file, offset: 0, detail }, { cause });
-  };
+/** Wraps a failure in a `WarcError` that names the object, unless it already is one. */
+export function objectError(url: string, code: "unreadable" | "unwritable", cause: unknown): WarcError {
+  if (cause instanceof WarcError) return cause;
+  const detail = `cannot ${code === "unreadable" ? "read" : "write"}: ${messageOf(cause)}`;
+  return new WarcError({ code, file: url, offset: 0, detail }, { cause });
 }
 
-function absent(url: string): (error: unknown) => undefined {
-  return (error) =>
-    error instanceof S3Error && error.status === 404 && error.code !== "NoSuchBucket"
-      ? undefined
-      : failedAt(url, "unreadable")(error);
+/** A missing bucket gives 404 too, but that is a mistake in the URL and must be reported. */
+function isMissingObject(error: unknown): boolean {
+  return error instanceof S3Error && error.status === 404 && error.s3Code !== "NoSuchBucket";
 }
 
-export function factsOf(url: string): Promise<ObjectFacts | undefined> {
-  return requestS3(url, { method: "HEAD" }, (response) => ({
-    size: Number(response.resume().headers["content-length"]),
-    etag: response.headers.etag ?? "",
-  })).catch(absent(url));
+function metadataOf(response: IncomingMessage): ObjectMetadata {
+  response.resume();
+  return { size: Number(response.headers["content-length"]), etag: response.headers.etag ?? "" };
 }
 
-/** A whole object, or `length` bytes of it. */
-export function findObject(url: string, start?: number, length?: number): Promise<Buffer | undefined> {
-  const headers = { Range: start === undefined ? undefined : `bytes=${start}-${start + length! - 1}` };
-  return requestS3(url, { headers }, bodyOf).catch(absent(url));
+/** Returns an object's size and ETag, or `undefined` if it does not exist. */
+export async function factsOf(url: string): Promise<ObjectMetadata | undefined> {
+  try {
+    return await requestS3(url, { method: "HEAD" }, metadataOf);
+  } catch (error) {
+    if (isMissingObject(error)) return undefined;
+    throw objectError(url, "unreadable", error);
+  }
 }
 
+/**
+ * Whether an output is known to exist already. Keys that may only write are not told, and the result is then
+ * `false`. The upload's own `If-None-Match` still protects the object.
+ */
+export async function outputExists(url: string): Promise<boolean> {
+  try {
+    await requestS3(url, { method: "HEAD" }, metadataOf);
+    return true;
+  } catch (error) {
+    const isForbidden = error instanceof S3Error && error.status === 403;
+    if (isForbidden || isMissingObject(error)) return false;
+    throw objectError(url, "unwritable", error);
+  }
+}
+
+/** Reads a whole object, or `length` bytes from `start`. The result is `undefined` if the object does not exist. */
+export async function findObject(url: string, start?: number, length?: number): Promise<Buffer | undefined> {
+  const range = start === undefined ? undefined : `bytes=${start}-${start + length! - 1}`;
+  try {
+    return await requestS3(url, { headers: { Range: range } }, readWholeBody);
+  } catch (error) {
+    if (isMissingObject(error)) return undefined;
+    throw objectError(url, "unreadable", error);
+  }
+}
+
+/** Like `findObject`, but throws if the object does not exist. */
 export async function readObject(url: string, start?: number, length?: number): Promise<Buffer> {
-  return (await findObject(url, start, length)) ?? failedAt(url, "unreadable")("it is missing");
+  const bytes = await findObject(url, start, length);
+  if (!bytes) throw objectError(url, "unreadable", "it is missing");
+  return bytes;
 }
 
-/** An object that is read by ranges. Once some of it is read, or given `etag`, it has to stay the same. */
-export function objectSource(
-  url: string,
-  {
-    name = url,
-    etag,
-    signal,
-  }: { name?: string | undefined; etag?: string | undefined; signal?: AbortSignal | undefined },
-): StreamSource {
-  return httpSource(name, (headers) =>
-    requestS3(url, { headers: { ...headers, "If-Match": etag }, signal }, (response) => {
-      etag ??= response.headers.etag;
-      return replyOf(response);
-    }).catch((error: unknown) => {
+interface ObjectSourceOptions {
+  /** The name of the object in errors and warnings. The default is its URL. */
+  readonly name?: string | undefined;
+  /** The ETag that the object must have. The default is the one that it has at the first read. */
+  readonly etag?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Opens an object to be read by ranges. Reading fails if the object changes. */
+export function objectSource(url: string, options: ObjectSourceOptions): StreamSource {
+  let etag = options.etag;
+  return httpSource(options.name ?? url, async (headers) => {
+    try {
+      return await requestS3(
+        url,
+        { headers: { ...headers, "If-Match": etag }, signal: options.signal },
+        (response) => {
+          etag ??= response.headers.etag;
+          return replyOf(response);
+        },
+      );
+    } catch (error) {
       if (!(error instanceof S3Error)) throw error;
-      if (error.status === 416)
-        return {
-          status: 416,
-          header: (): undefined => undefined,
-          body: (async function* () {})(),
-          cancel(): void {},
-        };
-      if (error.status === 412) error.message = "the object changed while it was read";
-      if (error.code === "NoSuchKey") error.message = "there is no such object; a prefix ends in a slash";
+      // The range starts after the object's end, which the caller treats as the end of the data.
+      if (error.status === RANGE_NOT_SATISFIABLE) return emptyReply(error.status);
+      if (error.status === PRECONDITION_FAILED) error.message = "the object changed while it was read";
+      if (error.s3Code === "NoSuchKey") error.message = "there is no such object; a prefix ends in a slash";
       throw error;
-    }),
-  );
+    }
+  });
 }
 
-/** The URLs under a prefix, in byte order. With `folders`, those of the prefixes one level down. */
+async function* noChunks(): AsyncIterable<Uint8Array> {}
+
+function emptyReply(status: number): HttpReply {
+  return { status, header: () => undefined, body: noChunks(), cancel: () => undefined };
+}
+
+interface ListObjectsOptions {
+  /** Whether to list the prefixes one level down, and not the objects. */
+  readonly folders?: boolean;
+  /** How many entries to ask for in each request. The listing still continues to its end. */
+  readonly limit?: number;
+}
+
+/** Yields the URLs of the objects under a prefix, in the byte order of their keys. */
 export async function* listObjects(
   prefix: string,
-  { folders = false, limit }: { folders?: boolean; limit?: number } = {},
+  { folders = false, limit }: ListObjectsOptions = {},
 ): AsyncGenerator<string, void> {
   try {
     const { bucket, key } = splitS3(prefix);
-    let token: string | undefined;
+    let continuationToken: string | undefined;
     do {
       const query = {
         "list-type": "2",
@@ -90,46 +136,77 @@ export async function* listObjects(
         prefix: key,
         delimiter: folders ? "/" : undefined,
         "max-keys": limit?.toString(),
-        "continuation-token": token,
+        "continuation-token": continuationToken,
       };
-      const page = Xml.parse(await requestS3(`s3://${bucket}`, { query }, bodyOf));
-      if (page.text("IsTruncated") === undefined) throw new Error("the server's answer is no listing of S3");
-      const isEncoded = page.text("EncodingType") === "url";
-      for (const entry of page.all(folders ? "CommonPrefixes" : "Contents")) {
-        const name = entry.text(folders ? "Prefix" : "Key")!;
-        yield `s3://${bucket}/${isEncoded ? unescape(name.replaceAll("+", " ")) : name}`;
-      }
-      token = page.text("IsTruncated") === "true" ? page.text("NextContinuationToken") : undefined;
-    } while (token);
+      const page = await requestS3(`s3://${bucket}`, { query }, readXml);
+      const isTruncated = page.text("IsTruncated");
+      if (isTruncated === undefined)
+        throw new WarcsmithError("s3-failed", "the server's answer is no listing of S3");
+      for (const listedKey of keysOnPage(page, folders)) yield `s3://${bucket}/${listedKey}`;
+      continuationToken = isTruncated === "true" ? page.text("NextContinuationToken") : undefined;
+    } while (continuationToken);
   } catch (error) {
-    failedAt(prefix, "unreadable")(error);
+    throw objectError(prefix, "unreadable", error);
   }
 }
 
+function keysOnPage(page: XmlNode, folders: boolean): string[] {
+  const keys = folders
+    ? page.all("CommonPrefixes").map((entry) => entry.text("Prefix")!)
+    : page.all("Contents").map((entry) => entry.text("Key")!);
+  // A server that ignores the request for URL encoding does not state it.
+  if (page.text("EncodingType") !== "url") return keys;
+  return keys.map((key) => unescape(key.replaceAll("+", " ")));
+}
+
+/** Deletes an object. It is not an error if there is none. */
 export async function deleteObject(url: string): Promise<void> {
-  await requestS3(url, { method: "DELETE" }, bodyOf).catch(failedAt(url, "unwritable"));
-}
-
-export async function deletePrefix(prefix: string): Promise<void> {
-  const urls: string[] = [];
-  for await (const url of listObjects(prefix))
-    if (urls.push(url) === 1000) await mapConcurrently(urls.splice(0), deleteObject);
-  await mapConcurrently(urls, deleteObject);
-}
-
-/** With `ifAbsent` it leaves another object of that name alone, and returns `false`. */
-export async function putObject(url: string, data: Uint8Array | string, ifAbsent = false): Promise<boolean> {
-  const body = typeof data === "string" ? Buffer.from(data) : data;
   try {
-    await requestS3(
-      url,
-      { method: "PUT", body, headers: { "If-None-Match": ifAbsent ? "*" : undefined } },
-      bodyOf,
-    );
+    await requestS3(url, { method: "DELETE" }, readWholeBody);
+  } catch (error) {
+    throw objectError(url, "unwritable", error);
+  }
+}
+
+const DELETE_BATCH_SIZE = 1000;
+
+/** Deletes all of the objects under a prefix. */
+export async function deletePrefix(prefix: string): Promise<void> {
+  let batch: string[] = [];
+  for await (const url of listObjects(prefix)) {
+    batch.push(url);
+    if (batch.length < DELETE_BATCH_SIZE) continue;
+    await mapConcurrently(batch, deleteObject);
+    batch = [];
+  }
+  await mapConcurrently(batch, deleteObject);
+}
+
+/**
+ * Writes an object in one request. With `onlyIfAbsent`, an existing object with other contents is left alone, and
+ * the result is `false`.
+ */
+export async function putObject(
+  url: string,
+  data: Uint8Array | string,
+  onlyIfAbsent = false,
+): Promise<boolean> {
+  const body = typeof data === "string" ? Buffer.from(data) : data;
+  const headers = { "If-None-Match": onlyIfAbsent ? "*" : undefined };
+  try {
+    await requestS3(url, { method: "PUT", body, headers }, readWholeBody);
     return true;
   } catch (error) {
-    if (!(error instanceof S3Error && error.status === 412)) failedAt(url, "unwritable")(error);
-    // What is there may be from an attempt whose answer was lost.
-    return (await factsOf(url))?.size === body.length && (await readObject(url)).equals(body);
+    const objectExists = error instanceof S3Error && error.status === PRECONDITION_FAILED;
+    if (!objectExists) throw objectError(url, "unwritable", error);
+    // The object may be this very one, written by an earlier attempt whose response was lost.
+    return hasContents(url, body);
   }
+}
+
+async function hasContents(url: string, expected: Uint8Array): Promise<boolean> {
+  const metadata = await factsOf(url);
+  if (metadata?.size !== expected.length) return false;
+  const actual = await readObject(url);
+  return actual.equals(expected);
 }

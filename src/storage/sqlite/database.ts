@@ -1,9 +1,12 @@
+// A thin wrapper around the SQLite driver, which every SQLite file of warcsmith is opened through.
 import { rmSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { WarcsmithError } from "../../message/error.js";
 
+/** A value that can be bound to a parameter of a statement. */
 export type SqlValue = string | number | Uint8Array | null;
 
-/** An SQLite file, whose statements are prepared once. The driver cuts text at a NUL. */
+/** An open SQLite file. Each statement is prepared once and cached. Note that the driver truncates text at a NUL. */
 export class Database {
   readonly path: string;
   readonly #database: DatabaseSyncInstance;
@@ -14,45 +17,54 @@ export class Database {
     this.#database = new DatabaseSync(path, options);
   }
 
+  /** Deletes a database file together with its journal and write-ahead log. */
   static remove(path: string): void {
     for (const suffix of ["-wal", "-shm", "-journal", ""]) rmSync(path + suffix, { force: true });
   }
 
-  /** The file's format version, which is 0 in a new one. Throws if it is newer than `known`. */
-  checkVersion(known: number): number {
+  /** Returns the file's format version, which is 0 in a new file. Throws if it is newer than `newestSupported`. */
+  checkVersion(newestSupported: number): number {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
-    if (version > known) throw new Error(`it has format version ${version}, which needs a newer warcsmith`);
+    if (version > newestSupported) {
+      throw new WarcsmithError(
+        "newer-format",
+        `it has format version ${version}, which needs a newer warcsmith`,
+      );
+    }
     return version;
   }
 
+  /** Runs one or more statements that have no parameters. They are not cached. */
   exec(sql: string): void {
     this.#database.exec(sql);
   }
 
-  /** Returns how many rows changed. */
+  /** Runs a statement, and returns how many rows it changed. */
   run(sql: string, ...values: SqlValue[]): number {
     return Number(this.#prepared(sql, false).run(...values).changes);
   }
 
-  /** Returns the new row's id. */
+  /** Runs an INSERT, and returns the new row's id. */
   insert(sql: string, ...values: SqlValue[]): number {
     return Number(this.#prepared(sql, false).run(...values).lastInsertRowid);
   }
 
+  /** Runs a query, and returns its first row. */
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0];
   }
 
+  /** Runs a query, and returns its rows as objects. */
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#prepared(sql, false).all(...values) as Row[];
   }
 
-  /** The rows as arrays, which are quicker to make. */
+  /** Runs a query, and returns its rows as arrays, which the driver makes more quickly than objects. */
   tuples<Row extends unknown[]>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#prepared(sql, true).all(...values) as Row[];
   }
 
-  /** Makes all of some changes, or none. */
+  /** Runs `work` in a write transaction, which is rolled back if it throws. */
   async transaction<T>(work: () => T | Promise<T>): Promise<T> {
     this.exec("BEGIN IMMEDIATE");
     try {
@@ -60,13 +72,13 @@ export class Database {
       this.exec("COMMIT");
       return result;
     } catch (error) {
-      // A full disk ends the transaction by itself.
+      // After some errors, such as a full disk, SQLite has already rolled back.
       if (this.#database.isTransaction) this.exec("ROLLBACK");
       throw error;
     }
   }
 
-  /** Lets several queries see one state. */
+  /** Runs `work` in a read transaction, so that all of its queries see the same state. */
   snapshot<T>(work: () => T): T {
     this.exec("BEGIN");
     try {
@@ -80,11 +92,13 @@ export class Database {
     if (this.#database.isOpen) this.#database.close();
   }
 
+  /** A statement keeps the row form of its first use, so the same SQL must not be used with both forms. */
   #prepared(sql: string, asArrays: boolean): StatementSyncInstance {
     let statement = this.#statements.get(sql);
     if (!statement) {
-      this.#statements.set(sql, (statement = this.#database.prepare(sql)));
+      statement = this.#database.prepare(sql);
       statement.setReturnArrays(asArrays);
+      this.#statements.set(sql, statement);
     }
     return statement;
   }

@@ -1,19 +1,26 @@
 import { hash } from "node:crypto";
 import { Database } from "./database.js";
 
-/** A set of strings that goes to a temporary file once it outgrows SQLite's cache. */
+const CACHE_SIZE_KIB = 32_000;
+
+/** A set of strings that may be too large for memory. It spills to a temporary file once it outgrows its cache. */
 export class DiskSet {
+  /** An empty path makes SQLite use a temporary file, which it deletes on closing. */
   readonly #database = new Database("");
 
   constructor() {
-    this.#database.exec(
-      "PRAGMA cache_size = -32000; CREATE TABLE seen (hash BLOB PRIMARY KEY) WITHOUT ROWID; BEGIN",
-    );
+    // A negative size is in KiB and not in pages.
+    this.#database.exec(`PRAGMA cache_size = -${CACHE_SIZE_KIB}`);
+    this.#database.exec("CREATE TABLE seen (hash BLOB PRIMARY KEY) WITHOUT ROWID");
+    // Nothing needs to last, so all additions share one transaction that is never committed.
+    this.#database.exec("BEGIN");
   }
 
-  /** Returns whether it is new. */
+  /** Adds a string, and returns whether it was new. */
   add(text: string): boolean {
-    return this.#database.run("INSERT OR IGNORE INTO seen VALUES (?)", hash("sha256", text, "buffer")) > 0;
+    const digest = hash("sha256", text, "buffer");
+    const insertedRows = this.#database.run("INSERT OR IGNORE INTO seen VALUES (?)", digest);
+    return insertedRows > 0;
   }
 
   close(): void {
