@@ -1,5 +1,6 @@
 // `npm start` serves the sample sites, and `npm start -- ARGS` runs any command.
 import { join } from "node:path";
+import "./set-up.js";
 
 if (process.argv.length === 2)
   process.argv.push("serve", join(import.meta.dirname, "../samples/harbour.warc.gz"));
