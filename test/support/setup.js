@@ -2,7 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll } from "vitest";
+import { afterAll, afterEach, expect } from "vitest";
+import { takeThreadDeaths } from "./thread-deaths.js";
 
 fc.configureGlobal({ seed: Number(process.env.WARCSMITH_SEED ?? 28500), numRuns: 100 });
 
@@ -11,3 +12,6 @@ process.env.WARCSMITH_HOME = mkdtempSync(join(tmpdir(), "warcsmith-home-"));
 afterAll(() => rmSync(process.env.WARCSMITH_HOME, { recursive: true, force: true }));
 for (const name of Object.keys(process.env))
   if (/^(?:https?|all|no)_proxy$/i.test(name)) delete process.env[name];
+
+// The work of a thread that dies is done again, so a test would pass without noticing. Here it fails instead.
+afterEach(() => expect(takeThreadDeaths(), "worker threads that died").toEqual([]));

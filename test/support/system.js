@@ -21,7 +21,7 @@ export function folder(files = {}) {
 export const file = (bytes, name = "test.warc") => join(folder({ [name]: bytes }), name);
 
 /** Runs a program to its end, without blocking this process's servers. */
-export async function run(program, args, { input, ...options } = {}) {
+export async function run(program, args, { input, threadsMayDie, ...options } = {}) {
   const child = spawn(program, args, options);
   const out = [];
   const err = [];
@@ -31,20 +31,28 @@ export async function run(program, args, { input, ...options } = {}) {
   const [status] = await once(child, "close");
   const bytes = Buffer.concat(out);
   const stdout = bytes.toString();
+  const stderr = Buffer.concat(err).toString();
+  // The work of a thread that dies is done again, so the result alone would not show it.
+  if (!threadsMayDie && /a worker thread (?:died|exited|could not start)/.test(stderr))
+    throw new Error(stderr);
   return {
     status,
     bytes,
     stdout,
     lines: stdout.split("\n").slice(0, -1),
-    stderr: Buffer.concat(err).toString(),
+    stderr,
   };
 }
 
 export const warcsmith = (args, options) => run(process.execPath, [BIN, ...args.map(String)], options);
 
 /** Runs a module that may import "warcsmith", in a process of its own. */
-export const script = (code, env) =>
-  run(process.execPath, ["--input-type=module", "-e", code], { cwd: ROOT, env: { ...process.env, ...env } });
+export const script = (code, env, options) =>
+  run(process.execPath, ["--input-type=module", "-e", code], {
+    cwd: ROOT,
+    env: { ...process.env, ...env },
+    ...options,
+  });
 
 /** An expression for a script's peak memory in MB. On Linux, `resourceUsage` would include that of its parent. */
 export const PEAK_MB =
