@@ -9,11 +9,16 @@ import { BIN, file, folder, need, onPath, ROOT, run } from "./support/system.js"
 
 const pages = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs"))
+  ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
 const textOf = (page) => readFileSync(join(ROOT, page), "utf8");
+
+function examplesOf(page) {
+  const blocks = [...textOf(page).matchAll(/^```(js|console)\n(.*?)^```/gms)];
+  return blocks.map(([, kind, code], i) => ({ kind, code, n: i + 1 }));
+}
 
 /** The variables that send all requests to a proxy on loopback, which answers from the sample archive. */
 async function exampleWeb() {
@@ -54,13 +59,7 @@ async function workplace() {
 }
 
 describe.each(pages)("%s", (page) => {
-  const examples = [...textOf(page).matchAll(/^```(js|console)\n(.*?)^```/gms)].map(([, kind, code], i) => ({
-    kind,
-    code,
-    n: i + 1,
-  }));
-
-  test.for(examples)("example $n runs", async ({ kind, code }, context) => {
+  test.for(examplesOf(page))("example $n runs", async ({ kind, code }, context) => {
     if (code.includes(" curl ")) need(context, onPath("curl"), "curl");
     const place = await workplace();
     if (kind === "js") {
@@ -94,9 +93,41 @@ describe.each(pages)("%s", (page) => {
   });
 });
 
-test("every problem code is explained", () => {
-  const manual = pages.map(textOf).join("\n");
-  const codes = [...textOf("src/message/problem.ts").matchAll(/\| "([a-z-]+)"/g)].map(([, code]) => code);
+test.for(["src/message/problem.ts", "src/message/error.ts"])("every code in %s is explained", (source) => {
+  const manual = pages
+    .filter((page) => !page.startsWith("docs/reference/"))
+    .map(textOf)
+    .join("\n");
+  const codes = [...textOf(source).matchAll(/\| "([a-z3-]+)"/g)].map(([, code]) => code);
   expect(codes.length).toBeGreaterThan(30);
   expect(codes.filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
+});
+
+test("the manual's table of contents lists every page", () => {
+  const contents = textOf("docs/README.md");
+  const listed = (page) => contents.includes(`(${page.replace("docs/", "")})`);
+  expect(pages.filter((page) => !page.endsWith("README.md") && !listed(page))).toEqual([]);
+});
+
+test("the library examples compile as strict TypeScript", async () => {
+  const { cwd } = await workplace();
+  writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  const names = [];
+  for (const page of pages) {
+    for (const { kind, code, n } of examplesOf(page)) {
+      if (kind !== "js") continue;
+      names.push(`${page.replaceAll("/", "-")}-${n}.ts`);
+      writeFileSync(join(cwd, names.at(-1)), code);
+    }
+  }
+  expect(names.length).toBeGreaterThan(15);
+  const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+  const typeRoots = ["--typeRoots", join(ROOT, "node_modules/@types")];
+  const { status, stdout } = await run(
+    join(ROOT, "node_modules/.bin/tsc"),
+    [...options, ...typeRoots, ...names],
+    { cwd },
+  );
+  expect(stdout).toBe("");
+  expect(status).toBe(0);
 });
