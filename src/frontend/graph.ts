@@ -1,8 +1,6 @@
-// The script of the page that `graph --format html` writes.
+// The script of the stand-alone page that `graph --format html` writes. The page holds its graph as JSON.
 import type { Drawing } from "../analysis/graph/drawing.js";
 import { showGraph } from "./graph/view.js";
 
-showGraph(
-  document.getElementById("graph")!,
-  JSON.parse(document.getElementById("data")!.textContent) as Drawing,
-);
+const drawing = JSON.parse(document.getElementById("data")!.textContent) as Drawing;
+showGraph(document.getElementById("graph")!, drawing);

@@ -1,31 +1,39 @@
-// Runs first in every replayed page and worker, and rewrites the URLs that scripts make. It is there for fidelity:
-// what keeps a page from the live web is the server's headers.
+// The shim runs first in every replayed page and worker, and rewrites the URLs that scripts create. Its purpose is
+// fidelity. It is the server's headers, not the shim, that keep a page from reaching the live web.
 import type { ShimSetup } from "../replay/client-setup.js";
 import { shimClock } from "./shim/clock.js";
 import { shimElements } from "./shim/elements.js";
 import { shimFrames } from "./shim/frames.js";
-import { isOutermostPage, shimNavigation } from "./shim/navigation.js";
+import { shimMarkup } from "./shim/markup.js";
+import { shimNavigation } from "./shim/navigation.js";
 import { shimNetwork } from "./shim/network.js";
-import { type Global, Realm } from "./shim/realm.js";
+import { type GlobalScope, Realm } from "./shim/realm.js";
+import { shimStyles } from "./shim/styles.js";
+import { shimTargets } from "./shim/targets.js";
 
-/** The server wraps this file in a function with this parameter. */
+/** The server wraps this script in a function that has this parameter. */
 declare const __warcsmithSetup: ShimSetup;
 
 const INSTALLED = Symbol.for("warcsmith");
 
-function install(global: Global): void {
+function install(global: GlobalScope): void {
   if (INSTALLED in global) return;
   Object.defineProperty(global, INSTALLED, { value: true });
   const realm = new Realm(global, __warcsmithSetup);
   shimClock(realm);
   shimNetwork(realm);
+  // A worker has no document, and needs none of the rest.
   if (!global.document) return;
-  const isOutermost = isOutermostPage(global);
+  // The outermost archived page is the one in the banner's frame. Check this before `shimFrames` replaces `parent`.
+  const isOutermost = global.parent === global.top;
   shimElements(realm);
+  shimMarkup(realm);
+  shimStyles(realm);
   shimNavigation(realm, isOutermost);
+  shimTargets(realm, isOutermost);
   shimFrames(realm, isOutermost, install);
 }
 
-// A page that hydrates must find the document as its server wrote it.
+// Remove the shim's own element, because a page that hydrates must find the document as its server wrote it.
 globalThis.document?.currentScript?.remove();
-install(globalThis as Global);
+install(globalThis as GlobalScope);

@@ -1,103 +1,129 @@
+// The graph viewer of both the web UI and the stand-alone page. It uses no framework, to keep that page small.
 import type { Drawing } from "../../analysis/graph/drawing.js";
 import { GraphCanvas } from "./canvas.js";
 
-const MAX_LISTED = 200;
+const MAX_LISTED_NODES = 200;
+const ZOOM_STEP = 1.4;
+
+/** A node in a list. `weight` is that of the edge to it, in a list of neighbours. */
+interface ListedNode {
+  readonly node: number;
+  readonly weight?: number;
+}
 
 function element<Name extends keyof HTMLElementTagNameMap>(
   name: Name,
   properties: Partial<HTMLElementTagNameMap[Name]>,
   ...children: (Node | string)[]
 ): HTMLElementTagNameMap[Name] {
-  const made = Object.assign(document.createElement(name), properties);
-  made.append(...children);
-  return made;
+  const created = Object.assign(document.createElement(name), properties);
+  created.append(...children);
+  return created;
 }
 
-/** Draws a graph beside a list that offers the same by keyboard. With `linkOf`, a node leads somewhere. */
-export function showGraph(place: HTMLElement, drawing: Drawing, linkOf?: (node: number) => string): void {
+function zoomButtons(canvas: GraphCanvas): HTMLElement {
+  return element(
+    "div",
+    { className: "graph-tools" },
+    element("button", { ariaLabel: "Zoom in", onclick: () => canvas.zoom(ZOOM_STEP) }, "+"),
+    element("button", { ariaLabel: "Zoom out", onclick: () => canvas.zoom(1 / ZOOM_STEP) }, "−"),
+    element("button", { ariaLabel: "Fit all", onclick: () => canvas.fitAll() }, "Fit"),
+  );
+}
+
+/**
+ * Draws a graph in a container, beside a list that gives keyboard users the same information. `capturesUrl` returns
+ * the address of a node's captures. With it, a click on a node goes there instead of selecting the node.
+ */
+export function showGraph(
+  container: HTMLElement,
+  drawing: Drawing,
+  capturesUrl?: (node: number) => string,
+): void {
   const { nodes, edges } = drawing;
-  const list = element("div", { className: "graph-list" });
-  const search = element("input", {
+  const panel = element("div", { className: "graph-list" });
+  const searchBox = element("input", {
     type: "search",
     placeholder: "Find in the graph",
     ariaLabel: "Find in the graph",
-    oninput: () => select(undefined),
+    oninput: showMatches,
   });
-  const canvas = new GraphCanvas(drawing, (node) => {
-    if (!linkOf || node === undefined) return select(node);
-    const link = place.appendChild(element("a", { href: linkOf(node) }));
-    link.click();
-    return link.remove();
-  });
-  Object.assign(canvas.element, {
-    role: "img",
-    ariaLabel: `A drawing of ${nodes.length} nodes and ${edges.length} links, which are also listed`,
-  });
+  const canvas = new GraphCanvas(drawing, onCanvasClick);
+  canvas.element.role = "img";
+  canvas.element.ariaLabel = `A drawing of ${nodes.length} nodes and ${edges.length} links, which are also listed`;
 
-  const items = (found: readonly (readonly [node: number, weight?: number])[]): HTMLElement[] => [
-    element(
-      "ul",
-      {},
-      ...found
-        .slice(0, MAX_LISTED)
-        .map(([node, weight = 1]) =>
-          element(
-            "li",
-            {},
-            element("button", { onclick: () => select(node) }, nodes[node]!.label),
-            weight > 1 ? element("span", {}, String(weight)) : "",
-          ),
-        ),
-    ),
-    ...(found.length > MAX_LISTED ? [element("p", {}, `and ${found.length - MAX_LISTED} more`)] : []),
-  ];
-
-  function select(node: number | undefined): void {
-    canvas.select(node);
-    if (node === undefined) {
-      const words = search.value.trim().toLowerCase();
-      const found = [...nodes.keys()]
-        .filter((i) => nodes[i]!.label.toLowerCase().includes(words))
-        .sort((a, b) => nodes[b]!.rank - nodes[a]!.rank);
-      return list.replaceChildren(
-        ...(found.length > 0 ? items(found.map((i) => [i])) : [element("p", {}, "Nothing matches.")]),
-      );
-    }
-    const side = (title: string, own: 0 | 1): HTMLElement[] => {
-      const found = edges
-        .filter((edge) => edge[own] === node)
-        .map((edge) => [edge[1 - own]!, edge[2]] as const);
-      return found.length > 0 ? [element("h3", {}, title), ...items(found)] : [];
-    };
-    const heading = element("h2", { tabIndex: -1 }, nodes[node]!.label);
-    list.replaceChildren(
-      element(
-        "button",
-        { className: "graph-back", onclick: () => (select(undefined), search.focus()) },
-        "‹ All",
-      ),
-      heading,
-      element("p", {}, nodes[node]!.facts),
-      linkOf ? element("a", { href: linkOf(node) }, "Show its captures") : "",
-      ...side("Links to", 0),
-      ...side("Linked from", 1),
-    );
-    return heading.focus({ preventScroll: true });
+  function onCanvasClick(node: number | undefined): void {
+    if (node === undefined) showMatches();
+    else if (capturesUrl) followLink(capturesUrl(node));
+    else showNode(node);
   }
 
-  const zoom = (text: string, ariaLabel: string, factor?: number): HTMLElement =>
-    element("button", { ariaLabel, onclick: () => canvas.zoom(factor) }, text);
-  const tools = element(
-    "div",
-    { className: "graph-tools" },
-    zoom("+", "Zoom in", 1.4),
-    zoom("−", "Zoom out", 1 / 1.4),
-    zoom("Fit", "Fit all"),
+  /** Clicks a real link, so that the web UI's router handles it like any other. */
+  function followLink(href: string): void {
+    const link = element("a", { href });
+    container.append(link);
+    link.click();
+    link.remove();
+  }
+
+  function listItem({ node, weight = 1 }: ListedNode): HTMLElement {
+    const item = element("li", {}, element("button", { onclick: () => showNode(node) }, nodes[node]!.label));
+    if (weight > 1) item.append(element("span", {}, String(weight)));
+    return item;
+  }
+
+  function nodeList(listed: readonly ListedNode[]): HTMLElement[] {
+    const list = element("ul", {}, ...listed.slice(0, MAX_LISTED_NODES).map(listItem));
+    const omitted = listed.length - MAX_LISTED_NODES;
+    return omitted > 0 ? [list, element("p", {}, `and ${omitted} more`)] : [list];
+  }
+
+  function section(title: string, listed: readonly ListedNode[]): HTMLElement[] {
+    return listed.length > 0 ? [element("h3", {}, title), ...nodeList(listed)] : [];
+  }
+
+  /** Clears the selection, and lists the nodes that match the search box, highest rank first. */
+  function showMatches(): void {
+    canvas.select(undefined);
+    const query = searchBox.value.trim().toLowerCase();
+    const matches = [...nodes.keys()]
+      .filter((node) => nodes[node]!.label.toLowerCase().includes(query))
+      .sort((a, b) => nodes[b]!.rank - nodes[a]!.rank)
+      .map((node) => ({ node }));
+    if (matches.length > 0) panel.replaceChildren(...nodeList(matches));
+    else panel.replaceChildren(element("p", {}, "Nothing matches."));
+  }
+
+  function backToMatches(): void {
+    showMatches();
+    searchBox.focus();
+  }
+
+  /** Selects a node, and shows its details and neighbours. */
+  function showNode(node: number): void {
+    canvas.select(node);
+    const outgoing: ListedNode[] = [];
+    const incoming: ListedNode[] = [];
+    for (const [source, target, weight] of edges) {
+      if (source === node) outgoing.push({ node: target, weight });
+      if (target === node) incoming.push({ node: source, weight });
+    }
+    const heading = element("h2", { tabIndex: -1 }, nodes[node]!.label);
+    panel.replaceChildren(
+      element("button", { className: "graph-back", onclick: backToMatches }, "‹ All"),
+      heading,
+      element("p", {}, nodes[node]!.facts),
+      capturesUrl ? element("a", { href: capturesUrl(node) }, "Show its captures") : "",
+      ...section("Links to", outgoing),
+      ...section("Linked from", incoming),
+    );
+    heading.focus({ preventScroll: true });
+  }
+
+  container.classList.add("graph");
+  container.replaceChildren(
+    element("div", { className: "graph-drawing" }, canvas.element, zoomButtons(canvas)),
+    element("div", { className: "graph-side" }, searchBox, panel),
   );
-  place.classList.add("graph");
-  place.replaceChildren(
-    element("div", { className: "graph-drawing" }, canvas.element, tools),
-    element("div", { className: "graph-side" }, search, list),
-  );
-  select(undefined);
+  showMatches();
 }

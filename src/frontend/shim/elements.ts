@@ -1,153 +1,106 @@
+// Intercepts the attributes and properties of elements and documents that hold a URL or depend on the origin.
 import { parseUrl } from "../../replay/rewrite/addresses.js";
-import { unexpired } from "../../replay/rewrite/cookies.js";
-import { rewriteCss } from "../../replay/rewrite/css.js";
-import { type HtmlRewriting, rewriteAttribute, rewriteHtml, REWRITTEN } from "../../replay/rewrite/html.js";
-import { rewriteImportMap } from "../../replay/rewrite/import-map.js";
-import { around, mapArgument, mapProperty, type Realm } from "./realm.js";
+import { withoutFutureExpiry } from "../../replay/rewrite/cookies.js";
+import { rewriteAttribute, REWRITTEN_ATTRIBUTES } from "../../replay/rewrite/html.js";
+import { mapArgument, mapProperty, wrapMethod } from "./intercept.js";
+import type { Realm } from "./realm.js";
 
-const PROPERTIES: Record<string, string> = { formaction: "formAction", imagesrcset: "imageSrcset" };
-const HOLDS_ONE_URL = /^(?:(?:xlink:)?href|src|poster|data|background|(?:form)?action)$/;
+/** The DOM properties whose names differ from those of their attributes. */
+const PROPERTY_NAMES: Record<string, string> = { formaction: "formAction", imagesrcset: "imageSrcset" };
+const SINGLE_URL_ATTRIBUTE = /^(?:(?:xlink:)?href|src|poster|data|background|(?:form)?action)$/;
+const URL_PARTS = ["origin", "protocol", "host", "hostname", "port", "pathname"] as const;
 
-/** The ways to put a URL, markup or CSS into a document. */
+/** Rewrites the URLs that scripts set on elements, and gives scripts the archived URLs when they read them back. */
 export function shimElements(realm: Realm): void {
-  const { global, addresses, rewrite, reveal } = realm;
-  const { Element, Document, document } = global;
-  const rewriting = (): HtmlRewriting => ({
-    base: realm.base,
-    rewrite: (reference, base) => addresses.rewrite(reference, base),
-    shim: realm.shimUrl,
-    isFragment: true,
-  });
-  const isRewritten = (element: Element, name: string): boolean =>
-    name === "style" || (REWRITTEN.get(element.localName.toLowerCase())?.includes(name) ?? false);
-  const attribute = (element: Element, given: unknown, value: unknown): unknown => {
-    const name = String(given).toLowerCase();
-    return isRewritten(element, name) ? rewriteAttribute(name, String(value), rewriting()) : value;
-  };
-  const css = (text: unknown): string => rewriteCss(String(text), rewrite);
-  const markup = (html: unknown): unknown => rewriteHtml(String(html), rewriting());
+  shimAttributeMethods(realm);
+  shimAttributeProperties(realm);
+  shimAnchorUrlParts(realm);
+  mapArgument(realm.global, "Audio", 0, (url) => url && realm.rewrite(url));
+  shimDomainAndCookie(realm);
+}
 
-  around<Element>(Element.prototype, "setAttribute", (original, [name, value], self) =>
-    original(name, attribute(self, name, value)),
+function isRewritten(element: Element, attribute: string): boolean {
+  if (attribute === "style") return true;
+  return REWRITTEN_ATTRIBUTES.get(element.localName.toLowerCase())?.includes(attribute) ?? false;
+}
+
+/** Returns the value to store when a script sets an attribute. */
+function valueToStore(realm: Realm, element: Element, name: unknown, value: unknown): unknown {
+  const attribute = String(name).toLowerCase();
+  if (!isRewritten(element, attribute)) return value;
+  return rewriteAttribute(attribute, String(value), realm.htmlOptions);
+}
+
+function shimAttributeMethods(realm: Realm): void {
+  const { prototype } = realm.global.Element;
+  wrapMethod<Element>(prototype, "setAttribute", (original, [name, value], element) =>
+    original(name, valueToStore(realm, element, name, value)),
   );
-  around<Element>(Element.prototype, "setAttributeNS", (original, [space, name, value], self) =>
-    original(space, name, attribute(self, name, value)),
+  wrapMethod<Element>(prototype, "setAttributeNS", (original, [namespace, name, value], element) =>
+    original(namespace, name, valueToStore(realm, element, name, value)),
   );
-  around<Element>(Element.prototype, "getAttribute", (original, [name], self) => {
+  wrapMethod<Element>(prototype, "getAttribute", (original, [name], element) => {
     const value = original(name) as string | null;
-    return value !== null && HOLDS_ONE_URL.test(String(name)) && isRewritten(self, String(name))
-      ? (addresses.toArchived(value) ?? value)
-      : value;
+    const attribute = String(name);
+    if (value === null || !SINGLE_URL_ATTRIBUTE.test(attribute) || !isRewritten(element, attribute))
+      return value;
+    return realm.addresses.toArchived(value) ?? value;
   });
-  const done = new Map<object, Set<string>>();
-  for (const [tag, names] of REWRITTEN) {
-    for (const name of names) {
-      const property = PROPERTIES[name] ?? name;
-      let owner: object | null = document.createElement(tag);
-      while (owner && !Object.hasOwn(owner, property)) owner = Object.getPrototypeOf(owner) as object | null;
-      if (!owner || done.get(owner)?.has(property)) continue;
-      done.set(owner, (done.get(owner) ?? new Set<string>()).add(property));
-      const write = (value: unknown, self: Element): unknown => attribute(self, name, value);
-      mapProperty(owner, property, { write, ...(HOLDS_ONE_URL.test(name) && { read: reveal }) });
+}
+
+/** Finds the object in the prototype chain that defines a property. */
+function findPropertyOwner(element: Element, property: string): object | null {
+  let owner: object | null = element;
+  while (owner && !Object.hasOwn(owner, property)) owner = Object.getPrototypeOf(owner) as object | null;
+  return owner;
+}
+
+/** Intercepts the properties that reflect attributes, such as `img.src`. */
+function shimAttributeProperties(realm: Realm): void {
+  // Elements can share a property, as <audio> and <video> share `src`. It must be wrapped only once.
+  const wrappedByOwner = new Map<object, Set<string>>();
+  for (const [tagName, attributes] of REWRITTEN_ATTRIBUTES) {
+    const sample = realm.global.document.createElement(tagName);
+    for (const attribute of attributes) {
+      const property = PROPERTY_NAMES[attribute] ?? attribute;
+      const owner = findPropertyOwner(sample, property);
+      if (!owner) continue;
+      const wrapped = wrappedByOwner.get(owner) ?? new Set<string>();
+      if (wrapped.has(property)) continue;
+      wrapped.add(property);
+      wrappedByOwner.set(owner, wrapped);
+      mapProperty<Element>(owner, property, {
+        read: SINGLE_URL_ATTRIBUTE.test(attribute) ? realm.unrewrite : undefined,
+        write: (value, element) => valueToStore(realm, element, attribute, value),
+      });
     }
   }
-  // Scripts parse URLs with a link.
-  for (const part of ["origin", "protocol", "host", "hostname", "port", "pathname"] as const) {
-    const read = (value: string, self: HTMLAnchorElement): string =>
-      /^https?:\/\/./.test(self.href) && value !== undefined ? new URL(self.href)[part] : value;
-    mapProperty(global.HTMLAnchorElement.prototype, part, { read });
+}
+
+/** Scripts parse a URL by assigning it to an `<a>` element, so its parts must agree with the `href` that they read. */
+function shimAnchorUrlParts({ global }: Realm): void {
+  for (const part of URL_PARTS) {
+    mapProperty<HTMLAnchorElement>(global.HTMLAnchorElement.prototype, part, {
+      read(value, anchor) {
+        const hasWebUrl = /^https?:\/\/./.test(anchor.href);
+        return hasWebUrl && value !== undefined ? new URL(anchor.href)[part] : value;
+      },
+    });
   }
-  mapArgument(global, "Audio", 0, (url) => url && rewrite(url));
+}
 
-  const source = (text: unknown, self: Element): unknown =>
-    self.localName === "script" && self.getAttribute("type") === "importmap"
-      ? rewriteImportMap(String(text), rewrite)
-      : text;
-  const inner = (html: unknown, self: Element): unknown =>
-    html === null
-      ? html
-      : self.localName === "style"
-        ? css(html)
-        : /^(?:script|textarea|title)$/.test(self.localName)
-          ? source(html, self)
-          : markup(html);
-  mapProperty(global.HTMLScriptElement.prototype, "text", { write: source });
-  mapProperty(global.HTMLScriptElement.prototype, "textContent", { write: source });
-  mapProperty(Element.prototype, "innerHTML", { write: inner });
-  mapProperty(Element.prototype, "outerHTML", { write: markup });
-  mapProperty(global.ShadowRoot.prototype, "innerHTML", { write: (html) => markup(html ?? "") });
-  mapArgument(Element.prototype, "insertAdjacentHTML", 1, markup);
-  mapArgument(Element.prototype, "setHTMLUnsafe", 0, markup);
-  mapArgument(global.Range.prototype, "createContextualFragment", 0, markup);
-  around(global.DOMParser.prototype, "parseFromString", (original, [text, type]) =>
-    original(type === "text/html" ? markup(text) : text, type),
-  );
-  shimWrite(Document.prototype, markup);
-
-  for (const name of ["insertRule", "replace", "replaceSync"])
-    mapArgument(global.CSSStyleSheet.prototype, name, 0, css);
-  mapArgument(global.CSSStyleDeclaration.prototype, "setProperty", 1, (value) => value && css(value));
-  mapProperty(global.CSSStyleDeclaration.prototype, "cssText", { write: css });
-  mapArgument(global, "FontFace", 1, (source) => (typeof source === "string" ? css(source) : source));
-  mapProperty(global.Node.prototype, "textContent", {
-    write: (text, self: Element) => (text && self.localName === "style" ? css(text) : source(text, self)),
-  });
-  watchStyles(realm, css);
-  // In a sandbox, setting this throws, and many old pages start by doing so.
+function shimDomainAndCookie(realm: Realm): void {
+  const { global, addresses } = realm;
+  // Setting `document.domain` throws in a sandbox, and many old pages start by setting it.
   let domain: string | undefined;
-  Object.defineProperty(Document.prototype, "domain", {
+  Object.defineProperty(global.Document.prototype, "domain", {
     configurable: true,
     get: () => domain ?? parseUrl(realm.base)?.hostname ?? "",
     set(value) {
       domain = String(value);
     },
   });
-  mapProperty(Document.prototype, "cookie", {
-    write: (value) => addresses.cookie(unexpired(String(value), new global.Date()), realm.base),
-  });
-}
-
-/** Old scripts write a tag in pieces, so an unfinished one waits for the rest. */
-function shimWrite(prototype: Document, markup: (html: unknown) => unknown): void {
-  const unfinished = new WeakMap<Document, string>();
-  const write = (original: (html: unknown) => unknown, text: string, self: Document): void => {
-    const html = (unfinished.get(self) ?? "") + text;
-    const cut = /<[a-z][\w-]*\s[^<>]*$/i.exec(html)?.index ?? html.length;
-    const isTag = cut < html.length && REWRITTEN.has(/\w+/.exec(html.slice(cut))![0].toLowerCase());
-    unfinished.set(self, isTag ? html.slice(cut) : "");
-    original(markup(isTag ? html.slice(0, cut) : html));
-  };
-  around<Document>(prototype, "write", (original, parts, self) => write(original, parts.join(""), self));
-  around<Document>(prototype, "writeln", (original, parts, self) => write(original, parts.join(""), self));
-}
-
-/**
- * `style.background = …` and a stylesheet's text nodes have no setter to wrap. The browser loads their images only when
- * it next lays the page out, and an observer comes before that.
- */
-function watchStyles({ global }: Realm, css: (text: unknown) => string): void {
-  const mend = (element: Element): void => {
-    const style = element.getAttribute("style");
-    if (style?.includes("/") && css(style) !== style) element.setAttribute("style", style);
-    for (const text of element.localName === "style" ? element.childNodes : []) {
-      const rewritten = css(text.nodeValue ?? "");
-      if (rewritten !== text.nodeValue) text.nodeValue = rewritten;
-    }
-  };
-  const observer = new global.MutationObserver((records) => {
-    for (const { target, addedNodes } of records) {
-      if (target instanceof global.Element) mend(target);
-      for (const node of addedNodes) {
-        if (node instanceof global.Element)
-          for (const element of [node, ...node.querySelectorAll('style, [style*="url("]')]) mend(element);
-      }
-    }
-  });
-  const options = { subtree: true, childList: true, attributeFilter: ["style"] };
-  observer.observe(global.document, options);
-  around(global.Element.prototype, "attachShadow", (original, args) => {
-    const root = original(...args) as ShadowRoot;
-    observer.observe(root, options);
-    return root;
+  mapProperty(global.Document.prototype, "cookie", {
+    write: (value) => addresses.cookie(withoutFutureExpiry(String(value), new global.Date()), realm.base),
   });
 }

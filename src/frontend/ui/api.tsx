@@ -1,72 +1,91 @@
+// Calls the JSON API, and shows the progress or failure of a call.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Answers } from "../../server/api/answers.js";
-import { apiUrl, type Params } from "./places.js";
+import { apiUrl, type QueryParams } from "./urls.js";
 
-export interface Loading<Value> {
+/** The state of something that is being loaded. While it is under way, it has neither a value nor an error. */
+export interface LoadState<Value> {
   readonly value?: Value | undefined;
-  readonly error?: string;
+  readonly error?: string | undefined;
+  /** Loads it again. The old value or error stays until there is a new one. */
   readonly retry: () => void;
 }
 
-export async function ask<Call extends keyof Answers>(
-  name: string,
-  call: Call,
-  params: Params,
+/** Calls an endpoint. It rejects with a message that can be shown to the user. */
+export async function callApi<Endpoint extends keyof Answers>(
+  collection: string,
+  endpoint: Endpoint,
+  params: QueryParams,
   signal: AbortSignal,
-): Promise<Answers[Call]> {
-  const response = await fetch(apiUrl(name, call, params), { signal }).catch(() =>
-    Promise.reject(new Error("The server does not answer")),
-  );
-  const body = (await response.json().catch(() => undefined)) as
-    (Answers[Call] & { message?: string }) | undefined;
-  if (!response.ok || !body) throw new Error(body?.message ?? `The server answered ${response.status}`);
-  return body;
+): Promise<Answers[Endpoint]> {
+  const response = await fetch(apiUrl(collection, endpoint, params), { signal }).catch(() => undefined);
+  if (!response) throw new Error("The server does not answer");
+  const body: unknown = await response.json().catch(() => undefined);
+  if (response.ok && body) return body as Answers[Endpoint];
+  const failure = body as { message?: string } | undefined;
+  throw new Error(failure?.message ?? `The server answered ${response.status}`);
 }
 
-/** Loads something anew when `key` changes. `retry` keeps what is shown until the new value is there. */
-export function useLoad<Value>(key: string, load: (signal: AbortSignal) => Promise<Value>): Loading<Value> {
-  const [state, setState] = useState<{ key?: string; value?: Value; error?: string }>({});
-  const [round, setRound] = useState(0);
+/**
+ * Runs `load`, and runs it again whenever `key` changes. A load that is no longer needed is aborted. A load that
+ * redirects to another view returns `undefined`.
+ */
+export function useLoad<Value>(
+  key: string,
+  load: (signal: AbortSignal) => Promise<Value | undefined>,
+): LoadState<Value> {
+  const [outcome, setOutcome] = useState<{ key?: string; value?: Value | undefined; error?: string }>({});
+  const [retries, setRetries] = useState(0);
   useEffect(() => {
-    const stop = new AbortController();
-    load(stop.signal).then(
-      (value) => stop.signal.aborted || setState({ key, value }),
-      (error: Error) => stop.signal.aborted || setState({ key, error: error.message }),
+    const controller = new AbortController();
+    const { signal } = controller;
+    load(signal).then(
+      (value) => {
+        if (!signal.aborted) setOutcome({ key, value });
+      },
+      (error: Error) => {
+        if (!signal.aborted) setOutcome({ key, error: error.message });
+      },
     );
-    return () => stop.abort();
-  }, [key, round]);
-  return { ...(state.key === key && state), retry: () => setRound((last) => last + 1) };
+    return () => controller.abort();
+  }, [key, retries]);
+  const retry = (): void => setRetries((count) => count + 1);
+  return outcome.key === key ? { value: outcome.value, error: outcome.error, retry } : { retry };
 }
 
-export function useApi<Call extends keyof Answers>(
-  name: string,
-  call: Call,
-  params: Params = {},
-): Loading<Answers[Call]> {
-  return useLoad(apiUrl(name, call, params), (signal) => ask(name, call, params, signal));
+/** Loads the answer of one endpoint. */
+export function useApi<Endpoint extends keyof Answers>(
+  collection: string,
+  endpoint: Endpoint,
+  params: QueryParams = {},
+): LoadState<Answers[Endpoint]> {
+  return useLoad(apiUrl(collection, endpoint, params), (signal) =>
+    callApi(collection, endpoint, params, signal),
+  );
 }
 
-/** Shows something that is loading, has failed, or is there. */
-export function Loaded<Value>({
-  from,
-  children,
-}: {
-  from: Loading<Value>;
-  children: (value: Value) => ComponentChildren;
-}): VNode {
-  if (from.error !== undefined)
+interface WhenLoadedProps<Value> {
+  readonly state: LoadState<Value>;
+  readonly children: (value: Value) => ComponentChildren;
+}
+
+/** Renders its children with the loaded value. Until then it shows "Loading…", or the error and a button to retry. */
+export function WhenLoaded<Value>({ state, children }: WhenLoadedProps<Value>): VNode {
+  if (state.error !== undefined) {
     return (
       <div class="state error" role="alert">
-        <p>{from.error.replace(/^./, (first) => first.toUpperCase())}.</p>
-        <button onClick={from.retry}>Try again</button>
+        <p>{state.error.replace(/^./, (letter) => letter.toUpperCase())}.</p>
+        <button onClick={state.retry}>Try again</button>
       </div>
     );
-  return from.value === undefined ? (
-    <p class="state loading" role="status">
-      Loading…
-    </p>
-  ) : (
-    <>{children(from.value)}</>
-  );
+  }
+  if (state.value === undefined) {
+    return (
+      <p class="state loading" role="status">
+        Loading…
+      </p>
+    );
+  }
+  return <>{children(state.value)}</>;
 }

@@ -1,45 +1,65 @@
+// The root component: the header, and the view that the browser's address names.
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { CapturesView } from "./captures.js";
 import { CollectionView, PagesView } from "./collection.js";
+import { Heading } from "./components.js";
 import { DiffView } from "./diff.js";
+import { SearchBox } from "./forms.js";
 import { GraphView } from "./graph.js";
 import { HistoryView } from "./history.js";
 import { HomeView } from "./home.js";
-import { Heading } from "./parts.js";
-import { type Place, usePlace, viewUrl } from "./places.js";
 import { RecordView } from "./record.js";
-import { SearchBox, SearchView } from "./search.js";
+import { useViewLocation, type ViewLocation } from "./router.js";
+import { SearchView } from "./search.js";
+import { overviewUrl, viewUrl } from "./urls.js";
 
-const VIEWS = new Map<string, (place: Place) => VNode>(
-  Object.entries({
-    home: HomeView,
-    collection: CollectionView,
-    pages: PagesView,
-    search: SearchView,
-    captures: CapturesView,
-    history: HistoryView,
-    diff: DiffView,
-    record: RecordView,
-    graph: GraphView,
-  }),
-);
+const VIEWS = new Map<string, (viewLocation: ViewLocation) => VNode>([
+  ["home", HomeView],
+  ["collection", CollectionView],
+  ["pages", PagesView],
+  ["search", SearchView],
+  ["captures", CapturesView],
+  ["history", HistoryView],
+  ["diff", DiffView],
+  ["record", RecordView],
+  ["graph", GraphView],
+]);
+/** The label of each view that has a tab. */
 const TABS = { collection: "Overview", pages: "Pages", captures: "Captures", graph: "Link graph" };
 
-function NoView(): VNode {
+function UnknownView(): VNode {
   return <Heading title="There is no such view" />;
 }
 
+function Tabs({ collection, view }: ViewLocation): VNode {
+  return (
+    <nav class="bar tabs" aria-label="Collection">
+      {Object.entries(TABS).map(([tab, label]) => (
+        <a
+          href={tab === "collection" ? overviewUrl(collection) : viewUrl(collection, tab)}
+          aria-current={tab === view ? "page" : undefined}
+        >
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+/** The whole web UI. */
 export function App(): VNode {
-  const place = usePlace();
-  const { name, view, params } = place;
-  const View = VIEWS.get(view) ?? NoView;
+  const viewLocation = useViewLocation();
+  const { collection, view, params } = viewLocation;
+  const View = VIEWS.get(view) ?? UnknownView;
+  // A new key resets the state of the view and of the search box whenever the address changes.
+  const key = JSON.stringify(viewLocation);
   const main = useRef<HTMLElement>(null);
-  const first = useRef(place);
-  // A screen reader and the keyboard start again from the new view.
+  const initialLocation = useRef(viewLocation);
+  // After a navigation, move the focus so that screen readers and the keyboard start from the new view.
   useEffect(() => {
-    if (place !== first.current) main.current!.focus({ preventScroll: true });
-  }, [place]);
+    if (viewLocation !== initialLocation.current) main.current!.focus({ preventScroll: true });
+  }, [viewLocation]);
   return (
     <>
       <header>
@@ -49,27 +69,16 @@ export function App(): VNode {
               <img src="/_/assets/icon.svg" alt="" width="26" height="26" />
               warcsmith
             </a>
-            {name && <a href={`/${name}/`}>{name}</a>}
+            {collection && <a href={overviewUrl(collection)}>{collection}</a>}
           </nav>
-          {name && (
-            <SearchBox names={[name]} typed={params.q ?? params.url ?? ""} key={JSON.stringify(place)} />
+          {collection && (
+            <SearchBox collections={[collection]} initialQuery={params.q ?? params.url} key={key} />
           )}
         </div>
-        {name && (
-          <nav class="bar tabs" aria-label="Collection">
-            {Object.entries(TABS).map(([tab, label]) => (
-              <a
-                href={tab === "collection" ? `/${name}/` : viewUrl(name, tab)}
-                aria-current={tab === view ? "page" : undefined}
-              >
-                {label}
-              </a>
-            ))}
-          </nav>
-        )}
+        {collection && <Tabs {...viewLocation} />}
       </header>
       <main ref={main} tabIndex={-1}>
-        <View {...place} key={JSON.stringify(place)} />
+        <View {...viewLocation} key={key} />
       </main>
     </>
   );

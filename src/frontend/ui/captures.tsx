@@ -1,80 +1,97 @@
+// The view that lists a collection's captures.
 import type { VNode } from "preact";
 import type { Answers, CaptureItem } from "../../server/api/answers.js";
 import { formatTimestamp } from "../dates.js";
-import { ask, Loaded, useLoad } from "./api.js";
-import { Empty, Export, Filters, Heading, Pager, size, Status } from "./parts.js";
-import { historyUrl, type Place, replayUrl, viewUrl } from "./places.js";
+import { callApi, useLoad, WhenLoaded } from "./api.js";
+import { EmptyState, ExportLinks, Heading, Pager, StatusBadge, TableHead } from "./components.js";
+import { formatSize, formatType } from "./format.js";
+import { FilterForm } from "./forms.js";
+import type { ViewLocation } from "./router.js";
+import { historyUrl, overviewUrl, type QueryParams, replayUrl, viewUrl } from "./urls.js";
 
-const PAGE = 50;
+const PAGE_SIZE = 50;
+/** After this long, a page that has some captures is shown even though it is not full. */
+const FILL_TIMEOUT_MS = 1500;
 
-export const typeOf = ({ mime }: CaptureItem): string =>
-  mime === "warc/revisit" ? "revisit" : (mime ?? "-");
+/** Loads one page of the list. That can take several calls, because each call examines only so many captures. */
+async function loadPage(
+  collection: string,
+  params: QueryParams,
+  signal: AbortSignal,
+): Promise<Answers["captures"]> {
+  const deadline = Date.now() + FILL_TIMEOUT_MS;
+  const captures: CaptureItem[] = [];
+  let next = params.after;
+  do {
+    const limit = String(PAGE_SIZE - captures.length);
+    const answer = await callApi(collection, "captures", { ...params, after: next, limit }, signal);
+    captures.push(...answer.captures);
+    next = answer.next;
+    if (captures.length > 0 && Date.now() >= deadline) break;
+  } while (next && captures.length < PAGE_SIZE);
+  return { captures, next };
+}
 
-export function CapturesView(place: Place): VNode {
-  const { name, params } = place;
-  const { after, ...chosen } = params;
-  // The server stops after looking at so many captures, even if it found none.
-  const loading = useLoad(location.href, async (signal) => {
-    const all: Answers["captures"] = { captures: [], next: after };
-    const due = Date.now() + 1500;
-    do {
-      const limit = String(PAGE - all.captures.length);
-      const { captures, next } = await ask(name, "captures", { ...chosen, after: all.next, limit }, signal);
-      all.captures.push(...captures);
-      all.next = next;
-    } while (all.next && all.captures.length < PAGE && (all.captures.length === 0 || Date.now() < due));
-    return all;
-  });
+function CaptureTable({ collection, captures }: { collection: string; captures: CaptureItem[] }): VNode {
+  return (
+    <table class="list">
+      <TableHead labels={["URL", "Captured (UTC)", "Status", "Type", "Stored", "More"]} />
+      <tbody>
+        {captures.map((capture) => (
+          <tr>
+            <td class="main">
+              <a href={replayUrl(collection, capture)}>{capture.url}</a>
+            </td>
+            <td>{formatTimestamp(capture.timestamp)}</td>
+            <td>
+              <StatusBadge status={capture.status} />
+            </td>
+            <td class="type">{formatType(capture)}</td>
+            <td>{formatSize(capture.length)}</td>
+            <td>
+              <a href={historyUrl(collection, capture.url)}>History</a>{" "}
+              <a href={viewUrl(collection, "record", { id: capture.id })}>Inspect</a>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Lists the captures that match a URL pattern and the filters. */
+export function CapturesView(viewLocation: ViewLocation): VNode {
+  const { collection, params } = viewLocation;
+  const { after, ...selection } = params;
+  const page = useLoad(location.href, (signal) => loadPage(collection, params, signal));
   const subject = params.url || params.host;
   return (
     <>
       <Heading title={subject ? `Captures of ${subject}` : "Captures"}>
-        {loading.value?.captures.length ? <Export name={name} params={chosen} /> : null}
+        {page.value?.captures.length ? <ExportLinks collection={collection} params={selection} /> : null}
       </Heading>
-      <Filters place={place} fields={["host", "mime", "status", "from", "to"]} kept={{ url: params.url }} />
-      <Loaded from={loading}>
+      <FilterForm
+        viewLocation={viewLocation}
+        filters={["host", "mime", "status", "from", "to"]}
+        fixedParams={{ url: params.url }}
+      />
+      <WhenLoaded state={page}>
         {({ captures, next }) =>
           captures.length === 0 ? (
-            <Empty title={after ? "There are no more captures" : "No capture matches"}>
+            <EmptyState title={after ? "There are no more captures" : "No capture matches"}>
               <p>
-                <a href={`/${name}/`}>The overview</a> shows which hosts, dates and types the collection has.
+                <a href={overviewUrl(collection)}>The overview</a> shows which hosts, dates and types the
+                collection has.
               </p>
-            </Empty>
+            </EmptyState>
           ) : (
             <>
-              <table class="list">
-                <thead>
-                  <tr>
-                    {["URL", "Captured (UTC)", "Status", "Type", "Stored", "More"].map((label) => (
-                      <th>{label}</th>
-                    ))}
-                  </tr>
-                </thead>
-                <tbody>
-                  {captures.map((one) => (
-                    <tr>
-                      <td class="main">
-                        <a href={replayUrl(name, one)}>{one.url}</a>
-                      </td>
-                      <td>{formatTimestamp(one.timestamp)}</td>
-                      <td>
-                        <Status status={one.status} />
-                      </td>
-                      <td class="type">{typeOf(one)}</td>
-                      <td>{size(one.length)}</td>
-                      <td>
-                        <a href={historyUrl(name, one.url)}>History</a>{" "}
-                        <a href={viewUrl(name, "record", { id: one.id })}>Inspect</a>
-                      </td>
-                    </tr>
-                  ))}
-                </tbody>
-              </table>
-              <Pager next={next && viewUrl(name, "captures", { ...chosen, after: next })} />
+              <CaptureTable collection={collection} captures={captures} />
+              <Pager nextUrl={next && viewUrl(collection, "captures", { ...selection, after: next })} />
             </>
           )
         }
-      </Loaded>
+      </WhenLoaded>
     </>
   );
 }

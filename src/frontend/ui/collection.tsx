@@ -1,105 +1,126 @@
+// A collection's overview, and the list of its pages.
 import type { VNode } from "preact";
-import { Loaded, useApi } from "./api.js";
-import { Bars, Timeline } from "./charts.js";
-import { Card, counted, day, Heading, Incomplete, Pager, period, size } from "./parts.js";
-import { historyUrl, type Params, type Place, replayUrl, viewUrl } from "./places.js";
+import type { Answers } from "../../server/api/answers.js";
+import { formatDay, formatPeriod } from "../dates.js";
+import { useApi, WhenLoaded } from "./api.js";
+import { BarChart, Timeline } from "./charts.js";
+import { Card, CoverageNote, Heading, Pager } from "./components.js";
+import { formatCount, formatSize } from "./format.js";
+import type { ViewLocation } from "./router.js";
+import { historyUrl, type QueryParams, replayUrl, viewUrl } from "./urls.js";
 
-function PageList({
-  name,
-  after,
-  limit,
+const PAGES_IN_OVERVIEW = 12;
+const PAGES_IN_LIST = 60;
+
+function PageTile({
+  collection,
+  page,
 }: {
-  name: string;
-  after?: string | undefined;
-  limit: string;
+  collection: string;
+  page: Answers["pages"]["pages"][number];
 }): VNode {
-  const loading = useApi(name, "pages", { after, limit });
   return (
-    <Loaded from={loading}>
+    <li>
+      <a class="title" href={replayUrl(collection, page)} dir="auto">
+        {page.title}
+      </a>
+      <span class="address" title={page.url}>
+        {page.url}
+      </span>
+      <a class="soft" href={historyUrl(collection, page.url)}>
+        {page.count > 1 ? `${formatCount(page.count, "capture")}, the latest ` : "Captured "}
+        {formatDay(page.timestamp)}
+      </a>
+    </li>
+  );
+}
+
+interface PageListProps {
+  readonly collection: string;
+  /** The cursor at which the previous part of the list ended. */
+  readonly after?: string | undefined;
+  readonly limit: number;
+}
+
+function PageList({ collection, after, limit }: PageListProps): VNode {
+  const list = useApi(collection, "pages", { after, limit: String(limit) });
+  return (
+    <WhenLoaded state={list}>
       {({ pages, next, coverage }) => (
         <>
-          <Incomplete name={name} coverage={coverage} retry={loading.retry} />
+          <CoverageNote collection={collection} coverage={coverage} reload={list.retry} />
           {pages.length === 0 && (
             <p class="soft">
               No page with a title is indexed.{" "}
-              <a href={viewUrl(name, "captures", { mime: "text/html" })}>List the captures of HTML</a>.
+              <a href={viewUrl(collection, "captures", { mime: "text/html" })}>List the captures of HTML</a>.
             </p>
           )}
           <ul class="tiles pages">
             {pages.map((page) => (
-              <li>
-                <a class="title" href={replayUrl(name, page)} dir="auto">
-                  {page.title}
-                </a>
-                <span class="address" title={page.url}>
-                  {page.url}
-                </span>
-                <a class="soft" href={historyUrl(name, page.url)}>
-                  {page.count > 1 ? `${counted(page.count, "capture")}, the latest ` : "Captured "}
-                  {day(page.timestamp)}
-                </a>
-              </li>
+              <PageTile collection={collection} page={page} />
             ))}
           </ul>
-          <Pager next={next && viewUrl(name, "pages", { after: next })} />
+          <Pager nextUrl={next && viewUrl(collection, "pages", { after: next })} />
         </>
       )}
-    </Loaded>
+    </WhenLoaded>
   );
 }
 
-export function PagesView({ name, params }: Place): VNode {
+/** Lists a collection's pages by title. */
+export function PagesView({ collection, params }: ViewLocation): VNode {
   return (
     <>
       <Heading title="Pages">
         <p>Every page that has a title. Those nearest to their site's home page come first.</p>
       </Heading>
       <div class="card">
-        <PageList name={name} after={params.after} limit="60" />
+        <PageList collection={collection} after={params.after} limit={PAGES_IN_LIST} />
       </div>
     </>
   );
 }
 
-export function CollectionView({ name }: Place): VNode {
-  const loading = useApi(name, "summary");
-  const { value } = loading;
-  const list = (params: Params): string => viewUrl(name, "captures", params);
+/** A collection's overview: its captures by date, host, media type and status, and its first pages. */
+export function CollectionView({ collection }: ViewLocation): VNode {
+  const state = useApi(collection, "summary");
+  const summary = state.value;
+  const capturesUrl = (params: QueryParams): string => viewUrl(collection, "captures", params);
   return (
     <>
-      <Heading title={name}>
-        {value && (
+      <Heading title={collection}>
+        {summary && (
           <p>
-            {counted(value.captures, "capture")} · {period(value.first, value.last)} · {size(value.size)} in{" "}
-            {counted(value.files, "file")}
+            {formatCount(summary.captures, "capture")} · {formatPeriod(summary.first, summary.last)} ·{" "}
+            {formatSize(summary.size)} in {formatCount(summary.files, "file")}
           </p>
         )}
       </Heading>
-      <Loaded from={loading}>
+      <WhenLoaded state={state}>
         {({ days, hosts, mimes, statuses }) => (
           <div class="cards">
             <Card title="Captures over time" wide>
               {days.length > 0 ? (
-                <Timeline days={days} linkOf={(date) => list({ from: date, to: date })} />
+                <Timeline days={days} urlFor={(date) => capturesUrl({ from: date, to: date })} />
               ) : (
                 <p class="soft">There are none yet.</p>
               )}
             </Card>
             <Card title="Top hosts">
-              <Bars counts={hosts} linkOf={(host) => list({ host })} />
+              <BarChart counts={hosts} urlFor={(host) => capturesUrl({ host })} />
             </Card>
             <Card title="Media types">
-              <Bars counts={mimes} linkOf={(mime) => list({ mime })} />
+              <BarChart counts={mimes} urlFor={(mime) => capturesUrl({ mime })} />
             </Card>
             <Card title="Statuses">
-              <Bars counts={statuses} linkOf={(status) => list({ status })} />
+              <BarChart counts={statuses} urlFor={(status) => capturesUrl({ status })} />
             </Card>
             <Card title="Pages" wide>
-              <PageList name={name} limit="12" />
+              <PageList collection={collection} limit={PAGES_IN_OVERVIEW} />
             </Card>
           </div>
         )}
-      </Loaded>
+      </WhenLoaded>
     </>
   );
 }

@@ -1,44 +1,51 @@
+// The view of the links between a collection's hosts.
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Drawing } from "../../analysis/graph/drawing.js";
 import { showGraph } from "../graph/view.js";
-import { Loaded, useApi } from "./api.js";
-import { counted, Empty, Heading, Incomplete } from "./parts.js";
-import { type Place, viewUrl } from "./places.js";
+import { useApi, WhenLoaded } from "./api.js";
+import { CoverageNote, EmptyState, Heading } from "./components.js";
+import { formatCount } from "./format.js";
+import type { ViewLocation } from "./router.js";
+import { viewUrl } from "./urls.js";
 
-function Drawn({ name, drawing }: { name: string; drawing: Drawing }): VNode {
-  const place = useRef<HTMLDivElement>(null);
-  useEffect(
-    () =>
-      showGraph(place.current!, drawing, (node) =>
-        viewUrl(name, "captures", { host: drawing.nodes[node]!.label }),
-      ),
-    [drawing.nodes.length, drawing.edges.length],
-  );
-  return <div ref={place} />;
+function HostGraph({ collection, drawing }: { collection: string; drawing: Drawing }): VNode {
+  const container = useRef<HTMLDivElement>(null);
+  const capturesUrl = (node: number): string =>
+    viewUrl(collection, "captures", { host: drawing.nodes[node]!.label });
+  // The graph is reloaded while indexing runs. Lay it out again only if its size changed, to keep the user's zoom.
+  useEffect(() => {
+    showGraph(container.current!, drawing, capturesUrl);
+  }, [drawing.nodes.length, drawing.edges.length]);
+  return <div ref={container} />;
 }
 
-export function GraphView({ name }: Place): VNode {
-  const loading = useApi(name, "graph");
-  const { nodes = [], total = 0 } = loading.value ?? {};
+/** Draws a collection's best-connected hosts. */
+export function GraphView({ collection }: ViewLocation): VNode {
+  const state = useApi(collection, "graph");
+  const { nodes = [], total = 0 } = state.value ?? {};
   return (
     <>
       <Heading title="Link graph">
         {total > 0 && (
           <p>
             {nodes.length < total && `The ${nodes.length} best connected of `}
-            {counted(total, "host")}. Click on one for its captures. Of a pale one, no page is archived.
+            {formatCount(total, "host")}. Click on one for its captures. A pale host has no archived pages.
           </p>
         )}
       </Heading>
-      <Loaded from={loading}>
+      <WhenLoaded state={state}>
         {(graph) => (
           <>
-            <Incomplete name={name} coverage={graph.coverage} retry={loading.retry} />
-            {total > 0 ? <Drawn name={name} drawing={graph} /> : <Empty title="There are no pages to draw" />}
+            <CoverageNote collection={collection} coverage={graph.coverage} reload={state.retry} />
+            {total > 0 ? (
+              <HostGraph collection={collection} drawing={graph} />
+            ) : (
+              <EmptyState title="There are no pages to draw" />
+            )}
           </>
         )}
-      </Loaded>
+      </WhenLoaded>
     </>
   );
 }

@@ -1,117 +1,67 @@
+// The view of all captures of one URL.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Answers, HistoryItem } from "../../server/api/answers.js";
-import { formatTimestamp } from "../dates.js";
-import { ask, Loaded, useLoad } from "./api.js";
+import type { Answers, CaptureLink, HistoryItem } from "../../server/api/answers.js";
+import { DAY_DIGITS, formatDay, formatPeriod } from "../dates.js";
+import { callApi, useLoad, WhenLoaded } from "./api.js";
 import { Calendar } from "./calendar.js";
-import { typeOf } from "./captures.js";
 import { Timeline } from "./charts.js";
-import { Card, counted, day, Empty, Heading, period, Status } from "./parts.js";
-import { go, historyUrl, type Place, replayUrl, viewUrl } from "./places.js";
+import { ButtonLink, Card, EmptyState, Heading } from "./components.js";
+import { formatCount } from "./format.js";
+import { HistoryTable } from "./history-table.js";
+import type { ViewLocation } from "./router.js";
+import { historyUrl, replayUrl, viewUrl } from "./urls.js";
 
-const MAX_LOADED = 100_000;
-const LISTED = 100;
-const CHANGES = { first: "First", changed: "Changed", same: "Same" };
+const MAX_LOADED_CAPTURES = 100_000;
+/** The selected year, month or day is kept in the fragment, because the query belongs to the archived URL. */
+const DATE_FRAGMENT = /^#(\d{4}(?:-\d\d){0,2})$/;
 
-function Comparison({
-  name,
-  captures,
-  shown,
-}: {
-  name: string;
-  captures: HistoryItem[];
-  shown: HistoryItem[];
-}): VNode {
-  const latest = captures.findLast(({ change }) => change === "changed");
-  const [pair, setPair] = useState({
-    a: captures.find(({ id }) => id === latest?.previous) ?? captures[0]!,
-    b: latest ?? captures.at(-1)!,
-  });
-  const [count, setCount] = useState(LISTED);
-  const isMany = captures.length > 1;
-  const pick = (side: "a" | "b", one: HistoryItem): VNode => (
-    <td>
-      <input
-        type="radio"
-        name={side}
-        aria-label={`Compare ${side === "a" ? "from" : "to"} ${formatTimestamp(one.timestamp)}`}
-        checked={pair[side] === one}
-        onChange={() => setPair({ ...pair, [side]: one })}
-      />
-    </td>
-  );
-  return (
-    <>
-      <table class="list">
-        <thead>
-          <tr>
-            {[...(isMany ? ["From", "To"] : []), "Captured (UTC)", "Content", "Status", "Type", "More"].map(
-              (label) => (
-                <th>{label}</th>
-              ),
-            )}
-          </tr>
-        </thead>
-        <tbody>
-          {shown.slice(0, count).map((one) => (
-            <tr>
-              {isMany && [pick("a", one), pick("b", one)]}
-              <td class="main">
-                <a href={replayUrl(name, one)}>{formatTimestamp(one.timestamp)}</a>
-                {one.url !== captures.at(-1)!.url && <span class="address">{one.url}</span>}
-              </td>
-              <td>
-                <span class={`badge ${one.change}`}>{CHANGES[one.change]}</span>
-              </td>
-              <td>
-                <Status status={one.status} />
-              </td>
-              <td class="type">{typeOf(one)}</td>
-              <td>
-                <a href={viewUrl(name, "record", { id: one.id })}>Inspect</a>{" "}
-                {one.change === "changed" && (
-                  <a href={viewUrl(name, "diff", { a: one.previous, b: one.id })}>What changed</a>
-                )}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      <p class="actions pager">
-        {isMany && (
-          <button
-            class="primary"
-            disabled={pair.a === pair.b}
-            onClick={() => go(viewUrl(name, "diff", { a: pair.a.id, b: pair.b.id }))}
-          >
-            Compare {day(pair.a.timestamp)} with {day(pair.b.timestamp)}
-          </button>
-        )}
-        {shown.length > count && <button onClick={() => setCount(count + 5 * LISTED)}>Show more</button>}
-      </p>
-    </>
-  );
+/** Loads a URL's captures, call after call. If it stops at the limit, the result still has a `next`. */
+async function loadHistory(
+  collection: string,
+  url: string,
+  signal: AbortSignal,
+): Promise<Answers["history"]> {
+  const result = await callApi(collection, "history", { url }, signal);
+  while (result.next && result.captures.length < MAX_LOADED_CAPTURES) {
+    const { captures, next } = await callApi(collection, "history", { url, after: result.next }, signal);
+    result.captures.push(...captures);
+    result.next = next;
+  }
+  return result;
 }
 
-function History({ name, captures }: { name: string; captures: HistoryItem[] }): VNode {
-  // The chosen year, month or day is kept in the fragment, since the query belongs to the archived URL.
-  const [date, setDate] = useState(/^#(\d{4}(?:-\d\d){0,2})$/.exec(location.hash)?.[1] ?? "");
-  const choose = (chosen: string): void => {
-    history.replaceState(null, "", `${location.href.split("#", 1)[0]}${chosen && `#${chosen}`}`);
-    setDate(chosen);
-  };
-  const byDay = new Map<string, HistoryItem[]>();
-  for (const one of captures) {
-    const digits = one.timestamp.slice(0, 8);
-    (byDay.get(digits) ?? byDay.set(digits, []).get(digits)!).push(one);
+function groupByDay(captures: HistoryItem[]): Map<string, HistoryItem[]> {
+  const capturesByDay = new Map<string, HistoryItem[]>();
+  for (const capture of captures) {
+    const day = capture.timestamp.slice(0, DAY_DIGITS);
+    if (!capturesByDay.has(day)) capturesByDay.set(day, []);
+    capturesByDay.get(day)!.push(capture);
   }
-  const years = [...new Set([...byDay.keys()].map((digits) => digits.slice(0, 4)))];
-  const year = date.slice(0, 4) || years.at(-1)!;
-  const changes = captures.filter(({ change }) => change === "changed").map(({ timestamp }) => timestamp);
-  const pickDay = (chosen: string): void => {
-    choose(chosen);
+  return capturesByDay;
+}
+
+function changeTimestamps(captures: HistoryItem[]): string[] {
+  return captures.filter(({ change }) => change === "changed").map(({ timestamp }) => timestamp);
+}
+
+function HistoryCards({ collection, captures }: { collection: string; captures: HistoryItem[] }): VNode {
+  const [selectedDate, setSelectedDate] = useState(DATE_FRAGMENT.exec(location.hash)?.[1] ?? "");
+  const capturesByDay = groupByDay(captures);
+  const years = [...new Set([...capturesByDay.keys()].map((day) => day.slice(0, 4)))];
+  const calendarYear = selectedDate.slice(0, 4) || years.at(-1)!;
+
+  function selectDate(date: string): void {
+    const address = location.href.split("#", 1)[0];
+    history.replaceState(null, "", date ? `${address}#${date}` : address);
+    setSelectedDate(date);
+  }
+
+  function selectCalendarDay(day: string): void {
+    selectDate(day);
     document.querySelector("table")!.scrollIntoView({ block: "center" });
-  };
+  }
+
   return (
     <div class="cards">
       <Card title="Timeline" wide>
@@ -119,97 +69,96 @@ function History({ name, captures }: { name: string; captures: HistoryItem[] }):
           <span>Captured</span> <span class="changed">Content changed</span>
         </p>
         <Timeline
-          days={[...byDay].map(([digits, all]) => [digits, all.length])}
-          marked={changes}
-          pick={choose}
+          days={[...capturesByDay].map(([day, dayCaptures]) => [day, dayCaptures.length])}
+          changes={changeTimestamps(captures)}
+          onSelect={selectDate}
         />
       </Card>
-      <Card title={date ? `Captures in ${date}` : "Captures"} wide>
-        {date && (
+      <Card title={selectedDate ? `Captures in ${selectedDate}` : "Captures"} wide>
+        {selectedDate && (
           <p class="legend">
-            <button onClick={() => choose("")}>Show all dates</button>
+            <button onClick={() => selectDate("")}>Show all dates</button>
           </p>
         )}
-        <Comparison
-          name={name}
-          captures={captures}
-          shown={captures.filter(({ timestamp }) => day(timestamp).startsWith(date)).reverse()}
-        />
+        <HistoryTable collection={collection} captures={captures} date={selectedDate} />
       </Card>
-      <Card title={`Calendar of ${year}`} wide>
+      <Card title={`Calendar of ${calendarYear}`} wide>
         {years.length > 1 && (
           <p class="actions">
-            {years.map((one) => (
-              <button aria-pressed={one === year} onClick={() => choose(one)}>
-                {one}
+            {years.map((year) => (
+              <button aria-pressed={year === calendarYear} onClick={() => selectDate(year)}>
+                {year}
               </button>
             ))}
           </p>
         )}
-        <Calendar year={year} byDay={byDay} onPick={pickDay} />
+        <Calendar year={calendarYear} capturesByDay={capturesByDay} onSelect={selectCalendarDay} />
       </Card>
     </div>
   );
 }
 
-export function HistoryView({ name, params: { url = "" } }: Place): VNode {
-  const loading = useLoad(url, async (signal): Promise<Answers["history"]> => {
-    const all = await ask(name, "history", { url }, signal);
-    while (all.next && all.captures.length < MAX_LOADED) {
-      const { captures, next } = await ask(name, "history", { url, after: all.next }, signal);
-      all.captures.push(...captures);
-      all.next = next;
-    }
-    return all;
-  });
-  const captures = loading.value?.captures ?? [];
+interface NoCapturesProps {
+  readonly collection: string;
+  readonly url: string;
+  readonly similar: CaptureLink[];
+}
+
+function NoCaptures({ collection, url, similar }: NoCapturesProps): VNode {
+  const searchUrl = viewUrl(collection, "search", { q: url.replace(/^https?:\/\//, ""), text: "1" });
+  return (
+    <EmptyState title="This URL is not archived">
+      {similar.length > 0 && <p>These pages have similar URLs:</p>}
+      <ul>
+        {similar.map((capture) => (
+          <li>
+            <a href={historyUrl(collection, capture.url)}>{capture.url}</a>{" "}
+            <span class="soft">{formatDay(capture.timestamp)}</span>
+          </li>
+        ))}
+      </ul>
+      <p>
+        <a href={searchUrl}>Search the text of pages for it</a>
+      </p>
+    </EmptyState>
+  );
+}
+
+/** Shows a URL's captures on a timeline, in a table and on a calendar. */
+export function HistoryView({ collection, params: { url = "" } }: ViewLocation): VNode {
+  const state = useLoad(url, (signal) => loadHistory(collection, url, signal));
+  const { captures = [], next } = state.value ?? {};
   const latest = captures.at(-1);
-  const under = viewUrl(name, "captures", { url: `${url.split("?", 1)[0]}*` });
+  const prefixUrl = viewUrl(collection, "captures", { url: `${url.split("?", 1)[0]}*` });
   return (
     <>
       <Heading title={latest?.url ?? url} isUrl>
         {latest && (
           <>
             <p>
-              {loading.value!.next && "The first "}
-              {counted(captures.length, "capture")} · {period(captures[0]!.timestamp, latest.timestamp)} ·{" "}
-              {counted(captures.filter(({ change }) => change === "changed").length, "change")}
+              {next && "The first "}
+              {formatCount(captures.length, "capture")} ·{" "}
+              {formatPeriod(captures[0]!.timestamp, latest.timestamp)} ·{" "}
+              {formatCount(changeTimestamps(captures).length, "change")}
             </p>
             <p class="actions">
-              <a class="button" href={under}>
-                Everything under this URL
-              </a>
-              <a class="button primary" href={replayUrl(name, latest)}>
+              <ButtonLink href={prefixUrl}>Everything under this URL</ButtonLink>
+              <a class="button primary" href={replayUrl(collection, latest)}>
                 Open the latest
               </a>
             </p>
           </>
         )}
       </Heading>
-      <Loaded from={loading}>
+      <WhenLoaded state={state}>
         {({ similar }) =>
           latest ? (
-            <History name={name} captures={captures} />
+            <HistoryCards collection={collection} captures={captures} />
           ) : (
-            <Empty title="This URL is not archived">
-              {similar.length > 0 && <p>These pages have similar URLs:</p>}
-              <ul>
-                {similar.map((one) => (
-                  <li>
-                    <a href={historyUrl(name, one.url)}>{one.url}</a>{" "}
-                    <span class="soft">{day(one.timestamp)}</span>
-                  </li>
-                ))}
-              </ul>
-              <p>
-                <a href={viewUrl(name, "search", { q: url.replace(/^https?:\/\//, ""), text: "1" })}>
-                  Search the text of pages for it
-                </a>
-              </p>
-            </Empty>
+            <NoCaptures collection={collection} url={url} similar={similar} />
           )
         }
-      </Loaded>
+      </WhenLoaded>
     </>
   );
 }

@@ -1,130 +1,132 @@
+// The view of a text search's results.
 import type { VNode } from "preact";
-import type { SearchHit } from "../../store/text/results.js";
-import type { Answers, CaptureLink } from "../../server/api/answers.js";
-import { formatTimestamp } from "../dates.js";
-import { ask, Loaded, useLoad } from "./api.js";
-import { counted, day, Empty, Export, Filters, Heading, Incomplete, Marks, Pager, period } from "./parts.js";
-import { go, historyUrl, type Place, replayUrl, viewUrl } from "./places.js";
+import type { Answers } from "../../server/api/answers.js";
+import { formatDay, formatPeriod, formatTimestamp } from "../dates.js";
+import { callApi, useLoad, WhenLoaded } from "./api.js";
+import { CoverageNote, EmptyState, ExportLinks, Heading, HighlightedText, Pager } from "./components.js";
+import { formatCount } from "./format.js";
+import { FilterForm } from "./forms.js";
+import { redirect, type ViewLocation } from "./router.js";
+import { historyUrl, replayUrl, viewUrl } from "./urls.js";
 
-const PAGE = 20;
+/** The number of results that the API returns by default. */
+const PAGE_SIZE = 20;
 
-export function SearchBox({ names, typed }: { names: readonly string[]; typed: string }): VNode {
-  const submit = (event: SubmitEvent): void => {
-    event.preventDefault();
-    const { q, name = names[0]! } = Object.fromEntries(
-      new FormData(event.target as HTMLFormElement),
-    ) as Record<string, string>;
-    if (q!.trim()) go(viewUrl(name, "search", { q: q!.trim() }));
-  };
+interface HitProps {
+  readonly collection: string;
+  readonly hit: Answers["search"]["hits"][number];
+}
+
+function IdenticalCaptures({ collection, hit }: HitProps): VNode {
+  const unlisted = hit.count - hit.captures.length;
   return (
-    <form class="search" role="search" onSubmit={submit}>
-      <input
-        type="search"
-        name="q"
-        defaultValue={typed}
-        aria-label="Words or a URL"
-        placeholder="Words, a URL, host/* or *.domain"
-        maxLength={8000}
-      />
-      {names.length > 1 && (
-        <select name="name" aria-label="Collection">
-          {names.map((name) => (
-            <option>{name}</option>
-          ))}
-        </select>
-      )}
-      <button class="primary">Search</button>
-    </form>
+    <details>
+      <summary>
+        {hit.count.toLocaleString("en")} identical captures, {formatPeriod(hit.first, hit.last)}
+      </summary>
+      <ul>
+        {hit.captures.map((capture) => (
+          <li>
+            <a href={replayUrl(collection, capture)}>{formatTimestamp(capture.timestamp)}</a> {capture.url}
+          </li>
+        ))}
+        {unlisted > 0 && <li>and {unlisted} earlier ones</li>}
+      </ul>
+    </details>
   );
 }
 
-function Hit({ name, hit }: { name: string; hit: SearchHit<CaptureLink> }): VNode {
+function HitItem({ collection, hit }: HitProps): VNode {
   const latest = hit.captures[0]!;
+  const hasTitle = hit.title.join("") !== "";
+  const lastPathSegment = latest.url.replace(/^.*\/(?=.)/, "");
   return (
     <li>
       <span class="address">{latest.url}</span>
       <h2 dir="auto">
-        <a href={replayUrl(name, latest)}>
-          {hit.title.join("") ? <Marks parts={hit.title} /> : latest.url.replace(/^.*\/(?=.)/, "")}
+        <a href={replayUrl(collection, latest)}>
+          {hasTitle ? <HighlightedText parts={hit.title} /> : lastPathSegment}
         </a>
       </h2>
       <p dir="auto">
-        <Marks parts={hit.snippet} />
+        <HighlightedText parts={hit.snippet} />
       </p>
       <p class="actions soft">
-        {day(latest.timestamp)} <a href={historyUrl(name, latest.url)}>History</a>
-        <a href={viewUrl(name, "record", { id: latest.id })}>Inspect</a>
+        {formatDay(latest.timestamp)} <a href={historyUrl(collection, latest.url)}>History</a>
+        <a href={viewUrl(collection, "record", { id: latest.id })}>Inspect</a>
       </p>
-      {hit.count > 1 && (
-        <details>
-          <summary>
-            {hit.count.toLocaleString("en")} identical captures, {period(hit.first, hit.last)}
-          </summary>
-          <ul>
-            {hit.captures.map((one) => (
-              <li>
-                <a href={replayUrl(name, one)}>{formatTimestamp(one.timestamp)}</a> {one.url}
-              </li>
-            ))}
-            {hit.count > hit.captures.length && <li>and {hit.count - hit.captures.length} earlier ones</li>}
-          </ul>
-        </details>
-      )}
+      {hit.count > 1 && <IdenticalCaptures collection={collection} hit={hit} />}
     </li>
   );
 }
 
-export function SearchView(place: Place): VNode {
-  const { name, params } = place;
+function NoHits(): VNode {
+  return (
+    <EmptyState title="No page has all of these words">
+      <p>
+        Try fewer words or filters. <code>"high water"</code> finds a phrase, <code>harb*</code> the start of
+        a word, and <code>-ferry</code> leaves pages out.
+      </p>
+    </EmptyState>
+  );
+}
+
+/** Searches for `q`. If that is a URL, it redirects to the URL's captures instead, unless `text` is set. */
+export function SearchView(viewLocation: ViewLocation): VNode {
+  const { collection, params } = viewLocation;
   const { q = "", text, host, from, to } = params;
+  const selection = { q, host, from, to };
   const offset = Number(params.offset) || 0;
-  const chosen = { q, host, from, to };
-  const loading = useLoad(location.href, async (signal): Promise<Answers["search"] | undefined> => {
-    const { kind, url } = text ? { kind: "text" } : await ask(name, "resolve", { q }, signal);
-    if (kind === "text") return ask(name, "search", { ...chosen, offset: String(offset) }, signal);
-    go(kind === "history" ? historyUrl(name, url!) : viewUrl(name, "captures", { url }), "replace");
+
+  async function searchOrRedirect(signal: AbortSignal): Promise<Answers["search"] | undefined> {
+    const { kind, url } = text ? { kind: "text" } : await callApi(collection, "resolve", { q }, signal);
+    if (kind === "text")
+      return callApi(collection, "search", { ...selection, offset: String(offset) }, signal);
+    redirect(kind === "history" ? historyUrl(collection, url!) : viewUrl(collection, "captures", { url }));
     return undefined;
-  });
-  const at = (start: number): string =>
-    viewUrl(name, "search", { ...params, offset: start > 0 ? String(start) : undefined });
-  const total = loading.value?.total;
+  }
+
+  function pageUrl(pageOffset: number): string {
+    return viewUrl(collection, "search", {
+      ...params,
+      offset: pageOffset > 0 ? String(pageOffset) : undefined,
+    });
+  }
+
+  const state = useLoad(location.href, searchOrRedirect);
+  const results = state.value;
   return (
     <>
       <Heading title={`Search for ${q}`}>
-        {total !== undefined && (
+        {results && (
           <p role="status">
-            {counted(total, "result")}
+            {formatCount(results.total, "result")}
             {offset > 0 && `, from number ${offset + 1}`}
           </p>
         )}
-        {total ? <Export name={name} params={chosen} /> : null}
+        {results && results.total > 0 && <ExportLinks collection={collection} params={selection} />}
       </Heading>
-      <Filters place={place} fields={["host", "from", "to"]} kept={{ q, text }} />
-      <Loaded from={loading}>
-        {(found) => (
+      <FilterForm viewLocation={viewLocation} filters={["host", "from", "to"]} fixedParams={{ q, text }} />
+      <WhenLoaded state={state}>
+        {({ hits, total, coverage }) => (
           <>
-            <Incomplete name={name} coverage={found!.coverage} retry={loading.retry} />
-            {found!.hits.length === 0 ? (
-              <Empty title="No page has all of these words">
-                <p>
-                  Try fewer words or filters. <code>"high water"</code> finds a phrase, <code>harb*</code> the
-                  start of a word, and <code>-ferry</code> leaves pages out.
-                </p>
-              </Empty>
+            <CoverageNote collection={collection} coverage={coverage} reload={state.retry} />
+            {hits.length === 0 ? (
+              <NoHits />
             ) : (
               <ol class="hits">
-                {found!.hits.map((hit) => (
-                  <Hit name={name} hit={hit} />
+                {hits.map((hit) => (
+                  <HitItem collection={collection} hit={hit} />
                 ))}
               </ol>
             )}
             <Pager
-              previous={offset > 0 && at(offset - PAGE)}
-              next={offset + PAGE < total! && at(offset + PAGE)}
+              previousUrl={offset > 0 ? pageUrl(offset - PAGE_SIZE) : undefined}
+              nextUrl={offset + PAGE_SIZE < total ? pageUrl(offset + PAGE_SIZE) : undefined}
             />
           </>
         )}
-      </Loaded>
+      </WhenLoaded>
     </>
   );
 }

@@ -1,6 +1,6 @@
-/** A cookie that was still good when it was captured has to be so in replay. */
-export function unexpired(cookie: string, captured: Date): string {
-  return cookie.replace(/;\s*expires\s*=([^;]*)/i, (attribute, date: string) =>
-    new Date(date) > captured ? "" : attribute,
+/** Removes the `Expires` attribute of a cookie that was still valid at capture time, so that it is valid in replay. */
+export function withoutFutureExpiry(cookie: string, capturedAt: Date): string {
+  return cookie.replace(/;\s*expires\s*=([^;]*)/i, (attribute, expiry: string) =>
+    new Date(expiry) > capturedAt ? "" : attribute,
   );
 }

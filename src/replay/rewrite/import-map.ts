@@ -1,27 +1,33 @@
-import type { Rewrite } from "./css.js";
+import type { UrlRewriter } from "./css.js";
 
-/** A specifier that is no URL is a name, which only the import map gives a meaning. */
-export function rewriteSpecifier(specifier: string, rewrite: Rewrite): string {
+/** Rewrites a module specifier that is a URL. A bare name such as "react" stays, since the import map resolves it. */
+export function rewriteSpecifier(specifier: string, rewrite: UrlRewriter): string {
   return /^(?:\.{0,2}\/|https?:)/i.test(specifier) ? rewrite(specifier) : specifier;
 }
 
-/** Rewrites names as well as targets, since the specifiers that have to match them are rewritten. Drops `integrity`. */
-export function rewriteImportMap(json: string, rewrite: Rewrite): string {
-  const each = (map: object, value: (item: unknown) => unknown): object =>
-    Object.fromEntries(
-      Object.entries(map).map(([name, item]) => [rewriteSpecifier(name, rewrite), value(item)]),
+/**
+ * Rewrites the JSON of an import map. Keys are rewritten as well as targets, because they have to match the rewritten
+ * specifiers in scripts. The `integrity` section is dropped, because rewritten modules no longer match their hashes.
+ */
+export function rewriteImportMap(json: string, rewrite: UrlRewriter): string {
+  function rewriteEntries(map: unknown, rewriteValue: (value: unknown) => unknown): object {
+    const entries = Object.entries(map as object);
+    return Object.fromEntries(
+      entries.map(([key, value]) => [rewriteSpecifier(key, rewrite), rewriteValue(value)]),
     );
-  const targets = (map: unknown): object =>
-    each(map as object, (target) =>
-      typeof target === "string" ? rewriteSpecifier(target, rewrite) : target,
-    );
+  }
+  function rewriteTarget(target: unknown): unknown {
+    return typeof target === "string" ? rewriteSpecifier(target, rewrite) : target;
+  }
   try {
     const { imports = {}, scopes = {} } = JSON.parse(json) as { imports?: object; scopes?: object };
-    return JSON.stringify({ imports: targets(imports), scopes: each(scopes, targets) }).replaceAll(
-      "<",
-      "\\u003c",
-    );
+    const rewritten = {
+      imports: rewriteEntries(imports, rewriteTarget),
+      scopes: rewriteEntries(scopes, (scope) => rewriteEntries(scope, rewriteTarget)),
+    };
+    // A literal "<" could close the script element that holds the map.
+    return JSON.stringify(rewritten).replaceAll("<", "\\u003c");
   } catch {
-    return json; // A browser ignores it too.
+    return json; // Browsers ignore an invalid import map too.
   }
 }
