@@ -1,92 +1,109 @@
-// Tables, URL maps and graphs.
-import { appendFileSync, rmSync, statSync } from "node:fs";
+// The benchmarks of tables, URL maps and graphs.
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { openUrlMap } from "warcsmith/analysis";
-import { cached, WORK } from "./input.js";
-import { markdown, runOnce } from "./measure.js";
-import { output, py, warcsmith } from "./programs.js";
-import { syntheticRecord, syntheticUrl } from "./synthetic.js";
+import { cached, WORK_FOLDER } from "./input.js";
+import { runOnce } from "./measure.js";
+import { outputOf, python, warcsmith } from "./programs.js";
+import { markdownTable } from "./report.js";
+import { appendItems, HOST_COUNT, scatteredIndex, syntheticRecord, syntheticUrl } from "./synthetic.js";
 
-const COUNT = 10_000_000;
+const URL_COUNT = 10_000_000;
+const LOOKUP_COUNT = 500_000;
+const LINKS_PER_PAGE = 10;
+const SAME_HOST_LINKS_PER_PAGE = 6;
 
-/** Makes a file of `COUNT` pieces, a thousand at a time. */
-const pieces = (name, piece, pack = (text) => text) =>
-  cached(name, (path) => {
-    for (let from = 0; from < COUNT; from += 1000)
-      appendFileSync(path, pack(Array.from({ length: 1000 }, (_, i) => piece(from + i)).join("")));
-  });
+function lookupsPerSecond(keys, lookUp) {
+  const start = performance.now();
+  for (const key of keys) if (lookUp(key) === undefined) throw new Error(`${key} was not found`);
+  const seconds = (performance.now() - start) / 1000;
+  return Math.round(keys.length / seconds);
+}
 
-async function urlmap() {
-  const list = await pieces("urls-10m.txt", (i) => `${syntheticUrl(i)}\n`);
-  const path = join(WORK, "urls.map");
+async function measureUrlMap() {
+  const textOf = (index) => `${syntheticUrl(index)}\n`;
+  const listPath = await cached("urls-10m.txt", (path) => appendItems(path, { end: URL_COUNT, textOf }));
+  const mapPath = join(WORK_FOLDER, "urls.map");
   const build = runOnce({
     name: "urlmap",
-    command: warcsmith("urlmap", "build", list, "--force", "-o", path),
+    command: warcsmith("urlmap", "build", listPath, "--force", "-o", mapPath),
   });
-  const map = await openUrlMap(path);
-  const rate = (keys, find) => {
-    const start = performance.now();
-    for (const key of keys) if (find(key) === undefined) throw new Error(`${key} was not found`);
-    return Math.round((1000 * keys.length) / (performance.now() - start));
-  };
-  const ids = Array.from({ length: 500_000 }, (_, i) => (i * 104_729) % COUNT);
-  const rates = [rate(ids.map(syntheticUrl), (url) => map.getId(url)), rate(ids, (id) => map.getUrl(id))];
+
+  const map = await openUrlMap(mapPath);
+  const ids = Array.from({ length: LOOKUP_COUNT }, (_, step) => scatteredIndex(step, URL_COUNT));
+  const idsPerSecond = lookupsPerSecond(ids.map(syntheticUrl), (url) => map.getId(url));
+  const urlsPerSecond = lookupsPerSecond(ids, (id) => map.getUrl(id));
   map.close();
-  return markdown("A map of ten million URLs", [
+
+  const bytesPerUrl = (path) => (statSync(path).size / URL_COUNT).toFixed(1);
+  return markdownTable("A map of ten million URLs", [
     ["Seconds to build", "Peak MB", "List's bytes a URL", "Map's", "Ids a second", "URLs a second"],
     [
       build.seconds.toFixed(1),
       build.megabytes.toFixed(0),
-      ...[list, path].map((one) => (statSync(one).size / COUNT).toFixed(1)),
-      ...rates,
+      bytesPerUrl(listPath),
+      bytesPerUrl(mapPath),
+      idsPerSecond,
+      urlsPerSecond,
     ],
   ]);
 }
 
-async function graph() {
-  // Six links stay on the page's host, and four go anywhere.
-  const target = (i, n) => (n < 6 ? i + 10_000 * (n + 1) : i * (2 * n + 1) + 7919 * n) % COUNT;
-  const page = (i) =>
-    syntheticRecord(
-      i,
-      "text/html",
-      Array.from({ length: 10 }, (_, n) => `<a href="${syntheticUrl(target(i, n))}">x</a>`).join(""),
-    );
-  const input = await pieces("linked-10m.warc.gz", page, (text) => gzipSync(text, { level: 1 }));
-  const out = join(WORK, "graph");
+/** Returns the index of the page that a link leads to. A page's first links stay on its host. */
+function linkTarget(page, link) {
+  if (link < SAME_HOST_LINKS_PER_PAGE) return (page + HOST_COUNT * (link + 1)) % URL_COUNT;
+  // An odd multiplier and a prime offset spread the other links over all hosts.
+  return (page * (2 * link + 1) + 7919 * link) % URL_COUNT;
+}
+
+function linkedPageRecord(page) {
+  const links = Array.from(
+    { length: LINKS_PER_PAGE },
+    (_, link) => `<a href="${syntheticUrl(linkTarget(page, link))}">x</a>`,
+  );
+  return syntheticRecord(page, "text/html", links.join(""));
+}
+
+async function measurePageGraph() {
+  const encode = (text) => gzipSync(text, { level: 1 });
+  const input = await cached("linked-10m.warc.gz", (path) =>
+    appendItems(path, { end: URL_COUNT, textOf: linkedPageRecord, encode }),
+  );
+  const output = join(WORK_FOLDER, "graph");
   const run = runOnce({
     name: "graph",
-    command: warcsmith("graph", "pages", input, "--json", "--force", "-o", out),
+    command: warcsmith("graph", "pages", input, "--json", "--force", "-o", output),
   });
-  rmSync(out, { recursive: true });
+  rmSync(output, { recursive: true });
   const { pages, links } = JSON.parse(run.stdout);
-  return markdown("graph pages", [
+  return markdownTable("graph pages", [
     ["Pages", "Links", "Seconds", "Peak MB"],
     [pages, links, run.seconds.toFixed(0), run.megabytes.toFixed(0)],
   ]);
 }
 
-export function analysingRaces(input) {
-  const [ours, theirs] = ["ours", "theirs"].map((name) => join(WORK, `links-${name}.parquet`));
-  // The two parsers of URLs differ on a few malformed ones.
-  const rough = (count) => Number(count).toPrecision(3);
+export function analysingBenchmarks(input) {
+  const ownOutput = join(WORK_FOLDER, "links-ours.parquet");
+  const peerOutput = join(WORK_FOLDER, "links-theirs.parquet");
+  // The two URL parsers disagree about a few malformed links, so the counts are compared to three digits.
+  const roundCount = (count) => Number(count).toPrecision(3);
   return {
     links: {
       title: "Links to Parquet",
       input,
       rounds: 1,
-      answer: rough,
+      answer: roundCount,
       contenders: [
         {
           name: "warcsmith export links",
-          command: warcsmith("export", "links", input, "--force", "-o", ours),
-          answer: () => rough(output(py("analysis/count.py", ours))),
+          command: warcsmith("export", "links", input, "--force", "-o", ownOutput),
+          answer: () => roundCount(outputOf(python("analysis/count.py", ownOutput))),
         },
-        { name: "FastWARC and Resiliparse", command: py("analysis/links.py", input, theirs) },
+        { name: "FastWARC and Resiliparse", command: python("analysis/links.py", input, peerOutput) },
       ],
     },
-    urlmap,
-    graph,
+    urlmap: measureUrlMap,
+    graph: measurePageGraph,
   };
 }

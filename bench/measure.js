@@ -1,105 +1,105 @@
+// Times whole processes, and compares programs that do the same job.
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { WORK } from "./input.js";
+import { WORK_FOLDER } from "./input.js";
 
-/** Reads a file through, so that every contender finds it in the page cache. */
-export function warm(path) {
+/**
+ * One program in a comparison.
+ * @typedef {object} Contender
+ * @property {string} name
+ * @property {string[]} command The program and its arguments.
+ * @property {object} [env] Extra environment variables.
+ * @property {number[]} [exitCodes] The exit codes that count as success. By default only 0 does.
+ * @property {(stdout: string, exitCode: number) => string} [answer] Replaces the comparison's `answer`.
+ * @property {boolean} [hasNoAnswer] Whether its output cannot be compared with the others'.
+ * @property {() => string} [note] Returns a remark for its row of the table, after the last round.
+ */
+
+/**
+ * Some programs that do the same job.
+ * @typedef {object} Comparison
+ * @property {string} title
+ * @property {Contender[]} contenders
+ * @property {string} [input] A file to load into the page cache before each run.
+ * @property {(stdout: string, exitCode: number) => string} [answer] Reduces a run to the text that all must agree on.
+ * @property {number} [rounds] A fixed number of rounds, for a slow job.
+ * @property {number} [roundsFactor] Multiplies the number of rounds, for a quick job.
+ */
+
+const MAX_QUOTED_LENGTH = 200;
+
+/** Reads a whole file, so that every contender finds it in the page cache. */
+export function loadIntoPageCache(path) {
   const descriptor = openSync(path, "r");
-  const buffer = Buffer.alloc(1 << 20);
-  while (readSync(descriptor, buffer) > 0);
+  const buffer = Buffer.alloc(1024 * 1024);
+  let bytesRead;
+  do bytesRead = readSync(descriptor, buffer);
+  while (bytesRead > 0);
   closeSync(descriptor);
 }
 
-/** Runs one whole process under GNU time. */
-export function runOnce({ name, command, env, statuses = [0] }) {
-  const output = join(WORK, "stdout");
-  const usage = join(WORK, "usage");
-  const descriptor = openSync(output, "w");
-  // Loading extra certificates takes Node longer than starting does, and none of this uses TLS.
-  const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+/** Runs a contender once under GNU time. Returns its exit code, seconds, peak memory and standard output. */
+export function runOnce({ name, command, env, exitCodes = [0] }) {
+  const stdoutPath = join(WORK_FOLDER, "stdout");
+  const memoryPath = join(WORK_FOLDER, "usage");
+  const descriptor = openSync(stdoutPath, "w");
+  // Loading extra certificates takes Node longer than starting does, and no benchmark uses TLS.
+  const { NODE_EXTRA_CA_CERTS: _, ...inheritedEnv } = process.env;
   const start = performance.now();
-  const result = spawnSync("time", ["-q", "-f", "%M", "-o", usage, ...command], {
-    env: { ...inherited, ...env },
+  const result = spawnSync("time", ["-q", "-f", "%M", "-o", memoryPath, ...command], {
+    env: { ...inheritedEnv, ...env },
     stdio: ["ignore", descriptor, "pipe"],
   });
   const seconds = (performance.now() - start) / 1000;
   closeSync(descriptor);
-  if (!statuses.includes(result.status)) throw new Error(`${name} failed: ${result.error ?? result.stderr}`);
+  if (!exitCodes.includes(result.status)) throw new Error(`${name} failed: ${result.error ?? result.stderr}`);
+  const kibibytes = Number(readFileSync(memoryPath, "utf8"));
   return {
-    status: result.status,
+    exitCode: result.status,
     seconds,
-    megabytes: (Number(readFileSync(usage, "utf8")) * 1024) / 1e6,
-    stdout: readFileSync(output, "utf8"),
+    megabytes: (kibibytes * 1024) / 1e6,
+    stdout: readFileSync(stdoutPath, "utf8"),
   };
 }
 
+function median(values) {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+function checkAnswer(name, answer, expected) {
+  if (answer === expected) return;
+  throw new Error(
+    `${name} answers ${answer.slice(0, MAX_QUOTED_LENGTH)}, not ${expected.slice(0, MAX_QUOTED_LENGTH)}`,
+  );
+}
+
 /**
- * Times some contenders in turn, round after round, so that a slow spell of the machine hits all alike. Throws
- * unless all give the same answer. Returns each one's median time and greatest memory.
+ * Runs a comparison's contenders in turn, round after round, so that a slow spell of the machine affects all alike.
+ * It throws unless all give the same answer in the first round. It returns each one's median time and peak memory.
+ * @param {Comparison} comparison
  */
-export function race({ title, input, contenders, answer = (stdout) => stdout }, rounds) {
+export function compare({ title, input, contenders, answer = (stdout) => stdout }, rounds) {
   console.error(`timing: ${title}`);
-  const runs = contenders.map(() => []);
-  let agreed;
+  const runs = new Map(contenders.map((contender) => [contender, []]));
+  let firstAnswer;
   for (let round = 0; round < rounds; round++) {
-    for (const [i, contender] of contenders.entries()) {
-      if (input) warm(input);
-      const run = runOnce(contender);
-      runs[i].push({ ...run, stdout: undefined });
-      if (contender.silent || round > 0) continue;
-      const given = (contender.answer ?? answer)(run.stdout, run.status);
-      if (given !== (agreed ??= given))
-        throw new Error(`${contender.name} answers ${given.slice(0, 200)}, not ${agreed.slice(0, 200)}`);
+    for (const contender of contenders) {
+      if (input) loadIntoPageCache(input);
+      const { exitCode, seconds, megabytes, stdout } = runOnce(contender);
+      runs.get(contender).push({ seconds, megabytes });
+      if (contender.hasNoAnswer || round > 0) continue;
+      const answerOf = contender.answer ?? answer;
+      const contenderAnswer = answerOf(stdout, exitCode);
+      firstAnswer ??= contenderAnswer;
+      checkAnswer(contender.name, contenderAnswer, firstAnswer);
     }
   }
-  const rows = contenders.map(({ name, note }, i) => ({
-    name,
-    note: note?.(),
-    seconds: runs[i].map((run) => run.seconds).sort((a, b) => a - b)[rounds >> 1],
-    megabytes: Math.max(...runs[i].map((run) => run.megabytes)),
+  const rows = contenders.map((contender) => ({
+    name: contender.name,
+    note: contender.note?.(),
+    seconds: median(runs.get(contender).map((run) => run.seconds)),
+    megabytes: Math.max(...runs.get(contender).map((run) => run.megabytes)),
   }));
   return { title, rows };
 }
-
-/** A Markdown table. Ratios are against the first row. */
-export function table({ title, rows }) {
-  const line = ({ name, note, seconds, megabytes }) =>
-    `| ${name}${note ? ` (${note})` : ""} | ${seconds.toFixed(seconds < 0.2 ? 3 : 2)} | ${(seconds / rows[0].seconds).toFixed(2)} | ${megabytes.toFixed(0)} |`;
-  return [
-    `### ${title}`,
-    "",
-    "| Program | Seconds | Ratio | Peak MB |",
-    "| --- | --: | --: | --: |",
-    ...rows.map(line),
-    "",
-  ].join("\n");
-}
-
-/** A bar chart that is legible on light and dark pages. */
-export function chart({ title, rows }) {
-  const sorted = rows.toSorted((a, b) => a.seconds - b.seconds);
-  const bars = sorted.map(({ name, seconds }, i) => {
-    const y = 44 + 30 * i;
-    const width = Math.round((420 * seconds) / sorted.at(-1).seconds);
-    return (
-      `<text x="250" y="${y + 15}" text-anchor="end">${name}</text>` +
-      `<rect x="260" y="${y}" width="${width}" height="21" rx="2" fill="${name.startsWith("warcsmith") ? "#1f6feb" : "#afb8c1"}"/>` +
-      `<text x="${268 + width}" y="${y + 15}">${seconds.toFixed(1)} s</text>`
-    );
-  });
-  return [
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 750 ${56 + 30 * rows.length}" font-family="sans-serif" font-size="14" fill="#1f2328">`,
-    `<rect width="100%" height="100%" rx="6" fill="#fff"/><text x="16" y="26" font-weight="bold">${title} (shorter is better)</text>`,
-    ...bars,
-    "</svg>\n",
-  ].join("\n");
-}
-
-export const markdown = (title, rows) =>
-  [
-    `### ${title}`,
-    "",
-    ...[rows[0], rows[0].map(() => "---"), ...rows.slice(1)].map((row) => `| ${row.join(" | ")} |`),
-    "",
-  ].join("\n");

@@ -1,159 +1,144 @@
-// Ingest and replay, against pywb. Servers are loaded by wrk, which shares their cores.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+// The benchmarks of ingest and replay, against pywb. The load comes from wrk, which shares the servers' cores.
+import { linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PEERS } from "../scripts/peers.js";
-import { cached, docsInput, WORK } from "./input.js";
-import { markdown, warm } from "./measure.js";
-import { output, warcsmith } from "./programs.js";
-import { syntheticFiles, syntheticUrl } from "./synthetic.js";
+import { cached, docsInput, WORK_FOLDER } from "./input.js";
+import { loadIntoPageCache } from "./measure.js";
+import { outputOf, warcsmith } from "./programs.js";
+import { markdownTable } from "./report.js";
+import { withServer } from "./servers.js";
+import { scatteredIndex, syntheticFiles, syntheticUrl } from "./synthetic.js";
 
-const SECONDS = 10;
+const WARM_UP_SECONDS = 2;
+const TIMED_SECONDS = 10;
+const LOOKUP_PATH_COUNT = 200_000;
+/** A prime. Stepping through a list by it shuffles the list in the same way on every run. */
+const SHUFFLE_STEP = 7919;
 
-/** Runs some work against a server. The word PORT in its command stands for a free port. */
-export async function serving([program, ...args], work, options) {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  const server = spawn(
-    program,
-    args.map((word) => word.replace(/^PORT$/, port)),
-    { stdio: "ignore", ...options },
-  );
-  try {
-    const origin = `http://127.0.0.1:${port}`;
-    while (!(await fetch(origin).catch(() => sleep(100))))
-      if (server.exitCode !== null) throw new Error(`${program} did not start`);
-    const peak = () =>
-      Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1] * 0.001024);
-    return await work(origin, peak);
-  } finally {
-    server.kill();
-  }
-}
-
-/** Requests a second for paths in turn. Throws if any fails, unless `tolerant`, which counts them. */
-function load(origin, paths, { host, tolerant } = {}) {
-  const list = join(WORK, "paths.txt");
-  const script = join(WORK, "paths.lua");
-  writeFileSync(list, paths.join("\n"));
+/** Requests the paths in turn with wrk, and returns the rate. Unless `allowErrors` is set, it throws if any fails. */
+function requestsPerSecond(origin, paths, { host, allowErrors } = {}) {
+  const listPath = join(WORK_FOLDER, "paths.txt");
+  const scriptPath = join(WORK_FOLDER, "paths.lua");
+  writeFileSync(listPath, paths.join("\n"));
   writeFileSync(
-    script,
-    `local paths, at = {}, 0
-    for line in io.lines(${JSON.stringify(list)}) do paths[#paths + 1] = line end
-    request = function() at = at % #paths + 1; return wrk.format(nil, paths[at]) end`,
+    scriptPath,
+    `local paths = {}
+    local index = 0
+    for line in io.lines(${JSON.stringify(listPath)}) do paths[#paths + 1] = line end
+    request = function()
+      index = index % #paths + 1
+      return wrk.format(nil, paths[index])
+    end`,
   );
-  const wrk = (seconds) =>
-    output([
-      "wrk",
-      "-t1",
-      "-c64",
-      `-d${seconds}s`,
-      "--timeout",
-      "30s",
-      "-s",
-      script,
-      ...(host ? ["-H", `Host: ${host}`] : []),
-      origin,
-    ]);
-  wrk(2);
-  const report = wrk(SECONDS);
+  const flags = ["-t1", "-c64", "--timeout", "30s", "-s", scriptPath];
+  if (host) flags.push("-H", `Host: ${host}`);
+  const runWrk = (seconds) => outputOf(["wrk", ...flags, `-d${seconds}s`, origin]);
+
+  runWrk(WARM_UP_SECONDS);
+  const report = runWrk(TIMED_SECONDS);
   const errors = /(?:Non-2xx|Socket errors).*/.exec(report)?.[0];
-  if (errors && !tolerant) throw new Error(errors);
+  if (errors && !allowErrors) throw new Error(errors);
   return Math.round(/Requests\/sec:\s*([\d.]+)/.exec(report)[1]);
 }
 
-/** A fixed shuffle. */
-const scattered = (items) => items.map((_, i) => items[(i * 7919) % items.length]);
+function shuffle(items) {
+  return items.map((_, index) => items[(index * SHUFFLE_STEP) % items.length]);
+}
 
-export const storeOf = (name, files, ...flags) =>
-  cached(name, async (path) =>
-    output(warcsmith("ingest", "-q", "--store", path, "--name", "c", "--in-place", ...flags, ...files)),
+/** Makes a store once, with the files as its collection `c`, and returns its path. */
+export function cachedStore(name, files, ...flags) {
+  return cached(name, (path) =>
+    outputOf(warcsmith("ingest", "-q", "--store", path, "--name", "c", "--in-place", ...flags, ...files)),
   );
+}
 
-async function replay() {
-  const archive = await docsInput();
-  const store = await storeOf("store-docs", [archive], "--no-text");
-  const pywb = await cached("pywb-docs", async (path) => {
-    output(["mkdir", path]);
-    output([join(PEERS.python, "wb-manager"), "init", "c"], { cwd: path, stdio: "ignore" });
+function cachedPywbFolder(archive) {
+  return cached("pywb-docs", (path) => {
+    const manage = (command) =>
+      outputOf([join(PEERS.python, "wb-manager"), command, "c"], { cwd: path, stdio: "ignore" });
+    mkdirSync(path);
+    manage("init");
     linkSync(archive, join(path, "collections/c/archive/docs.warc.gz"));
-    output([join(PEERS.python, "wb-manager"), "reindex", "c"], { cwd: path, stdio: "ignore" });
+    manage("reindex");
   });
-  const pages = scattered(
-    output(warcsmith("cdx", "-q", "-f", "a m", "--no-header", archive)).match(/^\S+(?= text\/html$)/gm),
-  );
-  const under = (modifier) => pages.map((url) => `/c/2030${modifier}/${url}`);
-  const site = new URL(pages[0]);
-  const ours = await serving(warcsmith("serve", "--store", store, "-p", "PORT"), (origin) => [
-    load(origin, under("id_")),
-    load(
-      origin,
-      pages.map((url) => new URL(url).pathname),
-      { host: `${site.hostname}.h${site.port}.20300101000000-c.localhost` },
-    ),
-    load(origin, under("mp_")),
-  ]);
-  const theirs = await serving(
+}
+
+async function measureReplay() {
+  const archive = await docsInput();
+  const store = await cachedStore("store-docs", [archive], "--no-text");
+  const pywbFolder = await cachedPywbFolder(archive);
+  const urlsAndTypes = outputOf(warcsmith("cdx", "-q", "-f", "a m", "--no-header", archive));
+  const pageUrls = shuffle(urlsAndTypes.match(/^\S+(?= text\/html$)/gm));
+  const waybackPaths = (modifier) => pageUrls.map((url) => `/c/2030${modifier}/${url}`);
+  const pagePaths = pageUrls.map((url) => new URL(url).pathname);
+  const site = new URL(pageUrls[0]);
+  const siteReplayHost = `${site.hostname}.h${site.port}.20300101000000-c.localhost`;
+
+  const ownRates = await withServer(warcsmith("serve", "--store", store, "-p", "PORT"), (origin) => ({
+    identity: requestsPerSecond(origin, waybackPaths("id_")),
+    sites: requestsPerSecond(origin, pagePaths, { host: siteReplayHost }),
+    paths: requestsPerSecond(origin, waybackPaths("mp_")),
+  }));
+  const pywbRates = await withServer(
     [join(PEERS.python, "wayback"), "-b", "127.0.0.1", "-p", "PORT"],
-    (origin) => ["id_", "mp_"].map((modifier) => load(origin, under(modifier), { tolerant: true })),
-    { cwd: pywb },
+    (origin) => ({
+      identity: requestsPerSecond(origin, waybackPaths("id_"), { allowErrors: true }),
+      paths: requestsPerSecond(origin, waybackPaths("mp_"), { allowErrors: true }),
+    }),
+    { cwd: pywbFolder },
   );
-  const row = (name, a, b) => [name, a, b, (a / b).toFixed(1)];
-  return markdown("Replaying HTML pages, in requests a second", [
+  const row = (name, ownRate, pywbRate) => [name, ownRate, pywbRate, (ownRate / pywbRate).toFixed(1)];
+  return markdownTable("Replaying HTML pages, in requests a second", [
     ["Front", "warcsmith", "pywb", "Ratio"],
-    row("id_", ours[0], theirs[0]),
-    row("Rewritten, on the site's origin", ours[1], theirs[1]),
-    row("Rewritten, under paths", ours[2], theirs[1]),
+    row("id_", ownRates.identity, pywbRates.identity),
+    row("Rewritten, on the site's origin", ownRates.sites, pywbRates.paths),
+    row("Rewritten, under paths", ownRates.paths, pywbRates.paths),
   ]);
 }
 
-async function scale() {
+async function measureReplayBySize() {
   const rows = [["Captures", "Look-ups a second", "Index bytes a capture", "Server's peak MB"]];
   for (const count of [10_000, 10_000_000]) {
     const files = await syntheticFiles(count);
-    const store = await storeOf(`store-${count}`, files, "--no-text");
-    for (const path of [...files, join(store, "c/index-1.sqlite")]) warm(path);
+    const store = await cachedStore(`store-${count}`, files, "--no-text");
+    const indexPath = join(store, "c/index-1.sqlite");
+    for (const path of [...files, indexPath]) loadIntoPageCache(path);
     const paths = Array.from(
-      { length: 200_000 },
-      (_, i) => `/c/2030id_/${syntheticUrl((i * 104_729) % count)}`,
+      { length: LOOKUP_PATH_COUNT },
+      (_, step) => `/c/2030id_/${syntheticUrl(scatteredIndex(step, count))}`,
     );
-    const size = Math.round(statSync(join(store, "c/index-1.sqlite")).size / count);
-    await serving(warcsmith("serve", "--store", store, "-p", "PORT"), (origin, peak) =>
-      rows.push([count, load(origin, paths), size, peak()]),
-    );
+    const bytesPerCapture = Math.round(statSync(indexPath).size / count);
+    await withServer(warcsmith("serve", "--store", store, "-p", "PORT"), (origin, peakMegabytes) => {
+      const rate = requestsPerSecond(origin, paths);
+      rows.push([count, rate, bytesPerCapture, peakMegabytes()]);
+    });
   }
-  return markdown("Replay by the size of the collection", rows);
+  return markdownTable("Replay by the size of the collection", rows);
 }
 
-export function replayingRaces(input) {
-  const store = join(WORK, "store-ingest");
-  const fresh = (...flags) => [
-    "sh",
-    "-c",
-    'rm -rf "$0" && exec "$@"',
-    store,
-    ...warcsmith("ingest", "--store", store, "--name", "c", "--in-place", ...flags, input),
-  ];
+export function replayingBenchmarks(input) {
+  const store = join(WORK_FOLDER, "store-ingest");
+  const withoutStore = ["sh", "-c", 'rm -rf "$0" && exec "$@"', store];
+  const ingest = warcsmith("ingest", "--store", store, "--name", "c", "--in-place", "--no-text", input);
   process.on("exit", () => rmSync(store, { recursive: true, force: true }));
   return {
     ingest: {
       title: "Indexing for replay",
       input,
       contenders: [
-        { name: "warcsmith ingest --in-place --no-text", command: fresh("--no-text"), silent: true },
+        {
+          name: "warcsmith ingest --in-place --no-text",
+          command: [...withoutStore, ...ingest],
+          hasNoAnswer: true,
+        },
         {
           name: "pywb cdx-indexer",
           command: [join(PEERS.python, "cdx-indexer"), "--cdxj", "--sort", "--postappend", input],
-          silent: true,
+          hasNoAnswer: true,
         },
       ],
     },
-    replay,
-    scale,
+    replay: measureReplay,
+    scale: measureReplayBySize,
   };
 }

@@ -1,4 +1,4 @@
-// Spark and S3. These need `npm run services -- start`.
+// The benchmarks of Spark and S3. They need `npm run services -- start`.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
@@ -9,106 +9,137 @@ import { warcStats } from "warcsmith";
 import { exportTable, hostGraph, openSpark } from "warcsmith/analysis";
 import { openStore, temporaryStore } from "warcsmith/archive";
 import { runningServices } from "../scripts/services.js";
-import { WORK } from "./input.js";
-import { markdown } from "./measure.js";
-import { syntheticFiles, syntheticUrl } from "./synthetic.js";
+import { WORK_FOLDER } from "./input.js";
+import { markdownTable } from "./report.js";
+import { scatteredIndex, syntheticFiles, syntheticUrl } from "./synthetic.js";
 
-function services() {
-  const state = runningServices();
-  if (!state) throw new Error("start the services first: npm run services -- start");
-  Object.assign(process.env, state.env);
-  return state;
+/** The services have two Spark workers with one core each. */
+const SPARK_CORES = 2;
+const SMALL_ARCHIVE = join(import.meta.dirname, "../samples/sample.warc.gz");
+const S3_CAPTURE_COUNT = 10_000_000;
+const S3_LOOKUP_COUNT = 3000;
+
+/** Points this process's environment at the running services, and returns their details. */
+function useServices() {
+  const services = runningServices();
+  if (!services) throw new Error("start the services first: npm run services -- start");
+  Object.assign(process.env, services.env);
+  return services;
 }
 
-async function seconds(work) {
+async function secondsFor(work) {
   const start = performance.now();
   await work();
   return (performance.now() - start) / 1000;
 }
 
-async function onSpark(input) {
-  const spark = openSpark(services().master, {
+async function measureSpark(input) {
+  const spark = openSpark(useServices().master, {
     conf: { "spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1" },
   });
   const store = temporaryStore();
+  const inputMegabytes = statSync(input).size / 1e6;
   const jobs = {
-    "export links": (options) => exportTable("links", input, join(WORK, "links.parquet"), options),
-    "graph hosts": (options) => hostGraph(input, join(WORK, "hosts"), options),
+    "export links": (options) => exportTable("links", input, join(WORK_FOLDER, "links.parquet"), options),
+    "graph hosts": (options) => hostGraph(input, join(WORK_FOLDER, "hosts"), options),
     "ingest --in-place --no-text": (options) =>
       store.ingest(randomUUID(), input, { ...options, inPlace: true, text: false }),
   };
   try {
-    const startUp = await seconds(() =>
-      warcStats(join(import.meta.dirname, "../samples/sample.warc.gz"), { spark }),
-    );
-    // Both executors have to be up.
+    const startUpSeconds = await secondsFor(() => warcStats(SMALL_ARCHIVE, { spark }));
+    // This job is not timed. It makes sure that both executors have started.
     await warcStats(input, { spark });
     const rows = [["Job", "Local seconds", "On Spark", "Share of the local rate", "MB a second a core"]];
     for (const [name, job] of Object.entries(jobs)) {
-      const local = await seconds(() => job({ overwrite: true, threads: 2 }));
-      const far = await seconds(() => job({ overwrite: true, spark }));
+      const localSeconds = await secondsFor(() => job({ overwrite: true, threads: SPARK_CORES }));
+      const sparkSeconds = await secondsFor(() => job({ overwrite: true, spark }));
       rows.push([
         name,
-        local.toFixed(1),
-        far.toFixed(1),
-        `${Math.round((100 * local) / far)}%`,
-        (statSync(input).size / 2e6 / far).toFixed(1),
+        localSeconds.toFixed(1),
+        sparkSeconds.toFixed(1),
+        `${Math.round((100 * localSeconds) / sparkSeconds)}%`,
+        (inputMegabytes / SPARK_CORES / sparkSeconds).toFixed(1),
       ]);
     }
-    return markdown(`Two cores of Spark, after ${startUp.toFixed(0)} seconds of start-up`, rows);
+    return markdownTable(`Two cores of Spark, after ${startUpSeconds.toFixed(0)} seconds of start-up`, rows);
   } finally {
     store.close();
     await spark.close();
   }
 }
 
-async function onS3() {
-  const { env } = services();
-  const count = 10_000_000;
-  const bucket = `bench-${randomUUID()}`;
+/** Creates a bucket. Returns its name, and a function that adds up the sizes of the objects under a prefix. */
+async function createBucket(env) {
+  const name = `bench-${randomUUID()}`;
+  const url = `${env.AWS_ENDPOINT_URL}/${name}/`;
   const client = new AwsClient({
     accessKeyId: env.AWS_ACCESS_KEY_ID,
     secretAccessKey: env.AWS_SECRET_ACCESS_KEY,
     service: "s3",
   });
-  const send = async (path, init) =>
-    (await client.fetch(`${env.AWS_ENDPOINT_URL}/${bucket}/${path}`, init)).text();
-  await send("", { method: "PUT" });
-  const store = openStore(`s3://${bucket}`);
-  const files = await syntheticFiles(count);
-  const ingesting = await seconds(() => store.ingest("c", files, { text: false }));
-  const size = (await send("?prefix=c/0/runs/"))
-    .match(/(?<=<Size>)\d+/g)
-    .reduce((sum, bytes) => sum + Number(bytes), 0);
+  await client.fetch(url, { method: "PUT" });
+  async function bytesUnder(prefix) {
+    const listing = await client.fetch(`${url}?prefix=${prefix}`);
+    const sizes = (await listing.text()).match(/(?<=<Size>)\d+/g);
+    return sizes.reduce((sum, size) => sum + Number(size), 0);
+  }
+  return { name, bytesUnder };
+}
 
-  let ranges = 0;
-  const counter = createServer(({ url, headers }, reply) => {
-    ranges += headers.range ? 1 : 0;
-    request(env.AWS_ENDPOINT_URL + url, { headers }, (answer) =>
-      answer.pipe(reply.writeHead(answer.statusCode, answer.headers)),
-    ).end();
-  }).listen(0, "127.0.0.1");
-  await once(counter, "listening");
-  process.env.AWS_ENDPOINT_URL = `http://127.0.0.1:${counter.address().port}`;
+/** Starts a proxy that forwards GET requests to S3, and counts those for a range in its `rangeReads`. */
+async function startCountingProxy(endpoint) {
+  const proxy = { rangeReads: 0 };
+  const server = createServer(({ url, headers }, reply) => {
+    if (headers.range) proxy.rangeReads++;
+    request(endpoint + url, { headers }, (response) => {
+      reply.writeHead(response.statusCode, response.headers);
+      response.pipe(reply);
+    }).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  proxy.url = `http://127.0.0.1:${server.address().port}`;
+  proxy.close = () => server.close().closeAllConnections();
+  return proxy;
+}
+
+async function measureS3() {
+  const { env } = useServices();
+  const bucket = await createBucket(env);
+  const store = openStore(`s3://${bucket.name}`);
+  const files = await syntheticFiles(S3_CAPTURE_COUNT);
+  const ingestSeconds = await secondsFor(() => store.ingest("c", files, { text: false }));
+  const indexBytes = await bucket.bytesUnder("c/0/runs/");
+
+  const proxy = await startCountingProxy(env.AWS_ENDPOINT_URL);
+  process.env.AWS_ENDPOINT_URL = proxy.url;
   const collection = await store.collection("c");
-  let most = 0;
-  const time = await seconds(async () => {
-    for (let i = 0; i < 3000; i++) {
-      const found = [];
-      ranges = 0;
-      for await (const capture of collection.captures(syntheticUrl((i * 104_729) % count)))
-        found.push(capture);
-      if (found.length !== 1) throw new Error("a capture was not found");
-      most = Math.max(most, ranges);
+  let maxRangeReads = 0;
+  const lookupSeconds = await secondsFor(async () => {
+    for (let step = 0; step < S3_LOOKUP_COUNT; step++) {
+      const url = syntheticUrl(scatteredIndex(step, S3_CAPTURE_COUNT));
+      const captures = [];
+      proxy.rangeReads = 0;
+      for await (const capture of collection.captures(url)) captures.push(capture);
+      if (captures.length !== 1) throw new Error("a capture was not found");
+      maxRangeReads = Math.max(maxRangeReads, proxy.rangeReads);
     }
   });
-  Object.assign(process.env, env);
-  counter.close().closeAllConnections();
+  process.env.AWS_ENDPOINT_URL = env.AWS_ENDPOINT_URL;
+  proxy.close();
   await store.drop("c");
-  return markdown("Ten million captures in S3", [
+
+  const msPerLookup = (1000 * lookupSeconds) / S3_LOOKUP_COUNT;
+  return markdownTable("Ten million captures in S3", [
     ["Seconds to ingest", "Index bytes a capture", "Most range reads of a look-up", "Milliseconds a look-up"],
-    [ingesting.toFixed(0), (size / count).toFixed(1), most, (time / 3).toFixed(1)],
+    [
+      ingestSeconds.toFixed(0),
+      (indexBytes / S3_CAPTURE_COUNT).toFixed(1),
+      maxRangeReads,
+      msPerLookup.toFixed(1),
+    ],
   ]);
 }
 
-export const scalingRaces = (input) => ({ spark: () => onSpark(input), s3: onS3 });
+export function scalingBenchmarks(input) {
+  return { spark: () => measureSpark(input), s3: measureS3 };
+}

@@ -10,41 +10,48 @@ th, td { padding: 0.2em 1em; text-align: left; border-bottom: 1px solid #cde; }
 `;
 const html = (title, body) =>
   `<!doctype html>\n<title>${title}</title>\n<link rel="stylesheet" href="/style.css">\n<h1>${title}</h1>\n${body}\n`;
-const home = (time) =>
-  html("Tide tables", `<p>High water today is at ${time}. <a href="/about">About these tables</a></p>`);
+const homePage = (highWater) =>
+  html("Tide tables", `<p>High water today is at ${highWater}. <a href="/about">About these tables</a></p>`);
+
+const ABOUT_PAGE = html("About", "<p>These times are made up. Do not sail by them.</p>");
 
 const CAPTURES = [
-  ["2024-03-01T09:00:00Z", "/", 200, "text/html", home("11:42")],
-  ["2024-03-01T09:00:01Z", "/style.css", 200, "text/css", STYLE],
-  [
-    "2024-03-01T09:00:02Z",
-    "/about",
-    200,
-    "text/html",
-    html("About", "<p>These times are made up. Do not sail by them.</p>"),
-  ],
-  ["2024-03-01T09:00:03Z", "/favicon.ico", 404, "text/plain", "Not found\n"],
-  ["2024-09-01T09:00:00Z", "/", 200, "text/html", home("06:15")],
-  ["2024-09-01T09:00:01Z", "/style.css", 200, "text/css", STYLE],
+  { date: "2024-03-01T09:00:00Z", path: "/", type: "text/html", body: homePage("11:42") },
+  { date: "2024-03-01T09:00:01Z", path: "/style.css", type: "text/css", body: STYLE },
+  { date: "2024-03-01T09:00:02Z", path: "/about", type: "text/html", body: ABOUT_PAGE },
+  {
+    date: "2024-03-01T09:00:03Z",
+    path: "/favicon.ico",
+    status: 404,
+    type: "text/plain",
+    body: "Not found\n",
+  },
+  { date: "2024-09-01T09:00:00Z", path: "/", type: "text/html", body: homePage("06:15") },
+  { date: "2024-09-01T09:00:01Z", path: "/style.css", type: "text/css", body: STYLE },
 ];
 
-let serial = 0;
-const id = () => `urn:uuid:5a3b1e00-0000-4000-8000-${String(++serial).padStart(12, "0")}`;
+let recordCount = 0;
+
+/** Record ids are counted, not random, so that the output is reproducible. */
+function nextRecordId() {
+  recordCount++;
+  return `urn:uuid:5a3b1e00-0000-4000-8000-${String(recordCount).padStart(12, "0")}`;
+}
 
 const writer = createWarc(join(import.meta.dirname, "../samples/sample.warc.gz"), { overwrite: true });
 await writer.write({
   type: "warcinfo",
-  id: id(),
-  date: CAPTURES[0][0],
+  id: nextRecordId(),
+  date: CAPTURES[0].date,
   fields: { software: "warcsmith", description: "A made-up site" },
 });
-for (const [date, path, status, type, body] of CAPTURES) {
+for (const { date, path, status = 200, type, body } of CAPTURES) {
   const headers = { "Content-Type": `${type}; charset=utf-8`, "Content-Length": body.length };
   await writer.writeExchange({
     url: `https://example.org${path}`,
     date,
-    response: { id: id(), http: { status, headers }, body },
-    request: { id: id(), http: {} },
+    response: { id: nextRecordId(), http: { status, headers }, body },
+    request: { id: nextRecordId(), http: {} },
   });
 }
 await writer.close();

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 
 const FOLDER = resolve(import.meta.dirname, "../.peers");
 
+/** Where the peers are installed. `python` is the folder of the Python environment's programs. */
 export const PEERS = {
   folder: FOLDER,
   jwarc: join(FOLDER, "jwarc.jar"),
@@ -12,8 +13,8 @@ export const PEERS = {
   warcprox: join(FOLDER, "warcprox/bin/warcprox"),
 };
 
-/** The versions that the tests were checked against. Benchmarks take the newest. */
-const PYTHON = {
+// The versions that the tests were checked against. The benchmarks install the newest instead.
+const PYTHON_VERSIONS = {
   fastwarc: "2.1.0",
   warcio: "1.8.2",
   surt: "0.3.1",
@@ -26,38 +27,51 @@ const PYTHON = {
   resiliparse: "2.1.0",
   pyspark: "4.1.4",
 };
-const JWARC = "0.37.0";
-const WARCIO_JS = "2.4.11";
+const JWARC_VERSION = "0.37.0";
+const WARCIO_JS_VERSION = "2.4.11";
 
-const run = (program, ...args) => execFileSync(program, args, { cwd: FOLDER, stdio: ["ignore", 2, 2] });
+const PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "--upgrade"];
 
-export function installPeers({ newest = false } = {}) {
-  mkdirSync(FOLDER, { recursive: true });
-
-  run("python3", "-m", "venv", "python");
-  const packages = Object.entries(PYTHON).map(([name, version]) => (newest ? name : `${name}==${version}`));
-  run(
-    join(PEERS.python, "pip"),
-    "install",
-    "--quiet",
-    "--disable-pip-version-check",
-    "--upgrade",
-    ...packages,
-  );
-
-  const artifact = `-Dartifact=org.netpreserve:jwarc:${newest ? "RELEASE" : JWARC}`;
-  rmSync(join(FOLDER, "maven"), { recursive: true, force: true });
-  run("mvn", "--batch-mode", "--quiet", "dependency:copy", artifact, "-DoutputDirectory=maven");
-  renameSync(join(FOLDER, "maven", readdirSync(join(FOLDER, "maven"))[0]), PEERS.jwarc);
-
-  writeFileSync(join(FOLDER, "package.json"), "{}");
-  run("npm", "install", "--silent", "--ignore-scripts", `warcio@${newest ? "latest" : WARCIO_JS}`);
+/** Runs a program in the peers' folder. All of its output goes to stderr, because the benchmarks print to stdout. */
+function run(program, ...args) {
+  execFileSync(program, args, { cwd: FOLDER, stdio: ["ignore", process.stderr, process.stderr] });
 }
 
-/** Only the benchmark needs it. It has its own environment, apart from the pinned peers. */
+function installPythonPeers(newest) {
+  const requirements = Object.entries(PYTHON_VERSIONS).map(([name, version]) =>
+    newest ? name : `${name}==${version}`,
+  );
+  run("python3", "-m", "venv", "python");
+  run(join(PEERS.python, "pip"), ...PIP_INSTALL, ...requirements);
+}
+
+function installJwarc(newest) {
+  const downloads = join(FOLDER, "maven");
+  const artifact = `-Dartifact=org.netpreserve:jwarc:${newest ? "RELEASE" : JWARC_VERSION}`;
+  rmSync(downloads, { recursive: true, force: true });
+  run("mvn", "--batch-mode", "--quiet", "dependency:copy", artifact, "-DoutputDirectory=maven");
+  const [jar] = readdirSync(downloads);
+  renameSync(join(downloads, jar), PEERS.jwarc);
+}
+
+function installWarcioJs(newest) {
+  // Without a package.json here, npm would install into the project itself.
+  writeFileSync(join(FOLDER, "package.json"), "{}");
+  run("npm", "install", "--silent", "--ignore-scripts", `warcio@${newest ? "latest" : WARCIO_JS_VERSION}`);
+}
+
+/** Installs every peer but warcprox, in the pinned versions or else the newest. */
+export function installPeers({ newest = false } = {}) {
+  mkdirSync(FOLDER, { recursive: true });
+  installPythonPeers(newest);
+  installJwarc(newest);
+  installWarcioJs(newest);
+}
+
+/** Installs warcprox, which only the benchmarks need, in a Python environment apart from the pinned peers. */
 export function installWarcprox() {
   run("python3", "-m", "venv", "warcprox");
-  run("warcprox/bin/pip", "install", "--quiet", "--disable-pip-version-check", "--upgrade", "warcprox");
+  run("warcprox/bin/pip", ...PIP_INSTALL, "warcprox");
 }
 
 if (process.argv[1] === import.meta.filename) installPeers();

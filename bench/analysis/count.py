@@ -1,3 +1,4 @@
+"""Prints the number of rows in a Parquet file."""
 import sys
 
 import pyarrow.parquet as pq

@@ -9,7 +9,8 @@ from resiliparse.parse.encoding import detect_encoding
 from resiliparse.parse.html import HTMLTree
 
 schema = pa.schema([(name, pa.string()) for name in ("crawl_date", "src", "dest", "anchor")])
-rows, count = [], 0
+rows = []
+count = 0
 
 with open(sys.argv[1], "rb") as archive, pq.ParquetWriter(sys.argv[2], schema) as writer:
 
@@ -27,8 +28,8 @@ with open(sys.argv[1], "rb") as archive, pq.ParquetWriter(sys.argv[2], schema) a
         tree = HTMLTree.parse_from_bytes(body, record.http_charset or detect_encoding(body, from_html_meta=True))
         url = record.headers["WARC-Target-URI"].strip("<>")
         date = record.record_date.strftime("%Y%m%d%H%M%S")
-        stated = tree.document.query_selector("base[href]")
-        base = urljoin(url, stated["href"]) if stated else url
+        base_element = tree.document.query_selector("base[href]")
+        base = urljoin(url, base_element["href"]) if base_element else url
         # Without the slice, each step of the loop goes through the whole list again.
         for anchor in tree.document.query_selector_all("a[href], area[href]")[:]:
             try:

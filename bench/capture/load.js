@@ -1,55 +1,51 @@
-// node load.js ORIGIN PROXY-COMMAND...: starts a proxy, gets the site's files through it, and waits until it has
-// finished its archive. The word PORT in the command stands for a free port.
-import { spawn } from "node:child_process";
+// Usage: node load.js ORIGIN PROXY-COMMAND...
+// Starts a recording proxy, downloads all of the site's files through it, and waits until it has finished its archive.
+// It prints the number of bytes downloaded. The word PORT in the command stands for a free port.
 import { once } from "node:events";
 import { Agent, get } from "node:http";
-import { connect, createServer } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import { pathsOf, site } from "../input.js";
+import { connect } from "node:net";
+import { siteFolder, sitePaths } from "../input.js";
+import { spawnOnFreePort, waitUntilReady } from "../servers.js";
 
-const CLIENTS = 8;
-const [origin, program, ...args] = process.argv.slice(2);
-const paths = pathsOf(await site());
+const CLIENT_COUNT = 8;
+/** This is short, because the wait for the proxy is part of the measured time. */
+const POLL_MS = 20;
 
-const probe = createServer().listen(0, "127.0.0.1");
-await once(probe, "listening");
-const { port } = probe.address();
-await once(probe.close(), "close");
-const proxy = spawn(
-  program,
-  args.map((word) => word.replace(/^PORT$/, port)),
-  { stdio: "ignore" },
-);
+const [origin, ...proxyCommand] = process.argv.slice(2);
+const pendingPaths = sitePaths(await siteFolder());
+const { child: proxy, port } = await spawnOnFreePort(proxyCommand);
 process.on("exit", () => proxy.kill("SIGKILL"));
-for (let up = false; !up; await sleep(20)) {
-  if (proxy.exitCode !== null) throw new Error(`${program} did not start`);
-  const socket = connect(port, "127.0.0.1");
-  up = await once(socket, "connect").then(
-    () => socket.destroy(),
-    () => false,
-  );
-}
 
 const agent = new Agent({ keepAlive: true });
-let bytes = 0;
-async function client() {
-  for (let path; (path = paths.pop());) {
+let downloadedBytes = 0;
+
+async function connectToProxy() {
+  const socket = connect(port, "127.0.0.1");
+  await once(socket, "connect");
+  socket.destroy();
+}
+
+async function downloadPendingPaths() {
+  while (pendingPaths.length > 0) {
+    const url = origin + pendingPaths.pop();
     const request = get({
       host: "127.0.0.1",
       port,
       agent,
-      path: origin + path,
+      path: url,
       headers: { Host: new URL(origin).host },
     });
     const [response] = await once(request, "response");
-    await once(
-      response.on("data", (chunk) => (bytes += chunk.length)),
-      "end",
-    );
+    response.on("data", (chunk) => {
+      downloadedBytes += chunk.length;
+    });
+    await once(response, "end");
   }
 }
-await Promise.all(Array.from({ length: CLIENTS }, client));
+
+await waitUntilReady(proxy, connectToProxy, POLL_MS);
+await Promise.all(Array.from({ length: CLIENT_COUNT }, downloadPendingPaths));
 agent.destroy();
 proxy.kill("SIGTERM");
 await once(proxy, "exit");
-console.log(bytes);
+console.log(downloadedBytes);

@@ -4,6 +4,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Paths;
 import org.netpreserve.jwarc.*;
 
+/** Copies the records of an archive to a gzipped one with jwarc. */
 public class Copy {
     public static void main(String[] args) throws Exception {
         try (WarcReader reader = new WarcReader(Paths.get(args[0]));
