@@ -1,3 +1,4 @@
+// Builds small collections, serves them, and sends requests to the server.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
@@ -9,50 +10,53 @@ import { serve } from "warcsmith/replay";
 import { gzip, httpBlock, join, response } from "./archives.js";
 import { BIN, file, folder, need, onPath } from "./system.js";
 
-/** A response record. `date` is as much of an ISO date as matters. */
-export const capture = (
-  url,
-  body = url,
-  { date = "2024", type = "text/html", status = 200, headers = [], fields } = {},
-) =>
-  response(
-    httpBlock(body, [...(type ? [`Content-Type: ${type}`] : []), ...headers], `HTTP/1.1 ${status} X`),
-    {
-      url,
-      fields: { "WARC-Date": date + "0000-01-01T00:00:00Z".slice(date.length), ...fields },
-    },
-  );
+/** A response record. `date` is the start of an ISO date, such as "2024-03". The body is the URL by default. */
+export function capture(url, body = url, options = {}) {
+  const { date = "2024", type = "text/html", status = 200, headers = [], fields } = options;
+  const allHeaders = type ? [`Content-Type: ${type}`, ...headers] : headers;
+  const fullDate = date + "0000-01-01T00:00:00Z".slice(date.length);
+  return response(httpBlock(body, allHeaders, `HTTP/1.1 ${status} X`), {
+    url,
+    fields: { "WARC-Date": fullDate, ...fields },
+  });
+}
 
-export const warcFile = (records, name = "a.warc.gz") =>
-  file(join(records.flat().map((one) => (name.endsWith(".gz") ? gzip(one) : one))), name);
+/** Writes records to a temporary file, which is compressed if its name ends in `.gz`. Returns its path. */
+export function warcFile(records, name = "a.warc.gz") {
+  const members = records.flat().map((record) => (name.endsWith(".gz") ? gzip(record) : record));
+  return file(join(members), name);
+}
 
+/** An empty store, which is closed when the test ends. */
 export function newStore() {
   const store = openStore(folder());
   onTestFinished(() => store.close());
   return store;
 }
 
-/** An HTTP request with any Host and any target, which `fetch` does not allow. Text is one character a byte. */
-export function ask(origin, path, { body, ...options } = {}) {
-  return new Promise((resolve, reject) => {
-    const sent = httpRequest(origin, { path, agent: false, ...options }, (reply) =>
-      reply.toArray().then((chunks) => {
-        const bytes = Buffer.concat(chunks);
-        resolve({ status: reply.statusCode, headers: reply.headers, bytes, text: bytes.toString("latin1") });
-      }, reject),
-    );
-    sent.on("error", reject).end(body);
+/** Sends a request with any Host header and any target, which `fetch` does not allow. `text` is decoded as Latin-1. */
+export async function ask(origin, path, { body, ...options } = {}) {
+  const reply = await new Promise((resolve, reject) => {
+    httpRequest(origin, { path, agent: false, ...options }, resolve)
+      .on("error", reject)
+      .end(body);
   });
+  const bytes = Buffer.concat(await reply.toArray());
+  return { status: reply.statusCode, headers: reply.headers, bytes, text: bytes.toString("latin1") };
 }
 
-/** Serves a store, or files as the collection `c`. A file is a path or a list of records. */
-export async function replaying(files, options) {
-  const store = Array.isArray(files) ? newStore() : files;
-  if (store !== files)
-    await store.ingest(
-      "c",
-      files.map((one) => (typeof one === "string" ? one : warcFile(one))),
-    );
+async function storeWith(files) {
+  const store = newStore();
+  const paths = files.map((pathOrRecords) =>
+    typeof pathOrRecords === "string" ? pathOrRecords : warcFile(pathOrRecords),
+  );
+  await store.ingest("c", paths);
+  return store;
+}
+
+/** Serves a store, or a list of files as the collection `c`. Each file is a path or a list of records. */
+export async function replaying(storeOrFiles, options) {
+  const store = Array.isArray(storeOrFiles) ? await storeWith(storeOrFiles) : storeOrFiles;
   const errors = [];
   const server = await serve(store, { port: 0, onError: (error) => errors.push(error), ...options });
   onTestFinished(() => server.close());
@@ -62,8 +66,17 @@ export async function replaying(files, options) {
     errors,
     url: server.url,
     port: new URL(server.url).port,
-    get: (path, more) => ask(server.url, path, more),
+    get: (path, requestOptions) => ask(server.url, path, requestOptions),
   };
+}
+
+/** Like `replaying`, with functions that call the JSON API of the collection `c`. */
+export async function servingApi(files) {
+  const served = await replaying(files);
+  const call = (name, parameters) => served.get(`/_/api/c/${name}?${new URLSearchParams(parameters)}`);
+  const api = async (name, parameters) => JSON.parse((await call(name, parameters)).bytes);
+  const idsOf = async (url) => (await api("history", { url })).captures.map(({ id }) => id);
+  return { ...served, call, api, idsOf };
 }
 
 /** Starts `warcsmith serve`, and waits for the URL that it prints. */
@@ -80,26 +93,27 @@ export function chromiumPath(context) {
   return path;
 }
 
-/** A tab of a Chromium that can reach loopback alone. Without `subdomains`, it resolves names as Safari does. */
+/** Opens a tab in a Chromium that can only reach loopback. Without `subdomains`, it resolves names as Safari does. */
 export async function openTab(context, { subdomains = true, args = [], launch, ...options } = {}) {
-  const rules = `MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost${subdomains ? ", EXCLUDE *.localhost" : ""}`;
+  const rules = ["MAP * ~NOTFOUND", "EXCLUDE 127.0.0.1", "EXCLUDE localhost"];
+  if (subdomains) rules.push("EXCLUDE *.localhost");
   const browser = await chromium.launch({
     executablePath: chromiumPath(context),
-    args: [`--host-resolver-rules=${rules}`, ...args],
+    args: [`--host-resolver-rules=${rules.join(", ")}`, ...args],
     ...launch,
   });
   onTestFinished(() => browser.close());
-  const page = await (await browser.newContext(options)).newPage();
+  const browserContext = await browser.newContext(options);
+  const page = await browserContext.newPage();
   page.setDefaultTimeout(20_000);
   const errors = [];
-  page.on(
-    "console",
-    (message) => message.type() === "error" && errors.push(`${message.text()} ${message.location().url}`),
-  );
+  page.on("console", (message) => {
+    if (message.type() === "error") errors.push(`${message.text()} ${message.location().url}`);
+  });
   page.on("pageerror", (error) => errors.push(error.message));
   return { page, errors };
 }
 
-/** A tab behind a proxy. */
+/** Opens a tab that sends every request through a proxy. */
 export const openProxiedTab = (context, proxy) =>
   openTab(context, { launch: { proxy: { server: proxy, bypass: "<-loopback>" } }, ignoreHTTPSErrors: true });
