@@ -1,9 +1,12 @@
+// Finds a Chromium on this system, and starts it so that it can reach nothing but a proxy.
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Browser } from "playwright-core";
+import { messageOf, WarcsmithError } from "../message/error.js";
 import type { Authority } from "../net/authority.js";
 
-const NAMES = [
+/** The programs to look for on the PATH, in order of preference. */
+const PROGRAM_NAMES = [
   "chromium",
   "chromium-browser",
   "google-chrome",
@@ -11,15 +14,20 @@ const NAMES = [
   "microsoft-edge",
   "brave-browser",
 ];
-const PLACES = [
+/** Where browsers are installed on macOS and Windows, which do not put them on the PATH. */
+const INSTALL_PATHS = [
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
   "/Applications/Chromium.app/Contents/MacOS/Chromium",
   "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",
   "C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe",
 ];
-const HOW = "install one (apt install chromium, or brew install --cask chromium), or set BROWSER to its path";
+const INSTALL_ADVICE =
+  "install one (apt install chromium, or brew install --cask chromium), or set BROWSER to its path";
 
-function isProgram(path: string): boolean {
+/** An entry for Chromium's proxy bypass list. Without it, Chromium connects to loopback directly, past any proxy. */
+export const NO_BYPASS = "<-loopback>";
+
+function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return true;
@@ -28,23 +36,20 @@ function isProgram(path: string): boolean {
   }
 }
 
-/** The Chromium that `BROWSER` names, or else one on this system. */
+/** The path of the browser that the `BROWSER` variable names, or else of a Chromium on this system. */
 export function findBrowser(): string {
   const { BROWSER, PATH = "" } = process.env;
-  const onPath = (name: string): string[] => PATH.split(delimiter).map((folder) => join(folder, name));
-  const found = (BROWSER ? [BROWSER, ...onPath(BROWSER)] : [...NAMES.flatMap(onPath), ...PLACES]).find(
-    isProgram,
-  );
-  if (found) return found;
-  throw new Error(
-    `${BROWSER ? `BROWSER is ${BROWSER}, which is no program` : "no Chromium or Chrome was found"}; ${HOW}`,
-  );
+  const pathsOf = (name: string): string[] => PATH.split(delimiter).map((folder) => join(folder, name));
+  const candidates = BROWSER
+    ? [BROWSER, ...pathsOf(BROWSER)]
+    : [...PROGRAM_NAMES.flatMap(pathsOf), ...INSTALL_PATHS];
+  const path = candidates.find(isExecutable);
+  if (path) return path;
+  const problem = BROWSER ? `BROWSER is ${BROWSER}, which is no program` : "no Chromium or Chrome was found";
+  throw new WarcsmithError("browser-missing", `${problem}; ${INSTALL_ADVICE}`);
 }
 
-/** Without this entry in its list of exceptions, Chromium reaches loopback directly, past any proxy. */
-export const NO_BYPASS = "<-loopback>";
-
-/** The flags that leave Chromium no way out but a proxy on loopback, and make it trust that proxy's certificates. */
+/** The Chromium switches that block every connection except to a proxy on loopback, and trust its certificates. */
 export function confiningFlags(authority: Authority): string[] {
   return [
     `--ignore-certificate-errors-spki-list=${authority.leafKeyHash}`,
@@ -55,38 +60,42 @@ export function confiningFlags(authority: Authority): string[] {
   ];
 }
 
-/** Chromium refuses to run as root in its sandbox. */
+/** Whether Chromium can use its sandbox, which it cannot when it runs as root. */
 export function canSandbox(): boolean {
   return process.getuid?.() !== 0;
 }
 
+/** Throws if there is no display on which a browser's window could be shown. */
 export function requireDisplay(): void {
   if (process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
-    throw new Error("a visible browser needs a display, and DISPLAY is not set");
+    throw new WarcsmithError("browser-failed", "a visible browser needs a display, and DISPLAY is not set");
 }
 
-/** Starts Chromium under our control, behind a proxy. */
-export async function launchChromium(proxy: string, authority: Authority, headed = false): Promise<Browser> {
+/** Starts Chromium under Playwright's control, with all its traffic going to the proxy at `proxyUrl`. */
+export async function launchChromium(
+  proxyUrl: string,
+  authority: Authority,
+  headed = false,
+): Promise<Browser> {
   const executablePath = findBrowser();
   if (headed) requireDisplay();
   const { chromium } = await import("playwright-core").catch((cause: unknown) => {
-    throw new Error("driving a browser needs the optional package playwright-core; install it with npm", {
-      cause,
-    });
+    const message = "driving a browser needs the optional package playwright-core; install it with npm";
+    throw new WarcsmithError("missing-dependency", message, { cause });
   });
-  return chromium
-    .launch({
+  try {
+    return await chromium.launch({
       executablePath,
       headless: !headed,
       chromiumSandbox: canSandbox(),
+      // The caller handles these signals, so that it can finish its archive before the browser closes.
       handleSIGINT: false,
       handleSIGTERM: false,
-      proxy: { server: proxy, bypass: NO_BYPASS },
+      proxy: { server: proxyUrl, bypass: NO_BYPASS },
       args: confiningFlags(authority),
-    })
-    .catch((cause: unknown) => {
-      throw new Error(`cannot start ${executablePath}: ${(cause as Error).message.split("\n")[0]}`, {
-        cause,
-      });
     });
+  } catch (cause) {
+    const [firstLine] = messageOf(cause).split("\n");
+    throw new WarcsmithError("browser-failed", `cannot start ${executablePath}: ${firstLine}`, { cause });
+  }
 }

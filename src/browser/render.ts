@@ -1,84 +1,142 @@
+// Loads one page in a browser tab, scrolls through it, and waits until its requests have ended.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Page, Request } from "playwright-core";
 
-export interface Rendered {
-  /** Where the page ended up, and its markup as scripts left it. */
+export interface RenderedPage {
+  /** The page's URL after any redirects. */
   readonly url: string;
+  /** The page's markup as its scripts left it. */
   readonly html: string;
+  /** A PNG of the page, if one was asked for. */
   readonly screenshot: Uint8Array | undefined;
 }
 
 const PAGE_TIMEOUT_MS = 30_000;
-const QUIET_MS = 500;
-const LONG_LIVED_MS = 8000;
+const LOAD_EVENT_TIMEOUT_MS = 15_000;
+/** A script that never yields would hang every call to its page, so the tab is closed after this long. */
+const HUNG_PAGE_MS = PAGE_TIMEOUT_MS + 15_000;
+/** A page is idle once no request has started or ended for this long. */
+const IDLE_MS = 500;
+const IDLE_POLL_MS = 100;
+/** A request that has been open for this long is taken for a long poll or a stream, and is not waited for. */
+const LONG_POLL_MS = 8000;
 const MAX_SCREENSHOT_HEIGHT = 16_000;
 
-/** Steps down a page and its scrolling panes a screen at a time, so that lazy content loads. It says whether any moved. */
-const SCROLL = `(async () => {
-  const scrolls = (pane) => pane.scrollHeight > pane.clientHeight && /auto|scroll/.test(getComputedStyle(pane).overflowY);
-  const panes = [document.scrollingElement ?? document.documentElement, ...[...document.querySelectorAll("body, body *")].filter(scrolls)];
-  const position = () => panes.map((pane) => pane.scrollTop).join();
-  const before = position();
-  for (let step = 0, last; step < 50 && position() !== last; step++) {
-    last = position();
-    for (const pane of panes) pane.scrollBy({ top: Math.min(pane.clientHeight, innerHeight) * 0.9, behavior: "instant" });
+/**
+ * Runs in the page. It scrolls the page and each scrollable pane down by up to 50 screens, one at a time, so that lazy
+ * content loads. Its result says whether anything moved.
+ */
+const SCROLL_SCRIPT = `(async () => {
+  const isScrollable = (element) =>
+    element.scrollHeight > element.clientHeight && /auto|scroll/.test(getComputedStyle(element).overflowY);
+  const innerPanes = [...document.querySelectorAll("body, body *")].filter(isScrollable);
+  const panes = [document.scrollingElement ?? document.documentElement, ...innerPanes];
+  const positions = () => panes.map((pane) => pane.scrollTop).join();
+  const atStart = positions();
+  for (let step = 0; step < 50; step++) {
+    const beforeStep = positions();
+    for (const pane of panes) {
+      pane.scrollBy({ top: Math.min(pane.clientHeight, innerHeight) * 0.9, behavior: "instant" });
+    }
     await new Promise((resolve) => setTimeout(resolve, 60));
+    if (positions() === beforeStep) break;
   }
-  return position() !== before;
+  return positions() !== atStart;
 })()`;
 
-/** Loads a page, scrolls through it, and waits for its requests to end. `undefined` if it is no page that loads. */
+/**
+ * Renders a page in a new tab. Returns `undefined` if the URL does not load as a page, as a download does not.
+ * `onRequest` is called with the URL of each request that the tab makes.
+ */
 export async function render(
   context: BrowserContext,
   url: string,
   screenshot: boolean,
-): Promise<Rendered | undefined> {
+  onRequest?: (url: string) => void,
+): Promise<RenderedPage | undefined> {
   const page = await context.newPage();
-  const deadline = Date.now() + PAGE_TIMEOUT_MS;
-  // A script that never yields would hang every call below, until the page is closed.
-  const watchdog = setTimeout(() => void page.close().catch(() => undefined), PAGE_TIMEOUT_MS + 15_000);
+  const closePage = (): Promise<void> => page.close().catch(() => undefined);
+  const watchdog = setTimeout(closePage, HUNG_PAGE_MS);
   try {
-    const settled = watchRequests(page, deadline);
-    await page.goto(url, { waitUntil: "commit", timeout: PAGE_TIMEOUT_MS });
-    await page.waitForLoadState("load", { timeout: PAGE_TIMEOUT_MS / 2 }).catch(() => undefined);
-    do await settled();
-    while (Date.now() < deadline && (await page.evaluate(SCROLL).catch(() => !page.isClosed())));
+    if (onRequest) {
+      page.on("request", (request) => onRequest(request.url()));
+      page.on("websocket", (socket) => onRequest(socket.url()));
+    }
+    await loadAndScroll(page, url);
     return {
       url: page.url(),
       html: await page.content(),
-      screenshot: screenshot ? await pictureOf(page) : undefined,
+      screenshot: screenshot ? await takeScreenshot(page) : undefined,
     };
   } catch {
     return undefined;
   } finally {
     clearTimeout(watchdog);
-    await page.close().catch(() => undefined);
+    await closePage();
   }
 }
 
-/** Returns a wait for the moment when a page has made no request for a while. Long polls do not count. */
-function watchRequests(page: Page, deadline: number): () => Promise<void> {
-  const open = new Map<Request, number>();
-  let lastChange = Date.now();
-  const end = (request: Request): void => {
-    if (open.delete(request)) lastChange = Date.now();
-  };
-  page.on("request", (request) => void open.set(request, (lastChange = Date.now())));
-  page.on("requestfinished", end).on("requestfailed", end);
-  const busy = (): boolean =>
-    Date.now() - lastChange < QUIET_MS ||
-    [...open.values()].some((start) => Date.now() - start < LONG_LIVED_MS);
-  return async () => {
-    do await sleep(100);
-    while (busy() && Date.now() < deadline && !page.isClosed());
-  };
+async function loadAndScroll(page: Page, url: string): Promise<void> {
+  const deadline = Date.now() + PAGE_TIMEOUT_MS;
+  const network = new NetworkActivity(page);
+  await page.goto(url, { waitUntil: "commit", timeout: PAGE_TIMEOUT_MS });
+  await page.waitForLoadState("load", { timeout: LOAD_EVENT_TIMEOUT_MS }).catch(() => undefined);
+  await network.waitUntilIdle(deadline);
+  while (Date.now() < deadline) {
+    const mayHaveMore = await scrollDown(page);
+    if (!mayHaveMore) break;
+    await network.waitUntilIdle(deadline);
+  }
 }
 
-async function pictureOf(page: Page): Promise<Uint8Array> {
-  const height = Number(await page.evaluate("scrollTo(0, 0), document.documentElement.scrollHeight"));
-  const { width, height: least } = page.viewportSize()!;
-  return page.screenshot({
-    fullPage: true,
-    clip: { x: 0, y: 0, width, height: Math.min(Math.max(height, least), MAX_SCREENSHOT_HEIGHT) },
-  });
+/** Returns whether there may be more to scroll through. */
+async function scrollDown(page: Page): Promise<boolean> {
+  try {
+    return await page.evaluate<boolean>(SCROLL_SCRIPT);
+  } catch {
+    // The script fails if the page navigates meanwhile. The new page then needs scrolling too.
+    return !page.isClosed();
+  }
+}
+
+/** Watches the requests of a page. */
+class NetworkActivity {
+  readonly #page: Page;
+  /** When each request that is still open began. */
+  readonly #startTimes = new Map<Request, number>();
+  #lastActivity = Date.now();
+
+  constructor(page: Page) {
+    this.#page = page;
+    const onEnd = (request: Request): void => {
+      const wasOpen = this.#startTimes.delete(request);
+      if (wasOpen) this.#lastActivity = Date.now();
+    };
+    page.on("request", (request) => {
+      this.#lastActivity = Date.now();
+      this.#startTimes.set(request, this.#lastActivity);
+    });
+    page.on("requestfinished", onEnd);
+    page.on("requestfailed", onEnd);
+  }
+
+  async waitUntilIdle(deadline: number): Promise<void> {
+    do {
+      await sleep(IDLE_POLL_MS);
+    } while (this.#isBusy() && Date.now() < deadline && !this.#page.isClosed());
+  }
+
+  #isBusy(): boolean {
+    const now = Date.now();
+    if (now - this.#lastActivity < IDLE_MS) return true;
+    return [...this.#startTimes.values()].some((startTime) => now - startTime < LONG_POLL_MS);
+  }
+}
+
+async function takeScreenshot(page: Page): Promise<Uint8Array> {
+  await page.evaluate("scrollTo(0, 0)");
+  const pageHeight = Number(await page.evaluate("document.documentElement.scrollHeight"));
+  const viewport = page.viewportSize()!;
+  const height = Math.min(Math.max(pageHeight, viewport.height), MAX_SCREENSHOT_HEIGHT);
+  return page.screenshot({ fullPage: true, clip: { x: 0, y: 0, width: viewport.width, height } });
 }

@@ -1,152 +1,217 @@
-import { checkCount } from "../read/reader.js";
-import { type Connection, Dialer, type DialOptions } from "../net/dialer.js";
+// The HTTP/1.1 client behind everything that captures. It writes each request and response to an archive.
+import type { Socket } from "node:net";
+import type { HttpResponse } from "../http/message.js";
+import { type Connection, Dialer } from "../net/dialer.js";
 import { Pool } from "../net/pool.js";
 import type { Wire } from "../net/wire.js";
+import { checkCount } from "../read/reader.js";
+import { SeenOriginals } from "../tools/dedupe/originals.js";
 import type { WarcWriter } from "../write/writer.js";
-import { type Archived, Archiver, type Originals } from "./archiver.js";
-import { NoAnswer, type Outgoing, Stop, transfer, type Transferred, type Truncation } from "./transfer.js";
+import { type ArchivedExchange, Archiver, type MaskingMode, type PayloadIndex } from "./archiver.js";
+import type { ClientOptions } from "./options.js";
+import type { OutgoingRequest } from "./request.js";
+import {
+  NoResponse,
+  type ResponseDataListener,
+  transfer,
+  type TransferResult,
+  TransferStopped,
+  type Truncation,
+} from "./transfer.js";
 
-export interface ClientOptions extends DialOptions {
-  /** Milliseconds to wait for a connection, and for each byte after that. 60,000 by default; 0 waits for ever. */
-  readonly readTimeout?: number | undefined;
-  /** Milliseconds after which a response is cut, and marked as truncated. */
-  readonly maxTime?: number | undefined;
-  /** Bytes after which a response is cut, and marked as truncated. Its header is always kept whole. */
-  readonly maxLength?: number | undefined;
-  /** Stores credentials as they were sent. */
-  readonly keepCredentials?: boolean | undefined;
-  /** `false` stores a repeated payload again, rather than as a revisit. */
-  readonly dedupe?: boolean | undefined;
-}
-
-export interface Sending extends Outgoing {
-  /** The user named this host, so it may have a private address. */
+/** A request, with how to send it and how to store it. */
+export interface RecordingRequest extends OutgoingRequest {
+  /** Whether the host may have a private address, as it may when the user has named it. */
   readonly mayBePrivate: boolean;
-  /**
-   * The request carries what a user supplied, so credentials are masked in both directions. With `"request"`, it is
-   * known to hold no login, so the cookies that the server sets are kept.
-   */
-  readonly personal: boolean | "request";
+  readonly masking: MaskingMode;
+  readonly onData?: ResponseDataListener | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface Capture extends Archived {
+/** A request and response that are complete, and whose records are queued for writing. */
+export interface RecordedExchange extends ArchivedExchange {
   readonly truncated: Truncation | undefined;
-  readonly address: string | undefined;
-  /** Whether the response's end was marked by the end of the connection. */
-  readonly closed: boolean;
-  /** After a 101, the connection, which is now the caller's. */
-  readonly upgraded: Wire | undefined;
-  /** Frees a large response's temporary file, once it is written. Call it when done with `response`. */
+  /** Whether the connection was closed after the response, which may be all that marks the response's end. */
+  readonly connectionClosed: boolean;
+  /** The connection after a 101 response. The caller has to close it. */
+  readonly upgradedConnection: Wire | undefined;
+  /** Frees a large response's temporary file as soon as it is written. Call it when you are done with `response`. */
   readonly release: () => void;
 }
 
-/** Holds nothing but these two, so that it does not keep a response alive. */
-function releaser(settled: Promise<void>, free: (() => void) | undefined): () => void {
-  return () => void settled.then(free);
+const DEFAULT_READ_TIMEOUT_MS = 60_000;
+/** How many payloads are remembered for revisit records, unless the caller brings an index of its own. */
+const MAX_REMEMBERED_PAYLOADS = 200_000;
+
+/** The parsed HTTP response of an exchange. */
+export async function httpResponseOf({ response }: RecordedExchange): Promise<HttpResponse> {
+  return (await response.http()) as HttpResponse;
 }
 
 /** An HTTP/1.1 client that writes the exact bytes of each request and response to an archive. */
 export class RecordingClient {
   readonly dialer: Dialer;
   readonly #options: ClientOptions;
+  readonly #readTimeout: number;
   readonly #writer: WarcWriter;
   readonly #archiver: Archiver;
-  readonly #pool = new Pool();
+  readonly #idleConnections = new Pool();
 
-  constructor(writer: WarcWriter, options: ClientOptions, originals?: Originals) {
+  constructor(writer: WarcWriter, options: ClientOptions, payloads?: PayloadIndex) {
     checkCount("readTimeout", options.readTimeout, 0);
     checkCount("maxTime", options.maxTime, 1);
     checkCount("maxLength", options.maxLength, 1);
     this.dialer = new Dialer(options);
     this.#options = options;
+    this.#readTimeout = options.readTimeout ?? DEFAULT_READ_TIMEOUT_MS;
     this.#writer = writer;
-    this.#archiver = new Archiver(writer, options.dedupe !== false && (originals ?? true));
+    this.#archiver =
+      options.dedupe === false
+        ? new Archiver(writer, undefined)
+        : new Archiver(writer, payloads ?? new SeenOriginals(MAX_REMEMBERED_PAYLOADS));
   }
 
-  /** Makes one exchange, without following redirects. It throws only if no byte of a response came. */
-  async send(request: Sending): Promise<Capture> {
+  /** Makes one exchange, without following redirects. It throws only if no byte of a response arrived. */
+  async send(request: RecordingRequest): Promise<RecordedExchange> {
     await this.#writer.ready;
     const date = new Date();
-    const { connection, transferred } = await this.#exchange(request);
-    const { truncated, after, response, sentBody } = transferred;
-    const mask = !this.#options.keepCredentials && request.personal;
-    const archived = await this.#archiver.archive(request, transferred, {
+    const { connection, result } = await this.#transferWithinLimits(request);
+    const masking = this.#options.keepCredentials ? "none" : request.masking;
+    const archived = await this.#archiver.archive(request, result, {
       date,
       address: connection.address,
-      mask,
+      masking,
     });
-    const settled = archived.written.then(sentBody.free, sentBody.free ?? ((): void => undefined));
-    const upgraded = after === "upgrade" ? connection.wire : undefined;
+    const requestFreed = freeWhenSettled(archived.written, result.requestBody.free);
     return {
       ...archived,
-      truncated,
-      address: connection.address,
-      closed: after === "close",
-      upgraded,
-      release: releaser(settled, response.free),
+      truncated: result.truncated,
+      connectionClosed: result.connectionUse === "close",
+      upgradedConnection: result.connectionUse === "upgrade" ? connection.wire : undefined,
+      release: releaseFunction(requestFreed, result.response.free),
     };
   }
 
+  /** Closes the idle connections. */
   close(): void {
-    this.#pool.close();
+    this.#idleConnections.close();
   }
 
-  async #exchange(request: Sending): Promise<{ connection: Connection; transferred: Transferred }> {
-    const { url, method, body, mayBePrivate, signal } = request;
-    const { readTimeout = 60_000, maxTime, maxLength = Infinity } = this.#options;
-    // A connection that was allowed to be private is not lent to a request that is not.
-    const key = `${mayBePrivate} ${url.origin}`;
-    const repeatable = /^(?:GET|HEAD|OPTIONS)$/.test(method) && (!body || body instanceof Uint8Array);
-    let connection: Connection | undefined;
-    let dialling: AbortController | undefined;
-    let stopped: Stop | undefined;
-    const stop = (reason: Stop): void => {
-      stopped ??= reason;
-      dialling?.abort(reason);
-      connection?.wire.socket.destroy(reason);
-    };
-    const onAbort = (): void =>
-      stop(
-        signal!.reason instanceof Stop
-          ? signal!.reason
-          : new Stop("unspecified", "the request was cancelled"),
-      );
-    const onTimeout = (): void => stop(new Stop("time", `nothing came for ${readTimeout} ms`));
+  /** Transfers a request, and stops that when its signal aborts or `maxTime` has passed. */
+  async #transferWithinLimits(request: RecordingRequest): Promise<FinishedTransfer> {
+    const { signal } = request;
+    const { maxTime } = this.#options;
+    const control = new TransferControl();
+    const onAbort = (): void => control.stop(stopReasonOf(signal!));
+    const onDeadline = (): void =>
+      control.stop(new TransferStopped("time", `no answer within ${maxTime} ms`));
     signal?.throwIfAborted();
     signal?.addEventListener("abort", onAbort);
-    const deadline =
-      maxTime === undefined
-        ? undefined
-        : setTimeout(() => stop(new Stop("time", `no answer within ${maxTime} ms`)), maxTime);
-
+    const deadline = maxTime === undefined ? undefined : setTimeout(onDeadline, maxTime);
     try {
-      for (;;) {
-        // A server may close an idle connection just as it is reused, so only what may be sent twice risks that.
-        const reused = (connection = repeatable ? this.#pool.take(key) : undefined) !== undefined;
-        if (!connection) {
-          dialling = new AbortController();
-          const timer = readTimeout > 0 ? setTimeout(onTimeout, readTimeout) : undefined;
-          connection = await this.dialer
-            .dial(url, mayBePrivate, dialling.signal)
-            .finally(() => clearTimeout(timer));
-        }
-        const { socket } = connection.wire;
-        socket.setTimeout(readTimeout).on("timeout", onTimeout);
-        try {
-          const transferred = await transfer(connection, request, maxLength);
-          socket.setTimeout(0).off("timeout", onTimeout);
-          if (transferred.after === "reuse") this.#pool.put(key, connection);
-          else if (transferred.after === "close") socket.destroy();
-          return { connection, transferred };
-        } catch (error) {
-          socket.destroy();
-          if (!(error instanceof NoAnswer && reused && !stopped)) throw error;
-        }
-      }
+      return await this.#transferOnAnyConnection(request, control);
     } finally {
       clearTimeout(deadline);
       signal?.removeEventListener("abort", onAbort);
     }
   }
+
+  /** Tries the idle connections to the origin, and then a new one. */
+  async #transferOnAnyConnection(
+    request: RecordingRequest,
+    control: TransferControl,
+  ): Promise<FinishedTransfer> {
+    // A server may close an idle connection just as it is reused, so only a request that can be repeated risks that.
+    while (canBeRepeated(request)) {
+      const idleConnection = this.#idleConnections.take(poolKeyOf(request));
+      if (!idleConnection) break;
+      try {
+        return await this.#transferOn(idleConnection, request, control);
+      } catch (error) {
+        if (!(error instanceof NoResponse) || control.isStopped) throw error;
+      }
+    }
+    return this.#transferOn(await this.#dial(request, control), request, control);
+  }
+
+  async #dial({ url, mayBePrivate }: RecordingRequest, control: TransferControl): Promise<Connection> {
+    const onTimeout = (): void => control.stop(this.#readTimeoutError());
+    const timer = this.#readTimeout > 0 ? setTimeout(onTimeout, this.#readTimeout) : undefined;
+    control.dialling = new AbortController();
+    try {
+      return await this.dialer.dial(url, mayBePrivate, control.dialling.signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #transferOn(
+    connection: Connection,
+    request: RecordingRequest,
+    control: TransferControl,
+  ): Promise<FinishedTransfer> {
+    const { socket } = connection.wire;
+    const { maxLength = Infinity } = this.#options;
+    const onTimeout = (): void => control.stop(this.#readTimeoutError());
+    control.socket = socket;
+    socket.setTimeout(this.#readTimeout).on("timeout", onTimeout);
+    try {
+      const result = await transfer(connection, request, { maxLength, onData: request.onData });
+      socket.setTimeout(0).off("timeout", onTimeout);
+      if (result.connectionUse === "reuse") this.#idleConnections.put(poolKeyOf(request), connection);
+      else if (result.connectionUse === "close") socket.destroy();
+      return { connection, result };
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+
+  #readTimeoutError(): TransferStopped {
+    return new TransferStopped("time", `nothing came for ${this.#readTimeout} ms`);
+  }
+}
+
+interface FinishedTransfer {
+  readonly connection: Connection;
+  readonly result: TransferResult;
+}
+
+/** Stops a request, whether it is still dialling or already has a socket. */
+class TransferControl {
+  dialling: AbortController | undefined;
+  socket: Socket | undefined;
+  isStopped = false;
+
+  stop(reason: TransferStopped): void {
+    this.isStopped = true;
+    this.dialling?.abort(reason);
+    this.socket?.destroy(reason);
+  }
+}
+
+function stopReasonOf({ reason }: AbortSignal): TransferStopped {
+  if (reason instanceof TransferStopped) return reason;
+  return new TransferStopped("unspecified", "the request was cancelled");
+}
+
+function canBeRepeated({ head, body }: OutgoingRequest): boolean {
+  return /^(?:GET|HEAD|OPTIONS)$/.test(head.method) && (!body || body instanceof Uint8Array);
+}
+
+/** A connection that was allowed to reach a private address is never reused for a request that is not. */
+function poolKeyOf({ url, mayBePrivate }: RecordingRequest): string {
+  return `${mayBePrivate} ${url.origin}`;
+}
+
+function freeWhenSettled(written: Promise<unknown>, free: (() => void) | undefined): Promise<void> {
+  const onSettled = (): void => free?.();
+  return written.then(onSettled, onSettled);
+}
+
+/** This is a separate function so that the closure does not keep the response alive. */
+function releaseFunction(settled: Promise<void>, free: (() => void) | undefined): () => void {
+  return () => {
+    void settled.then(free);
+  };
 }

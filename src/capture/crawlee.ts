@@ -1,21 +1,24 @@
+// An HTTP client for Crawlee that records a crawler's traffic.
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { HttpResponse } from "../http/message.js";
+import { WarcsmithError } from "../message/error.js";
 import { hostOf } from "../net/guard.js";
 import { type Field, toFields } from "../write/fields.js";
 import type { WarcWriter } from "../write/writer.js";
-import { RecordingClient } from "./client.js";
-import { contentOf } from "./fetch.js";
-import { type FetchOptions, follow, httpOf } from "./redirects.js";
+import { httpResponseOf, RecordingClient } from "./client.js";
+import { decodedBodyOf } from "./fetch.js";
+import type { FetchOptions } from "./options.js";
+import { type FetchRequest, fetchWithRedirects, type PendingRedirect } from "./redirects.js";
 
-/* The parts of Crawlee's `BaseHttpClient` that are used here. Crawlee itself is not a dependency. */
+// These types are the parts of Crawlee's `BaseHttpClient` that are used here. Crawlee itself is not a dependency.
 
-type SimpleHeaders = Record<string, string | string[] | undefined>;
+type CrawleeHeaders = Record<string, string | string[] | undefined>;
 
 interface CrawleeRequest {
   url: string | URL;
   method?: string;
-  headers?: SimpleHeaders;
+  headers?: CrawleeHeaders;
   body?: unknown;
   signal?: AbortSignal;
   timeout?: object;
@@ -27,60 +30,50 @@ interface CrawleeRequest {
   proxyUrl?: string;
 }
 
-interface ResponseData {
+interface CrawleeResponseHead {
   redirectUrls: URL[];
   url: string;
   statusCode: number;
   statusMessage: string;
-  headers: SimpleHeaders;
-  trailers: SimpleHeaders;
+  headers: CrawleeHeaders;
+  trailers: CrawleeHeaders;
   complete: boolean;
 }
 
-interface Progress {
+interface CrawleeProgress {
   percent: number;
   transferred: number;
 }
 
-type RedirectHandler = (response: ResponseData, next: { url?: string | URL; headers: SimpleHeaders }) => void;
-type Streamed<Request> = ResponseData & {
+interface CrawleeStreamingResponse<Request> extends CrawleeResponseHead {
   request: Request;
   stream: Readable;
-  downloadProgress: Progress;
-  uploadProgress: Progress;
-};
-
-// oxlint-disable-next-line typescript/no-explicit-any -- Crawlee derives the body's type from `responseType`.
-type Sent<Request> = ResponseData & { request: Request; body: any };
-
-function dataOf(http: HttpResponse, urls: readonly URL[]): ResponseData {
-  const headers: SimpleHeaders = Object.create(null) as SimpleHeaders;
-  for (const name of new Set(Array.from(http.headers, ([written]) => written.toLowerCase()))) {
-    headers[name] =
-      name === "set-cookie"
-        ? http.headers.all(name)
-        : name === "content-type"
-          ? http.contentType?.raw
-          : http.headers.all(name).join(", ");
-  }
-  return {
-    redirectUrls: urls.slice(1),
-    url: urls.at(-1)!.href,
-    statusCode: http.status,
-    statusMessage: http.reason,
-    headers,
-    trailers: {},
-    complete: true,
-  };
+  downloadProgress: CrawleeProgress;
+  uploadProgress: CrawleeProgress;
 }
 
+interface CrawleeResponse<Request> extends CrawleeResponseHead {
+  request: Request;
+  // oxlint-disable-next-line typescript/no-explicit-any -- Crawlee derives the body's type from `responseType`.
+  body: any;
+}
+
+type CrawleeRedirectHandler = (
+  response: CrawleeResponseHead,
+  nextRequest: { url?: string | URL; headers: CrawleeHeaders },
+) => void;
+
+const DEFAULT_MAX_REDIRECTS = 10;
+
 /**
- * Gives a Crawlee crawler, as its `httpClient`, the recording client in place of its own. The host of the first
- * request counts as named by the user. Other private hosts need `allowHosts` or `allowPrivate`.
+ * An `httpClient` for a Crawlee crawler, which writes every request and response to an archive.
+ *
+ * The host of the first request counts as named by the user, so it may have a private address. Other private hosts
+ * need `allowHosts` or `allowPrivate`.
  */
 export class WarcHttpClient {
   readonly #writer: WarcWriter;
-  readonly #clients = new Map<string | undefined, RecordingClient>();
+  readonly #clientsByProxy = new Map<string | undefined, RecordingClient>();
   #options: FetchOptions;
 
   constructor(writer: WarcWriter, options: FetchOptions = {}) {
@@ -88,75 +81,120 @@ export class WarcHttpClient {
     this.#options = options;
   }
 
+  /** Makes a request, and returns the response with its body as a stream. Crawlee calls this. */
   async stream<Request extends CrawleeRequest>(
     request: Request,
-    onRedirect?: RedirectHandler,
-  ): Promise<Streamed<Request>> {
-    const url = new URL(request.url);
-    const { proxyUrl, followRedirect = true, maxRedirects = 10 } = request;
-    if (this.#clients.size === 0)
-      this.#options = { ...this.#options, allowHosts: [...(this.#options.allowHosts ?? []), hostOf(url)] };
-    const client =
-      this.#clients.get(proxyUrl) ??
-      new RecordingClient(this.#writer, { ...this.#options, proxy: proxyUrl ?? this.#options.proxy });
-    this.#clients.set(proxyUrl, client);
-
-    const limit = (request.timeout as { request?: number } | undefined)?.request;
-    const signal = AbortSignal.any([request.signal ?? [], limit ? AbortSignal.timeout(limit) : []].flat());
-    const body =
-      request.body === undefined
-        ? undefined
-        : await buffer(Readable.from(request.body as Iterable<Uint8Array>));
-    const redirected = (http: HttpResponse, from: URL, to: URL, fields: Field[]): Field[] | undefined => {
-      const data = dataOf(http, [from]);
-      if (!(typeof followRedirect === "function" ? followRedirect(data as never) : followRedirect))
-        return undefined;
-      // Crawlee sets `Cookie` here, so a `cookie` from before must not stay beside it.
-      const next = {
-        url: to,
-        headers: Object.fromEntries(
-          fields.map(([name, value]) => [/^cookie$/i.test(name) ? "Cookie" : name, value]),
-        ),
-      };
-      onRedirect?.(data, next);
-      return toFields(next.headers);
-    };
-    const method = (request.method ?? "GET").toUpperCase();
-    const asking = {
-      url,
-      method,
-      fields: toFields(request.headers),
-      body,
-      signal,
-      named: false,
-      maxRedirects,
-      onRedirect: redirected,
-    };
-    const { capture, urls } = await follow(client, asking, this.#options);
-    const http = await httpOf(capture);
+    onRedirect?: CrawleeRedirectHandler,
+  ): Promise<CrawleeStreamingResponse<Request>> {
+    const isFirstRequest = this.#clientsByProxy.size === 0;
+    if (isFirstRequest) this.#allowHost(hostOf(new URL(request.url)));
+    const client = this.#clientFor(request.proxyUrl);
+    const fetchRequest = await fromCrawleeRequest(request, onRedirect);
+    const { exchange, urls } = await fetchWithRedirects(client, fetchRequest, this.#options);
+    const http = await httpResponseOf(exchange);
     if (request.throwHttpErrors && http.status >= 400) {
-      capture.release();
-      throw new Error(`the server answered ${http.status}`);
+      exchange.release();
+      throw new WarcsmithError("request-refused", `the server answered ${http.status}`);
     }
-    const stream = Readable.from(contentOf(capture, http), { objectMode: false });
-    const progress = (transferred: number): Progress => ({ percent: 1, transferred });
     return {
-      ...dataOf(http, urls),
+      ...toCrawleeResponseHead(http, urls),
       request,
-      stream,
-      downloadProgress: progress(http.storedBodySize),
-      uploadProgress: progress(body?.length ?? 0),
+      stream: Readable.from(decodedBodyOf(exchange, http), { objectMode: false }),
+      downloadProgress: { percent: 1, transferred: http.storedBodySize },
+      uploadProgress: { percent: 1, transferred: fetchRequest.body?.length ?? 0 },
     };
   }
 
-  async sendRequest<Request extends CrawleeRequest>(request: Request): Promise<Sent<Request>> {
+  /** Makes a request, and returns the response with its body as text, JSON or a buffer. Crawlee calls this. */
+  async sendRequest<Request extends CrawleeRequest>(request: Request): Promise<CrawleeResponse<Request>> {
     const { stream, ...response } = await this.stream(request);
     const bytes = await buffer(stream);
     if (request.responseType === "buffer") return { ...response, body: bytes };
     const text = bytes.toString(request.encoding);
-    return {
-      ...response,
-      body: request.responseType === "json" && text !== "" ? (JSON.parse(text) as unknown) : text,
-    };
+    const isJson = request.responseType === "json" && text !== "";
+    return { ...response, body: isJson ? (JSON.parse(text) as unknown) : text };
   }
+
+  #allowHost(host: string): void {
+    const { allowHosts = [] } = this.#options;
+    this.#options = { ...this.#options, allowHosts: [...allowHosts, host] };
+  }
+
+  #clientFor(proxyUrl: string | undefined): RecordingClient {
+    let client = this.#clientsByProxy.get(proxyUrl);
+    if (!client) {
+      client = new RecordingClient(this.#writer, {
+        ...this.#options,
+        proxy: proxyUrl ?? this.#options.proxy,
+      });
+      this.#clientsByProxy.set(proxyUrl, client);
+    }
+    return client;
+  }
+}
+
+async function fromCrawleeRequest(
+  request: CrawleeRequest,
+  onRedirect: CrawleeRedirectHandler | undefined,
+): Promise<FetchRequest> {
+  const { method = "GET", body, maxRedirects = DEFAULT_MAX_REDIRECTS } = request;
+  return {
+    url: new URL(request.url),
+    method: method.toUpperCase(),
+    fields: toFields(request.headers),
+    signal: signalOf(request),
+    body: body === undefined ? undefined : await buffer(Readable.from(body as Iterable<Uint8Array>)),
+    isNamedByUser: false,
+    maxRedirects,
+    onRedirect: (redirect) => decideRedirect(redirect, request, onRedirect),
+  };
+}
+
+/** A signal that aborts when the request's own signal does, or when its timeout has passed. */
+function signalOf({ signal, timeout }: CrawleeRequest): AbortSignal {
+  const signals = signal ? [signal] : [];
+  const timeoutMs = (timeout as { request?: number } | undefined)?.request;
+  if (timeoutMs) signals.push(AbortSignal.timeout(timeoutMs));
+  return AbortSignal.any(signals);
+}
+
+/** Lets Crawlee decide whether to follow a redirect, and change the headers for it. */
+function decideRedirect(
+  { response, from, to, fields }: PendingRedirect,
+  { followRedirect = true }: CrawleeRequest,
+  onRedirect: CrawleeRedirectHandler | undefined,
+): Field[] | undefined {
+  const responseHead = toCrawleeResponseHead(response, [from]);
+  const follows =
+    typeof followRedirect === "function" ? followRedirect(responseHead as never) : followRedirect;
+  if (!follows) return undefined;
+  // Crawlee's handler sets `Cookie`. An earlier `cookie` gets the same spelling, so that it is replaced and not doubled.
+  const entries = fields.map(([name, value]): Field => [/^cookie$/i.test(name) ? "Cookie" : name, value]);
+  const nextRequest = { url: to, headers: Object.fromEntries(entries) };
+  onRedirect?.(responseHead, nextRequest);
+  return toFields(nextRequest.headers);
+}
+
+function toCrawleeResponseHead(http: HttpResponse, urls: readonly URL[]): CrawleeResponseHead {
+  return {
+    redirectUrls: urls.slice(1),
+    url: urls.at(-1)!.href,
+    statusCode: http.status,
+    statusMessage: http.reason,
+    headers: toCrawleeHeaders(http),
+    trailers: {},
+    complete: true,
+  };
+}
+
+/** Headers in the form that Node's own client gives: names in lower case, and repeated values joined. */
+function toCrawleeHeaders(http: HttpResponse): CrawleeHeaders {
+  const headers = Object.create(null) as CrawleeHeaders;
+  const names = new Set(Array.from(http.headers, ([name]) => name.toLowerCase()));
+  for (const name of names) {
+    if (name === "set-cookie") headers[name] = http.headers.all(name);
+    else if (name === "content-type") headers[name] = http.contentType?.raw;
+    else headers[name] = http.headers.all(name).join(", ");
+  }
+  return headers;
 }

@@ -1,87 +1,127 @@
+// A `fetch` function that records what it sends and receives.
 import type { HttpResponse } from "../http/message.js";
-import type { WarcWriter } from "../write/writer.js";
-import { type Capture, RecordingClient } from "./client.js";
-import { type FetchOptions, follow, httpOf, MAX_REDIRECTS } from "./redirects.js";
-import { takeCredentials } from "./request-head.js";
+import { ArgumentError, type FailureCode, messageOf, WarcsmithError } from "../message/error.js";
+import { AddressRefused } from "../net/guard.js";
 import { TOKEN } from "../warc/field-rules.js";
+import type { Field } from "../write/fields.js";
+import type { WarcWriter } from "../write/writer.js";
+import { httpResponseOf, type RecordedExchange, RecordingClient } from "./client.js";
+import type { FetchOptions } from "./options.js";
+import {
+  type FetchRequest,
+  type FetchResult,
+  fetchWithRedirects,
+  MAX_REDIRECTS,
+  type PendingRedirect,
+} from "./redirects.js";
+import { takeCredentials, withoutFragment } from "./request.js";
 
-/** Frees the temporary file of a large body that nobody read. */
-const unread = new FinalizationRegistry((release: () => void) => release());
+/** `Response` refuses to have a body with any of these statuses. */
+const NULL_BODY_STATUSES = new Set([101, 204, 205, 304]);
 
-/** A capture's decoded body. It fails at its end if the capture is truncated, as a broken download should. */
-export function contentOf(capture: Capture, http: HttpResponse): AsyncIterable<Uint8Array> {
-  const { truncated, release } = capture;
-  async function* chunks(): AsyncIterable<Uint8Array> {
-    try {
-      yield* http.content;
-      if (truncated) throw new TypeError(`the response is truncated (${truncated})`);
-    } finally {
-      release();
-    }
-  }
-  const content = chunks();
-  unread.register(content, release);
-  return content;
-}
+/** Frees the temporary file of a large body that was never read. */
+const unreadBodies = new FinalizationRegistry((release: () => void) => release());
 
 /**
- * A `fetch` that records every request and response, redirects included. Its promise resolves once the whole response
- * is in the archive, so a body that is never read is archived too.
+ * Returns a `fetch` function that writes every request and response to an archive, redirects included.
+ *
+ * Its promise resolves once the whole response is in the archive, so a body that is never read is archived too. Like
+ * the standard `fetch`, it rejects with a `TypeError` whose `cause` says what went wrong.
  */
 export function createRecordingFetch(writer: WarcWriter, options: FetchOptions = {}): typeof fetch {
   const client = new RecordingClient(writer, options);
   return async (input, init) => {
-    // `Request` refuses a URL with a password, and would put that in its error.
-    const url = new URL(input instanceof Request ? input.url : input);
-    const credentials = takeCredentials(url);
-    if (!/^https?:$/.test(url.protocol)) throw new TypeError("only http(s) URLs can be recorded");
-    const request = new Request(input instanceof Request ? input : url, init);
-    const { method, redirect, signal } = request;
-    const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
-    const onRedirect = <T>(_http: unknown, _from: URL, _to: URL, fields: T): T | undefined => {
-      if (redirect === "error") throw new Error("the response is a redirect");
-      return redirect === "follow" ? fields : undefined;
-    };
-    const asking = {
-      url,
-      method,
-      fields: [...credentials, ...request.headers],
-      body,
-      signal,
-      named: true,
-      maxRedirects: MAX_REDIRECTS,
-      onRedirect,
-    };
-    const { capture, urls } = await follow(client, asking, options).catch((cause: unknown) => {
-      signal.throwIfAborted();
-      throw new TypeError("fetch failed", { cause });
+    const request = await toFetchRequest(input, init);
+    const result = await fetchWithRedirects(client, request, options).catch((cause: unknown) => {
+      request.signal?.throwIfAborted();
+      throw new ArgumentError("fetch failed", { cause, code: failureCodeOf(cause) });
     });
-    signal.throwIfAborted();
-
-    const http = await httpOf(capture);
-    // Fetch's classes refuse some of what servers send. The archive has it all.
-    const headers = new Headers();
-    for (let at = 0; at < http.headers.size; at++) {
-      const name = http.headers.nameAt(at);
-      const value = http.headers.valueAt(at, 0);
-      if (TOKEN.test(name) && !/[\0\r\n]/.test(value)) headers.append(name, value);
-    }
-    const empty = method === "HEAD" || [101, 204, 205, 304].includes(http.status);
-    const stream = empty ? null : ReadableStream.from(contentOf(capture, http));
-    if (empty) capture.release();
-    const response = new Response(stream, {
-      headers,
-      status: http.status >= 200 && http.status < 600 ? http.status : 502,
-    });
-    const facts = {
-      url: urls.at(-1)!.href.split("#")[0],
-      redirected: urls.length > 1,
-      status: http.status,
-      statusText: http.reason,
-    };
-    return Object.defineProperties(
-      response,
-      Object.fromEntries(Object.entries(facts).map(([name, value]) => [name, { value }])),
-    );
+    request.signal?.throwIfAborted();
+    return toResponse(result, request.method);
   };
+}
+
+/** The decoded body of an exchange. If that is truncated, it throws at its end, as a broken download should. */
+export function decodedBodyOf(exchange: RecordedExchange, http: HttpResponse): AsyncIterable<Uint8Array> {
+  const { truncated, release } = exchange;
+  async function* chunks(): AsyncIterable<Uint8Array> {
+    try {
+      yield* http.content;
+      if (truncated)
+        throw new ArgumentError(`the response is truncated (${truncated})`, { code: "network-failed" });
+    } finally {
+      release();
+    }
+  }
+  const body = chunks();
+  unreadBodies.register(body, release);
+  return body;
+}
+
+function failureCodeOf(cause: unknown): FailureCode {
+  if (cause instanceof AddressRefused) return "address-refused";
+  if (cause instanceof WarcsmithError && cause.code === "too-many-redirects") return cause.code;
+  return "network-failed";
+}
+
+async function toFetchRequest(
+  input: string | URL | Request,
+  init: RequestInit | undefined,
+): Promise<FetchRequest> {
+  const url = withCodedError(() => new URL(input instanceof Request ? input.url : input));
+  // `Request` refuses a URL with a password, and would quote the password in its error.
+  const credentials = takeCredentials(url);
+  if (!/^https?:$/.test(url.protocol)) throw new ArgumentError("only http(s) URLs can be recorded");
+  const request = withCodedError(() => new Request(input instanceof Request ? input : url, init));
+  const onRedirect = ({ fields }: PendingRedirect): Field[] | undefined => {
+    if (request.redirect === "error")
+      throw new WarcsmithError("too-many-redirects", "the response is a redirect");
+    return request.redirect === "follow" ? fields : undefined;
+  };
+  return {
+    url,
+    method: request.method,
+    fields: [...credentials, ...request.headers],
+    body: request.body ? new Uint8Array(await request.arrayBuffer()) : undefined,
+    signal: request.signal,
+    isNamedByUser: true,
+    maxRedirects: MAX_REDIRECTS,
+    onRedirect,
+  };
+}
+
+/** Gives a code to the `TypeError` with which `URL` and `Request` refuse their arguments. */
+function withCodedError<T>(construct: () => T): T {
+  try {
+    return construct();
+  } catch (error) {
+    throw new ArgumentError(messageOf(error));
+  }
+}
+
+async function toResponse({ exchange, urls }: FetchResult, method: string): Promise<Response> {
+  const http = await httpResponseOf(exchange);
+  const hasBody = method !== "HEAD" && !NULL_BODY_STATUSES.has(http.status);
+  if (!hasBody) exchange.release();
+  const body = hasBody ? ReadableStream.from(decodedBodyOf(exchange, http)) : null;
+  // The constructor accepts only these statuses, and takes no URL. The true values are set afterwards.
+  const acceptedStatus = http.status >= 200 && http.status < 600 ? http.status : 502;
+  const response = new Response(body, { headers: toFetchHeaders(http), status: acceptedStatus });
+  return Object.defineProperties(response, {
+    url: { value: withoutFragment(urls.at(-1)!.href) },
+    redirected: { value: urls.length > 1 },
+    status: { value: http.status },
+    statusText: { value: http.reason },
+  });
+}
+
+/** Leaves out the malformed headers that `Headers` refuses. The archive still has them. */
+function toFetchHeaders(http: HttpResponse): Headers {
+  const headers = new Headers();
+  for (let index = 0; index < http.headers.size; index++) {
+    const name = http.headers.nameAt(index);
+    const value = http.headers.valueAt(index, 0);
+    if (TOKEN.test(name) && !/[\0\r\n]/.test(value)) headers.append(name, value);
+  }
+  return headers;
 }

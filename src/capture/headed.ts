@@ -1,14 +1,16 @@
+// Records what a person does in a visible browser.
 import type { WarcWriter } from "../write/writer.js";
-import { RecordingBrowser } from "./browser.js";
 import { RecordingClient } from "./client.js";
-import { Identity } from "../crawl/fetcher.js";
-import { Scope } from "../crawl/scope.js";
-import { seedUrl } from "../crawl/seeds.js";
+import type { FetchOptions } from "./options.js";
 import type { RecorderOptions } from "./recorder.js";
-import type { FetchOptions } from "./redirects.js";
+import { RecordingBrowser } from "./recording-browser.js";
+import type { ProxyPolicy } from "./recording-proxy.js";
+import { RequestPolicy } from "./request-policy.js";
+import { requireUserUrl } from "./user-url.js";
 
+/** The options of `recordBrowsing`. */
 export interface BrowsingOptions extends FetchOptions, Pick<RecorderOptions, "onError" | "onCapture"> {
-  /** Closes the browser. */
+  /** Closes the browser and ends the recording when it aborts. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -18,26 +20,23 @@ export async function recordBrowsing(
   writer: WarcWriter,
   options: BrowsingOptions = {},
 ): Promise<void> {
-  const scope = new Scope(options);
-  const identity = new Identity(options);
-  const urls = seeds.map(seedUrl);
-  for (const url of urls) {
-    identity.trust(url);
-    scope.name(url);
-  }
+  const requestPolicy = new RequestPolicy(options);
+  const urls = seeds.map(requireUserUrl);
+  for (const url of urls) requestPolicy.addSeed(url);
+  const proxyPolicy: ProxyPolicy = {
+    // The person may log in at any moment, so everything is masked from the start.
+    decide: (url) => ({ ...requestPolicy.settingsFor(url), masking: "exchange" }),
+    onError: (url, error) => options.onError?.(url, error),
+    onExchange: (url) => options.onCapture?.(url),
+  };
   const client = new RecordingClient(writer, options);
-  const browser = await RecordingBrowser.launch(
-    client,
-    {
-      // A person may log in at any moment.
-      admit: (url) => ({ ...identity.admission(url, scope), personal: true }),
-      onError: (url, error) => options.onError?.(url, error),
-      onCapture: (url) => options.onCapture?.(url),
-    },
-    { headed: true, userAgent: options.userAgent },
-  );
+  const browser = await RecordingBrowser.launch(client, proxyPolicy, {
+    headed: true,
+    userAgent: options.userAgent,
+  });
   try {
-    await browser.browse(urls.length > 0 ? urls.map((url) => url.href) : ["about:blank"], options.signal);
+    const startPages = urls.length > 0 ? urls.map((url) => url.href) : ["about:blank"];
+    await browser.browse(startPages, options.signal);
   } finally {
     await browser.close();
     client.close();

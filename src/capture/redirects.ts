@@ -1,113 +1,113 @@
-import type { HttpResponse } from "../http/message.js";
+// Makes a request and follows its redirects, recording each step.
 import { resolveReference } from "../content/references.js";
-import { percentEscape } from "../message/bytes.js";
-import { hostOf } from "../net/guard.js";
-import { type Field, toFields } from "../write/fields.js";
-import type { FieldsInit } from "../write/new-record.js";
-import type { Capture, ClientOptions, RecordingClient } from "./client.js";
 import { isSecretHeader } from "../http/masking.js";
-import { isNamed, requestHead, takeCredentials } from "./request-head.js";
+import type { HttpResponse } from "../http/message.js";
+import { percentEscape } from "../message/bytes.js";
+import { WarcsmithError } from "../message/error.js";
+import { hostOf } from "../net/guard.js";
+import type { Field } from "../write/fields.js";
+import { httpResponseOf, type RecordedExchange, type RecordingClient } from "./client.js";
+import { configuredFields, type FetchOptions } from "./options.js";
+import { hasName, OutgoingHead, overrideFields, takeCredentials } from "./request.js";
 
 export const MAX_REDIRECTS = 20;
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 
-/** Which private addresses may be reached, besides those of hosts that were asked for by name. */
-export interface GuardOptions {
-  readonly allowPrivate?: boolean | undefined;
-  readonly allowHosts?: readonly string[] | undefined;
+/** A redirect that is about to be followed. */
+export interface PendingRedirect {
+  readonly response: HttpResponse;
+  readonly from: URL;
+  readonly to: URL;
+  /** The headers that would be sent to the new URL. */
+  readonly fields: Field[];
 }
 
-export interface FetchOptions extends ClientOptions, GuardOptions {
-  readonly userAgent?: string | undefined;
-  /** Sent with every request. Credentials among them do not follow a redirect to another origin. */
-  readonly headers?: FieldsInit | undefined;
-}
-
-export interface Asking {
+/** The first request of a chain of redirects. */
+export interface FetchRequest {
   readonly url: URL;
   readonly method: string;
   readonly fields: readonly Field[];
-  readonly body: Uint8Array | undefined;
+  readonly body?: Uint8Array | undefined;
   readonly signal: AbortSignal | undefined;
-  /** Whether the user chose this URL, rather than a page. */
-  readonly named: boolean;
+  /** Whether the user chose this URL, and did not merely find it on a page. If so, it may have a private address. */
+  readonly isNamedByUser: boolean;
   readonly maxRedirects: number;
-  /** May change the fields for a redirect's target, or return `undefined` to stop at the redirect. */
-  readonly onRedirect?:
-    ((http: HttpResponse, from: URL, to: URL, fields: Field[]) => Field[] | undefined) | undefined;
+  /** Called at each redirect. It returns the headers for the next request, or `undefined` to stop at the redirect. */
+  readonly onRedirect: (redirect: PendingRedirect) => Field[] | undefined;
 }
 
-export async function httpOf({ response }: Capture): Promise<HttpResponse> {
-  return (await response.http()) as HttpResponse;
+export interface FetchResult {
+  /** The last exchange. The caller has to release it. */
+  readonly exchange: RecordedExchange;
+  /** Every URL that was requested, in order. */
+  readonly urls: readonly URL[];
 }
 
-/** Where a response sends the client. A URL's credentials in it are the server's idea, and are dropped. */
-export function redirectOf(http: HttpResponse, from: URL): URL | undefined {
-  const location = http.headers.byteString("Location");
-  if (location === undefined || ![301, 302, 303, 307, 308].includes(http.status)) return undefined;
-  const url = resolveReference(location.replace(/[\x80-\xff]/g, percentEscape), from.href);
-  if (url) takeCredentials(url);
-  return url;
+/** Where a response redirects to, if it does. Credentials in that URL are not the user's, so they are dropped. */
+export function redirectTargetOf(response: HttpResponse, from: URL): URL | undefined {
+  const location = response.headers.byteString("Location");
+  if (location === undefined || !REDIRECT_STATUSES.has(response.status)) return undefined;
+  const target = resolveReference(location.replace(/[\x80-\xff]/g, percentEscape), from.href);
+  if (target) takeCredentials(target);
+  return target;
 }
 
-/** Makes a request and follows its redirects, recording each step. It returns once the last is written. */
-export async function follow(
+/** Makes a request and follows its redirects. It resolves once the last exchange is in the archive. */
+export async function fetchWithRedirects(
   client: RecordingClient,
-  asking: Asking,
+  request: FetchRequest,
   options: FetchOptions,
-): Promise<{ capture: Capture; urls: URL[] }> {
-  let { method, body } = asking;
-  const first = new URL(asking.url);
-  const common = [
-    ...toFields(options.userAgent === undefined ? undefined : { "User-Agent": options.userAgent }),
-    ...toFields(options.headers),
-  ];
-  const own = [...takeCredentials(first), ...asking.fields];
-  let fields = [
-    ...common.filter(([name]) => !own.some((field) => isNamed(field, name.toLowerCase()))),
-    ...own,
-  ];
-  const allowed = [...(options.allowHosts ?? []), ...(asking.named ? [hostOf(first)] : [])];
-  const personal = fields.some(([name]) => isSecretHeader(name));
+): Promise<FetchResult> {
+  let { method, body } = request;
+  let url = new URL(request.url);
+  let fields = overrideFields(configuredFields(options), [...takeCredentials(url), ...request.fields]);
+  const masking = fields.some(([name]) => isSecretHeader(name)) ? "exchange" : "request";
+  const allowedHosts = new Set(options.allowHosts);
+  if (request.isNamedByUser) allowedHosts.add(hostOf(url));
+  const urls: URL[] = [];
 
-  for (const urls = [first]; ;) {
-    const url = urls.at(-1)!;
-    const length: Field[] =
-      body || method === "POST" || method === "PUT" ? [["Content-Length", String(body?.length ?? 0)]] : [];
-    const head = requestHead(method, url, [
-      ...fields.filter(([name]) => !/^(?:content-length|transfer-encoding)$/i.test(name)),
-      ...length,
-    ]);
-    const mayBePrivate = options.allowPrivate === true || allowed.includes(hostOf(url));
-    const capture = await client.send({
-      url,
-      method,
-      head,
-      body,
-      mayBePrivate,
-      signal: asking.signal,
-      personal: personal || "request",
-    });
-    capture.upgraded?.socket.destroy();
-    await capture.written;
-    const http = await httpOf(capture);
-    const next = redirectOf(http, url);
-    if (!next) return { capture, urls };
+  for (;;) {
+    urls.push(url);
+    const head = OutgoingHead.create(method, url, withContentLength(fields, method, body));
+    const mayBePrivate = options.allowPrivate === true || allowedHosts.has(hostOf(url));
+    const exchange = await client.send({ url, head, body, mayBePrivate, masking, signal: request.signal });
+    exchange.upgradedConnection?.socket.destroy();
+    await exchange.written;
+    const response = await httpResponseOf(exchange);
+    const target = redirectTargetOf(response, url);
+    if (!target) return { exchange, urls };
 
-    const becomesGet = http.status === 303 ? method !== "HEAD" : http.status < 303 && method === "POST";
-    const kept = fields.filter(
-      ([name]) =>
-        !(becomesGet && /^content-/i.test(name)) &&
-        !(next.origin !== url.origin && (isSecretHeader(name) || /^host$/i.test(name))),
-    );
-    const chosen = asking.onRedirect ? asking.onRedirect(http, url, next, kept) : kept;
-    if (!chosen) return { capture, urls };
-    capture.release();
-    if (urls.push(next) > asking.maxRedirects + 1)
-      throw new Error(`more than ${asking.maxRedirects} redirects`);
-    if (becomesGet) {
+    if (changesMethodToGet(response.status, method)) {
       method = "GET";
       body = undefined;
+      fields = fields.filter(([name]) => !/^content-/i.test(name));
     }
-    fields = chosen;
+    if (target.origin !== url.origin) fields = fields.filter(mayGoToAnotherOrigin);
+    const nextFields = request.onRedirect({ response, from: url, to: target, fields });
+    if (!nextFields) return { exchange, urls };
+    exchange.release();
+    if (urls.length > request.maxRedirects)
+      throw new WarcsmithError("too-many-redirects", `more than ${request.maxRedirects} redirects`);
+    url = target;
+    fields = nextFields;
   }
+}
+
+/** Replaces whatever the caller said about the body's framing with its true length. */
+function withContentLength(fields: readonly Field[], method: string, body: Uint8Array | undefined): Field[] {
+  const framed = fields.filter(([name]) => !/^(?:content-length|transfer-encoding)$/i.test(name));
+  if (body || method === "POST" || method === "PUT")
+    framed.push(["Content-Length", String(body?.length ?? 0)]);
+  return framed;
+}
+
+/** The Fetch standard's rule for which redirects drop the method and the body. */
+function changesMethodToGet(status: number, method: string): boolean {
+  if (status === 303) return method !== "HEAD";
+  return (status === 301 || status === 302) && method === "POST";
+}
+
+function mayGoToAnotherOrigin(field: Field): boolean {
+  const [name] = field;
+  return !isSecretHeader(name) && !hasName(field, "host");
 }

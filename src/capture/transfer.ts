@@ -1,129 +1,176 @@
+// Sends one request over an open connection and receives its response, keeping every byte of both.
 import type { StatusLine } from "../http/head.js";
-import { ScratchFile } from "../storage/node/scratch-file.js";
-import { concat, fromByteString, NO_BYTES } from "../message/bytes.js";
+import { concat, NO_BYTES } from "../message/bytes.js";
+import { WarcsmithError } from "../message/error.js";
 import type { Connection } from "../net/dialer.js";
 import { bodyEndOf, readWireHead, type Wire, WireBody, type WireHead } from "../net/wire.js";
+import { ScratchFile } from "../storage/node/scratch-file.js";
 import { type OwnedBlock, spool } from "../write/spool.js";
+import type { OutgoingRequest } from "./request.js";
 
-/** A request in the form in which it is sent. */
-export interface Outgoing {
-  readonly url: URL;
-  readonly method: string;
-  /** The request line, in origin form, and the header lines, as a byte string. */
-  readonly head: string;
-  /** With any chunking. Only a request whose body is at hand can be sent again. */
-  readonly body?: Uint8Array | AsyncIterable<Uint8Array> | undefined;
-  /** Told of the response's bytes as they arrive. */
-  readonly onData?: ((bytes: Uint8Array) => Promise<void> | undefined) | undefined;
-}
-
+/** Why a response is incomplete. These are the values of `WARC-Truncated`. */
 export type Truncation = "length" | "time" | "disconnect" | "unspecified";
 
-/** Ends a transfer early. What has arrived by then is kept, and marked with this reason. */
-export class Stop extends Error {
+/** Ends a transfer early. Whatever has arrived by then is kept, and is marked with `truncation`. */
+export class TransferStopped extends WarcsmithError {
   readonly truncation: Truncation;
 
   constructor(truncation: Truncation, message: string) {
-    super(message);
+    super(truncation === "time" ? "network-failed" : "aborted", message);
     this.truncation = truncation;
   }
 }
 
-/** A connection that ended before any of the response. On one that was reused, that is worth another try. */
-export class NoAnswer extends Error {}
-
-export interface Transferred {
-  readonly sentBody: OwnedBlock;
-  readonly head: WireHead;
-  readonly response: OwnedBlock;
-  readonly truncated: Truncation | undefined;
-  /** What the connection is good for now. */
-  readonly after: "reuse" | "close" | "upgrade";
+/** The connection ended before the first byte of a response. If it was a reused one, a new one may well work. */
+export class NoResponse extends WarcsmithError {
+  constructor(cause: Error | undefined) {
+    const detail = cause ? ` (${cause.message})` : "";
+    super("network-failed", `the server closed the connection without answering${detail}`, { cause });
+  }
 }
 
-/** How long a server that said it would close gets to send anything beyond its stated length. */
-const LINGER_MS = 200;
-const scratch = (): ScratchFile => new ScratchFile();
+/** Called with the response's bytes as they arrive. The transfer waits for a promise that it returns. */
+export type ResponseDataListener = (bytes: Uint8Array) => Promise<void> | undefined;
 
-/** Sends one request and takes its response, keeping every byte of both. */
+export interface TransferOptions {
+  /** Bytes after which the response is truncated. */
+  readonly maxLength: number;
+  readonly onData: ResponseDataListener | undefined;
+}
+
+export interface TransferResult {
+  /** The request's body as it was sent. */
+  readonly requestBody: OwnedBlock;
+  readonly responseHead: WireHead;
+  /** The whole response as it arrived, including its head. */
+  readonly response: OwnedBlock;
+  readonly truncated: Truncation | undefined;
+  /** What to do with the connection now. */
+  readonly connectionUse: "reuse" | "close" | "upgrade";
+}
+
+/** How long a server that is going to close the connection may take to send any bytes beyond its stated length. */
+const LINGER_MS = 200;
+
+function newScratchFile(): ScratchFile {
+  return new ScratchFile();
+}
+
+/** Makes one exchange. Once the response has begun, a failure truncates it and does not throw. */
 export async function transfer(
   { wire, proxyLines }: Connection,
-  request: Outgoing,
-  maxLength: number,
-): Promise<Transferred> {
-  const { url, method, body = NO_BYTES, onData } = request;
-  // What only the proxy needs is not the server's, and is not recorded.
-  const text =
-    proxyLines === undefined
-      ? request.head
-      : request.head.replace(/ (\/.*\r?\n)/, (_, rest: string) => ` ${url.origin}${rest}${proxyLines}`);
-  const sentBody = await send(wire, fromByteString(text), body);
+  { url, head, body = NO_BYTES }: OutgoingRequest,
+  options: TransferOptions,
+): Promise<TransferResult> {
+  // What only an upstream proxy needs never reaches the server, so it is sent but not recorded.
+  const headBytes = proxyLines === undefined ? head.bytes : head.bytesForProxy(url.origin, proxyLines);
+  const requestBody = await spool(NO_BYTES, sendRequest(wire, headBytes, body), newScratchFile);
   try {
-    const head = await readWireHead(wire, "response");
-    if (!head)
-      throw wire.error instanceof Stop
-        ? wire.error
-        : new NoAnswer(
-            `the server closed the connection without answering${wire.error ? ` (${wire.error.message})` : ""}`,
-          );
-    const { status = 200, version = "HTTP/0.9" } = (head.head?.start as StatusLine | undefined) ?? {};
-    const bodiless =
-      head.cut || method === "HEAD" || status === 204 || status === 304 || (status >= 100 && status < 200);
-    const rest = new WireBody(wire, bodiless ? 0 : bodyEndOf(head.headers, "close"));
-    const keptAlive =
-      version === "HTTP/1.1"
-        ? !head.headers.contains("Connection", "close")
-        : head.headers.contains("Connection", "keep-alive");
-    let room = maxLength - head.bytes.length;
-    let overflowed = false;
-    let surplus = false;
-
-    async function* received(): AsyncIterable<Uint8Array> {
-      await onData?.(head!.bytes);
-      for (let chunk; !overflowed && (chunk = await rest.read()); room -= chunk.length) {
-        overflowed = chunk.length > room;
-        const kept = chunk.subarray(0, Math.max(0, room));
-        await onData?.(kept);
-        yield kept;
-      }
-      if (status === 101 || overflowed || (keptAlive && !wire.hasUnread)) return;
-      // Bytes beyond the stated end are archived too, though nobody is given them.
-      const linger = setTimeout(() => wire.socket.destroy(), LINGER_MS);
-      for (let chunk; room > 0 && (chunk = await wire.read()); room -= chunk.length) {
-        surplus = true;
-        yield chunk.subarray(0, room);
-      }
-      clearTimeout(linger);
-    }
-    const response = await spool(head.bytes, received(), scratch);
-    const stopped = wire.error instanceof Stop ? wire.error.truncation : "disconnect";
-    const truncated = overflowed ? "length" : rest.complete && !head.cut ? undefined : stopped;
-    const reusable = keptAlive && !truncated && !surplus && rest.end !== "close";
-    return {
-      sentBody,
-      head,
-      response,
-      truncated,
-      after: status === 101 ? "upgrade" : reusable ? "reuse" : "close",
-    };
+    const responseHead = await readWireHead(wire, "response");
+    if (!responseHead) throw wire.error instanceof TransferStopped ? wire.error : new NoResponse(wire.error);
+    const receiver = new BodyReceiver(wire, head.method, responseHead, options);
+    const response = await spool(responseHead.bytes, receiver.receive(), newScratchFile);
+    const { truncated, connectionUse } = receiver;
+    return { requestBody, responseHead, response, truncated, connectionUse };
   } catch (error) {
-    sentBody.free?.();
+    requestBody.free?.();
     throw error;
   }
 }
 
-async function send(
+/** Writes a request, and yields its body as it goes out. */
+async function* sendRequest(
   wire: Wire,
   head: Uint8Array,
   body: Uint8Array | AsyncIterable<Uint8Array>,
-): Promise<OwnedBlock> {
-  async function* sending(): AsyncIterable<Uint8Array> {
-    await wire.write(body instanceof Uint8Array && body.length > 0 ? concat([head, body]) : head);
-    if (body instanceof Uint8Array) return yield body;
-    for await (const chunk of body) {
-      await wire.write(chunk);
-      yield chunk;
-    }
+): AsyncIterable<Uint8Array> {
+  if (body instanceof Uint8Array) {
+    await wire.write(body.length > 0 ? concat([head, body]) : head);
+    yield body;
+    return;
   }
-  return spool(NO_BYTES, sending(), scratch);
+  await wire.write(head);
+  for await (const chunk of body) {
+    await wire.write(chunk);
+    yield chunk;
+  }
+}
+
+/** Whether a response has a body (RFC 9112, section 6.3). */
+function hasBody(method: string, status: number): boolean {
+  const isInformational = status >= 100 && status < 200;
+  return method !== "HEAD" && status !== 204 && status !== 304 && !isInformational;
+}
+
+/** Receives what follows a response's head. Afterwards it tells how the response ended. */
+class BodyReceiver {
+  readonly #wire: Wire;
+  readonly #head: WireHead;
+  readonly #body: WireBody;
+  readonly #onData: ResponseDataListener | undefined;
+  readonly #isUpgrade: boolean;
+  readonly #isKeptAlive: boolean;
+  #bytesAllowed: number;
+  #exceededMaxLength = false;
+  #hadExtraBytes = false;
+
+  constructor(wire: Wire, method: string, head: WireHead, { maxLength, onData }: TransferOptions) {
+    // A response without a status line is HTTP/0.9: all of it is the body.
+    const { status = 200, version = "HTTP/0.9" } = (head.head?.start as StatusLine | undefined) ?? {};
+    const expectsBody = !head.cut && hasBody(method, status);
+    this.#wire = wire;
+    this.#head = head;
+    this.#body = new WireBody(wire, expectsBody ? bodyEndOf(head.headers, "close") : 0);
+    this.#onData = onData;
+    this.#isUpgrade = status === 101;
+    this.#isKeptAlive =
+      version === "HTTP/1.1"
+        ? !head.headers.contains("Connection", "close")
+        : head.headers.contains("Connection", "keep-alive");
+    this.#bytesAllowed = maxLength - head.bytes.length;
+  }
+
+  get truncated(): Truncation | undefined {
+    if (this.#exceededMaxLength) return "length";
+    if (this.#body.complete && !this.#head.cut) return undefined;
+    return this.#wire.error instanceof TransferStopped ? this.#wire.error.truncation : "disconnect";
+  }
+
+  get connectionUse(): TransferResult["connectionUse"] {
+    if (this.#isUpgrade) return "upgrade";
+    const endedCleanly = !this.truncated && !this.#hadExtraBytes && this.#body.end !== "close";
+    return this.#isKeptAlive && endedCleanly ? "reuse" : "close";
+  }
+
+  async *receive(): AsyncIterable<Uint8Array> {
+    await this.#onData?.(this.#head.bytes);
+    while (!this.#exceededMaxLength) {
+      const chunk = await this.#body.read();
+      if (!chunk) break;
+      this.#exceededMaxLength = chunk.length > this.#bytesAllowed;
+      const kept = this.#keepAllowedPart(chunk);
+      await this.#onData?.(kept);
+      yield kept;
+    }
+    const mayHaveExtraBytes = !this.#isKeptAlive || this.#wire.hasUnread;
+    if (mayHaveExtraBytes && !this.#isUpgrade && !this.#exceededMaxLength) yield* this.#receiveExtraBytes();
+  }
+
+  /** Bytes beyond the stated end of the body are archived too, but they are not passed to `onData`. */
+  async *#receiveExtraBytes(): AsyncIterable<Uint8Array> {
+    const lingerTimer = setTimeout(() => this.#wire.socket.destroy(), LINGER_MS);
+    while (this.#bytesAllowed > 0) {
+      const chunk = await this.#wire.read();
+      if (!chunk) break;
+      this.#hadExtraBytes = true;
+      yield this.#keepAllowedPart(chunk);
+    }
+    clearTimeout(lingerTimer);
+  }
+
+  #keepAllowedPart(chunk: Uint8Array): Uint8Array {
+    const kept = chunk.subarray(0, Math.max(0, this.#bytesAllowed));
+    this.#bytesAllowed -= chunk.length;
+    return kept;
+  }
 }

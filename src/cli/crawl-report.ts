@@ -1,48 +1,61 @@
+// Runs a crawl for the `crawl` and `record` commands, and tells the user how it went.
 import { relative } from "node:path";
-import { crawl } from "../crawl/crawl.js";
-import type { CrawlOptions, Outcome } from "../crawl/options.js";
+import { startCrawl } from "../crawl/crawl.js";
+import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "../crawl/options.js";
+import type { CrawlSummary, Outcome } from "../crawl/report.js";
 import { plural } from "./archive-output.js";
-import { shownUrl } from "./capture-options.js";
-import { interruption } from "./usage.js";
+import { displayUrl } from "./capture-options.js";
 import type { Session } from "./session.js";
 import { formatSize } from "./terminal.js";
+import { interruption } from "./usage.js";
 
-/** Runs a crawl with live progress, and then says what failed and what was skipped. */
-export async function reportedCrawl(options: CrawlOptions, session: Session): Promise<void> {
+/** Runs a crawl with live progress, then lists what failed and what was skipped, and sets the exit status. */
+export async function crawlAndReport(options: CrawlOptions, session: Session): Promise<void> {
   const signal = interruption();
-  const summary = await crawl({
-    ...options,
-    signal,
-    onProgress: ({ captured, queued, failed, bytes }) =>
-      session.progress.show(`${captured} captured, ${queued} queued, ${failed} failed, ${formatSize(bytes)}`),
+  const handle = startCrawl({ ...options, signal });
+  handle.on("progress", ({ captured, queued, failed, bytes }) => {
+    session.progress.show(`${captured} captured, ${queued} queued, ${failed} failed, ${formatSize(bytes)}`);
   });
-  if (!summary)
-    return session.note(
-      `${options.output ?? "out.warc.gz"} is already complete, so nothing was fetched; a new crawl needs another name, or --force without --resume`,
-    );
-
-  const list = (word: string, outcomes: readonly Outcome[], say: (line: string) => void): void => {
-    for (const { reason, count, urls } of outcomes) {
-      say(`${word} ${count}: ${reason}`);
-      for (const url of urls) say(`  ${shownUrl(url)}`);
-      if (count > urls.length) say(`  and ${count - urls.length} more`);
-    }
-  };
-  list("skipped", summary.skipped, (line) =>
-    summary.failedSeeds > 0 ? session.say(line) : session.note(line),
-  );
-  list("failed", summary.failures, (line) => session.say(line));
-  const captured = `captured ${plural(summary.captured, "URL")} (${formatSize(summary.bytes)})`;
-  if (summary.interrupted) {
-    process.exitCode = signal.reason as number;
-    return session.say(
-      `interrupted: ${captured}, with ${summary.queued} still queued; run the same command with --resume`,
-    );
+  const summary = await handle.result;
+  if (!summary) {
+    const { output = DEFAULT_CRAWL_OUTPUT } = options;
+    const advice = "a new crawl needs another name, or --force without --resume";
+    session.note(`${output} is already complete, so nothing was fetched; ${advice}`);
+    return;
   }
-  const [first, ...others] = summary.files.map((file) => relative(".", file));
-  session.note(`${captured} in ${others.length > 0 ? `${others.length + 1} files, from ${first}` : first}`);
-  session.failed = summary.failedSeeds > 0;
-  return session.failed
-    ? session.say(`error: ${plural(summary.failedSeeds, "seed")} could not be captured`)
-    : undefined;
+
+  reportOutcomes(summary, session);
+  const totals = `captured ${plural(summary.captured, "URL")} (${formatSize(summary.bytes)})`;
+  if (summary.interrupted) {
+    // The signal's reason is the exit status that belongs to SIGINT or SIGTERM.
+    process.exitCode = signal.reason as number;
+    session.say(
+      `interrupted: ${totals}, with ${summary.queued} still queued; run the same command with --resume`,
+    );
+    return;
+  }
+  session.note(`${totals} in ${describeFiles(summary.files)}`);
+  if (summary.failedSeeds > 0) session.fail(`${plural(summary.failedSeeds, "seed")} could not be captured`);
+}
+
+function reportOutcomes({ skipped, failures, failedSeeds }: CrawlSummary, session: Session): void {
+  for (const line of outcomeLines("skipped", skipped)) {
+    // A skipped seed makes the crawl fail, so then even --quiet shows why.
+    if (failedSeeds > 0) session.say(line);
+    else session.note(line);
+  }
+  for (const line of outcomeLines("failed", failures)) session.say(line);
+}
+
+function* outcomeLines(label: string, outcomes: readonly Outcome[]): Iterable<string> {
+  for (const { reason, count, urls } of outcomes) {
+    yield `${label} ${count}: ${reason}`;
+    for (const url of urls) yield `  ${displayUrl(url)}`;
+    if (count > urls.length) yield `  and ${count - urls.length} more`;
+  }
+}
+
+function describeFiles(files: readonly string[]): string {
+  const [firstFile = "no file"] = files.map((file) => relative(".", file));
+  return files.length > 1 ? `${files.length} files, from ${firstFile}` : firstFile;
 }

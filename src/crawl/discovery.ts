@@ -1,92 +1,124 @@
+// Queues or excludes the URLs that a crawl comes across.
+import { MAX_REDIRECTS } from "../capture/redirects.js";
+import { takeCredentials } from "../capture/request.js";
 import type { References } from "../content/document.js";
 import { type ReferenceKind, resolveReference } from "../content/references.js";
 import { flat } from "../message/bytes.js";
-import { MAX_REDIRECTS } from "../capture/redirects.js";
-import { takeCredentials } from "../capture/request-head.js";
-import type { Frontier, Task } from "./frontier.js";
-import { type Scope, trapIn } from "./scope.js";
+import type { Frontier } from "./frontier/frontier.js";
+import { directProvenance, type RedirectHop, type UrlProvenance } from "./frontier/task.js";
+import type { CrawlReasonCode } from "./reasons.js";
+import type { CrawlScope } from "./scope.js";
+import { MAX_ASSET_NESTING, trapIn } from "./traps.js";
 
-const MAX_NESTING = 30;
-const MAX_REMEMBERED = 100_000;
+const MAX_CACHED_REFERENCES = 100_000;
+const MAX_CACHED_REFERENCE_LENGTH = 500;
+/** Matches a reference with no path, such as `?page=2`. It resolves differently on each page of a folder. */
+const PATHLESS_REFERENCE = /^(?:\w+:)?\s*(?:\?|$)/;
+const FILE_NAME_AND_QUERY = /[^/]*(?:\?.*)?$/;
 
-/** Decides what becomes of the URLs that a crawl comes across. */
+/** Why a chain of redirects must not be followed to `target`. One return to a URL is allowed if a cookie was set. */
+export function redirectFaultOf(redirects: readonly RedirectHop[], target: URL): CrawlReasonCode | undefined {
+  const earlierVisits = redirects.filter(({ url }) => url === target.href).length;
+  const allowedVisits = redirects.some(({ setCookie }) => setCookie) ? 1 : 0;
+  if (earlierVisits > allowedVisits) return "redirect-loop";
+  if (redirects.length > MAX_REDIRECTS) return "too-many-redirects";
+  return undefined;
+}
+
 export class Discovery {
-  /** How many URLs this has queued. */
-  queued = 0;
   readonly #frontier: Frontier;
-  readonly #scope: Scope;
-  /** Pages in one folder share most of their references, so each is resolved once, and again only from a lesser depth. */
-  readonly #handled = new Map<string, Map<string, number>>();
-  #remembered = 0;
+  readonly #scope: CrawlScope;
+  /**
+   * For each folder, the references that were seen in it, with the smallest depth of each. Pages in one folder share
+   * most of their references, so each is resolved once, and again only if it turns up at a smaller depth.
+   */
+  readonly #seenByFolder = new Map<string, Map<string, number>>();
+  #seenCount = 0;
 
-  constructor(frontier: Frontier, scope: Scope) {
+  constructor(frontier: Frontier, scope: CrawlScope) {
     this.#frontier = frontier;
     this.#scope = scope;
   }
 
-  seed(url: URL): void {
-    if (this.#frontier.add(url, { kind: "seed", depth: 0, nesting: 0, via: "" })) this.queued++;
+  /** Adds what a document refers to. Its links count only if it is a seed or in scope, unlike a third party's frame. */
+  addReferences(references: References, documentUrl: URL, { kind, depth, nesting }: UrlProvenance): void {
+    this.#addAll(references, "asset", depth, nesting + 1);
+    if (this.#scope.followsLinks && (kind === "seed" || this.#scope.includesHostOf(documentUrl)))
+      this.#addAll(references, "link", depth + 1, 0);
   }
 
-  /** Links count only on a seed or on a page within scope, and not on a frame from elsewhere. */
-  document(found: References, from: Pick<Task, "kind" | "depth" | "nesting">, url: URL): void {
-    this.#offer(found, "asset", from.depth, from.nesting + 1);
-    if (this.#scope.followsLinks && (from.kind === "seed" || this.#scope.covers(url)))
-      this.#offer(found, "link", from.depth + 1, 0);
+  /** Adds the target of a redirect. It takes the kind and depth of the URL that redirected. */
+  addRedirectTarget(
+    target: URL,
+    { kind, depth, nesting }: UrlProvenance,
+    redirects: readonly RedirectHop[],
+  ): void {
+    const isReturnVisit = redirects.some(({ url }) => url === target.href);
+    this.#add(target, { kind, source: "redirect", depth, nesting, redirects }, isReturnVisit);
   }
 
-  /** Returns why the redirect cannot be followed to an end. One round trip is allowed if it sets a cookie. */
-  redirect(task: Task, target: URL, setsCookie: boolean): string | undefined {
-    const chain = [...task.via.split("\n").filter(Boolean), `${setsCookie ? "+" : "-"}${task.url}`];
-    const visits = chain.filter((step) => step.slice(1) === target.href).length;
-    if (visits > (chain.some((step) => step.startsWith("+")) ? 1 : 0)) return "the redirects form a loop";
-    if (chain.length > MAX_REDIRECTS) return `more than ${MAX_REDIRECTS} redirects`;
-    this.#queue(target, { ...task, via: chain.join("\n") }, visits > 0);
-    return undefined;
-  }
-
-  #offer(found: References, kind: ReferenceKind, depth: number, nesting: number): void {
-    if (this.#remembered > MAX_REMEMBERED) {
-      this.#handled.clear();
-      this.#remembered = 0;
-    }
-    const folder = `${kind} ${found.encoding} ${found.base.replace(/[^/]*(?:\?.*)?$/, "")}`;
-    const handled = this.#handled.get(folder) ?? new Map<string, number>();
-    this.#handled.set(folder, handled);
-    for (const reference of found[kind]) {
-      if (handled.get(reference)! <= depth) continue;
-      // A bare query depends on the page's own name too.
-      if (!/^(?:\w+:)?\s*(?:\?|$)/.test(reference) && reference.length < 500 && nesting <= MAX_NESTING) {
-        handled.set(flat(reference), depth);
-        this.#remembered++;
+  #addAll(references: References, kind: ReferenceKind, depth: number, nesting: number): void {
+    const provenance = directProvenance(kind, depth, nesting);
+    const seenDepths = this.#seenInFolderOf(references, kind);
+    for (const reference of references[kind]) {
+      const seenDepth = seenDepths.get(reference);
+      if (seenDepth !== undefined && seenDepth <= depth) continue;
+      if (isCacheable(reference) && nesting <= MAX_ASSET_NESTING) {
+        // The key is a copy, since a slice of the document's text would keep all of that in memory.
+        seenDepths.set(flat(reference), depth);
+        this.#seenCount++;
       }
-      const url = resolveReference(reference, found.base, found.encoding);
-      if (url) takeCredentials(url);
-      if (url) this.#queue(url, { kind, depth, nesting, via: "" }, false);
+      const url = resolveReference(reference, references.base, references.encoding);
+      if (!url) continue;
+      takeCredentials(url); // A page's credentials are not the user's, so they are dropped.
+      this.#add(url, provenance, false);
     }
   }
 
-  #queue(url: URL, task: Omit<Task, "id" | "url">, again: boolean): void {
-    const nested = task.nesting > MAX_NESTING ? `assets nest more than ${MAX_NESTING} deep` : undefined;
-    const reason =
-      (task.kind === "link" ? this.#scope.excludes(url, task.depth) : undefined) ??
-      nested ??
-      (task.kind === "seed" ? undefined : trapIn(url));
-    if (reason) this.#frontier.exclude(url.href, reason);
-    else {
-      const gains = this.#scope.isLimited && this.#gains(url, task);
-      // A `via` keeps a page from counting twice against the page limit.
-      if (this.#frontier.add(url, gains ? { ...task, via: task.via || "again" } : task, again || gains))
-        this.queued++;
+  #seenInFolderOf({ base, encoding }: References, kind: ReferenceKind): Map<string, number> {
+    if (this.#seenCount > MAX_CACHED_REFERENCES) {
+      this.#seenByFolder.clear();
+      this.#seenCount = 0;
+    }
+    const key = `${kind} ${encoding} ${base.replace(FILE_NAME_AND_QUERY, "")}`;
+    const seenDepths = this.#seenByFolder.get(key) ?? new Map<string, number>();
+    this.#seenByFolder.set(key, seenDepths);
+    return seenDepths;
+  }
+
+  #add(url: URL, provenance: UrlProvenance, evenIfKnown: boolean): void {
+    const exclusion = this.#exclusionOf(url, provenance);
+    if (exclusion) {
+      this.#frontier.exclude(url, { code: exclusion });
+    } else if (this.#scope.hasDepthOrPageLimit && this.#escapesLimit(url, provenance)) {
+      const source = provenance.source === "direct" ? "requeue" : provenance.source;
+      this.#frontier.requeue(url, { ...provenance, source });
+    } else if (evenIfKnown) {
+      this.#frontier.requeue(url, provenance);
+    } else {
+      this.#frontier.enqueue(url, provenance);
     }
   }
 
-  /** Whether a known link now escapes a limit: as an asset, or by a shorter way that brings its own links within reach. */
-  #gains(url: URL, { kind, depth }: Pick<Task, "kind" | "depth">): boolean {
-    const known = this.#frontier.known(url);
+  #exclusionOf(url: URL, { kind, depth, nesting }: UrlProvenance): CrawlReasonCode | undefined {
+    const outOfScope = kind === "link" ? this.#scope.exclusionOf(url, depth) : undefined;
+    if (outOfScope) return outOfScope;
+    if (nesting > MAX_ASSET_NESTING) return "nesting-too-deep";
+    return kind === "seed" ? undefined : trapIn(url);
+  }
+
+  /**
+   * Whether a URL that is known as a link has to be queued again to get past a limit. As an asset, it is exempt from
+   * the page limit. Found by a shorter path, it brings its own links within the depth limit.
+   */
+  #escapesLimit(url: URL, { kind, depth }: UrlProvenance): boolean {
+    const known = this.#frontier.find(url.href);
     if (known?.kind !== "link") return false;
-    return known.state === "captured"
-      ? kind === "link" && depth < known.depth
-      : kind === "asset" && known.state !== "failed";
+    if (known.state === "captured") return kind === "link" && depth < known.depth;
+    return kind === "asset" && known.state !== "failed";
   }
+}
+
+function isCacheable(reference: string): boolean {
+  return reference.length < MAX_CACHED_REFERENCE_LENGTH && !PATHLESS_REFERENCE.test(reference);
 }

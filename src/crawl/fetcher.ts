@@ -1,141 +1,120 @@
+// Makes a crawl's GET requests: in turn with the host's other requests, with cookies, and with retries.
 import { setTimeout as sleep } from "node:timers/promises";
 import { CookieJar } from "tough-cookie";
+import { httpResponseOf, type RecordedExchange, type RecordingClient } from "../capture/client.js";
+import type { RequestPolicy } from "../capture/request-policy.js";
+import { hasName, OutgoingHead } from "../capture/request.js";
+import { NoResponse, TransferStopped } from "../capture/transfer.js";
 import type { HttpResponse } from "../http/message.js";
-import { type Field, toFields } from "../write/fields.js";
-import type { Capture, RecordingClient } from "../capture/client.js";
-import { isSecretHeader, Masker } from "../http/masking.js";
-import type { Admission } from "../capture/recorder.js";
-import { httpOf } from "../capture/redirects.js";
-import { headerLines, isNamed, requestHead, takeCredentials } from "../capture/request-head.js";
-import { NoAnswer, Stop } from "../capture/transfer.js";
-import type { CrawlOptions } from "./options.js";
-import type { Host } from "./scheduler.js";
-import type { Scope } from "./scope.js";
+import type { Field } from "../write/fields.js";
+import type { HostThrottle } from "./throttle.js";
 
+/** The wait before the first retry. It doubles for each further one. */
+const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 600_000;
-const PASSING = new Set(["ECONNRESET", "ECONNREFUSED", "ETIMEDOUT", "EPIPE", "EAI_AGAIN", "EHOSTUNREACH"]);
+/** Browsers ignore a longer cookie too. */
+const MAX_COOKIE_LENGTH = 4096;
+const RETRYABLE_STATUSES = new Set([429, 500, 502, 503, 504]);
+/** With these statuses a server asks for fewer requests, so its whole host is paused. */
+const OVERLOAD_STATUSES = new Set([429, 503]);
+const TRANSIENT_SYSTEM_CODES = new Set([
+  "ECONNRESET",
+  "ECONNREFUSED",
+  "ETIMEDOUT",
+  "EPIPE",
+  "EAI_AGAIN",
+  "EHOSTUNREACH",
+]);
 
-export function isRetryable(status: number): boolean {
-  return [429, 500, 502, 503, 504].includes(status);
+/** Whether a status means that the same request may succeed later. */
+export function isRetryableStatus(status: number): boolean {
+  return RETRYABLE_STATUSES.has(status);
 }
 
-/** The headers that a user gave. Credentials among them, and those of seeds' URLs, go to the seeds' origins alone. */
-export class Identity {
-  readonly #open: Field[];
-  readonly #secret: Field[];
-  readonly #origins = new Map<string, Field[]>();
-  #secretInQuery = false;
-
-  constructor({ headers, userAgent }: Pick<CrawlOptions, "headers" | "userAgent">) {
-    const fields = [
-      ...toFields(userAgent === undefined ? undefined : { "User-Agent": userAgent }),
-      ...toFields(headers),
-    ];
-    headerLines(fields);
-    this.#open = fields.filter(([name]) => !isSecretHeader(name));
-    this.#secret = fields.filter(([name]) => isSecretHeader(name));
-  }
-
-  /** Takes the credentials out of a URL that the user gave. */
-  trust(url: URL): void {
-    const own = takeCredentials(url);
-    this.#secretInQuery ||= new Masker().url(url.search) !== url.search;
-    if (own.length > 0 || (this.#secret.length > 0 && !this.#origins.has(url.origin))) {
-      this.#origins.set(url.origin, [
-        ...own,
-        ...this.#secret.filter((field) => own.length === 0 || !isNamed(field, "authorization")),
-      ]);
-    }
-  }
-
-  /** Cookies may carry a login to other origins, so once there are credentials, every exchange is masked. */
-  admission(url: URL, scope: Scope): Admission {
-    return {
-      fields: [...this.#open, ...(this.#origins.get(url.origin) ?? [])],
-      personal: this.#origins.size > 0 || this.#secretInQuery,
-      mayBePrivate: scope.mayBePrivate(url),
-    };
-  }
-}
-
-/** Makes a crawl's requests: in turn with the host's others, with cookies, and again after a passing failure. */
 export class Fetcher {
   readonly #client: RecordingClient;
-  readonly #admit: (url: URL) => Admission;
-  readonly #retries: number;
+  readonly #requestPolicy: RequestPolicy;
+  readonly #maxRetries: number;
   readonly #signal: AbortSignal;
-  readonly #jar = new CookieJar(undefined, { looseMode: true });
+  readonly #cookieJar = new CookieJar(undefined, { looseMode: true });
+  /** Looking in the jar is slow, so that is left out until a server has set a cookie. */
   #hasCookies = false;
 
-  constructor(client: RecordingClient, admit: (url: URL) => Admission, retries: number, signal: AbortSignal) {
+  constructor(
+    client: RecordingClient,
+    requestPolicy: RequestPolicy,
+    maxRetries: number,
+    signal: AbortSignal,
+  ) {
     this.#client = client;
-    this.#admit = admit;
-    this.#retries = retries;
+    this.#requestPolicy = requestPolicy;
+    this.#maxRetries = maxRetries;
     this.#signal = signal;
   }
 
-  /** Waits for a host's next free moment. A pause that begins meanwhile is waited out too. */
-  async turn(host: Host): Promise<void> {
-    for (let wait = host.book(); wait > 0; wait = host.pausedUntil > Date.now() ? host.book() : 0)
-      await sleep(wait, undefined, { signal: this.#signal });
-  }
-
-  /** Returns the last try's capture. Every try that gets an answer is recorded. */
-  async get(url: URL, host: Host): Promise<Capture> {
-    for (let tries = 0; ; tries++) {
-      await this.turn(host);
-      const last = tries === this.#retries;
-      let pause = 500 * 2 ** tries;
+  /** Returns the last attempt's exchange, which the caller has to release. Every response is recorded. */
+  async get(url: URL, throttle: HostThrottle): Promise<RecordedExchange> {
+    for (let retries = 0; ; retries++) {
+      await throttle.waitForTurn(this.#signal);
+      const isLastAttempt = retries === this.#maxRetries;
+      let backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** retries, MAX_BACKOFF_MS);
       try {
-        const capture = await this.#once(url);
-        const http = await httpOf(capture);
-        if (http.status === 429 || http.status === 503)
-          host.pause((pause = Math.min(Math.max(2 * pause, retryAfter(http)), MAX_BACKOFF_MS)));
-        if (last || !(isRetryable(http.status) || capture.truncated === "disconnect")) return capture;
-        capture.release();
+        const exchange = await this.#getOnce(url);
+        const http = await httpResponseOf(exchange);
+        if (OVERLOAD_STATUSES.has(http.status)) {
+          backoffMs = Math.min(Math.max(2 * backoffMs, retryAfterMs(http)), MAX_BACKOFF_MS);
+          throttle.pause(backoffMs);
+        }
+        const isWorthRetrying = isRetryableStatus(http.status) || exchange.truncated === "disconnect";
+        if (isLastAttempt || !isWorthRetrying) return exchange;
+        exchange.release();
       } catch (error) {
-        const passing =
-          error instanceof NoAnswer ||
-          error instanceof Stop ||
-          PASSING.has(String((error as NodeJS.ErrnoException).code));
-        if (last || !passing || this.#signal.aborted) throw error;
+        if (isLastAttempt || !isTransient(error) || this.#signal.aborted) throw error;
       }
-      await sleep(Math.min(pause, MAX_BACKOFF_MS), undefined, { signal: this.#signal });
+      await sleep(backoffMs, undefined, { signal: this.#signal });
     }
   }
 
-  async #once(url: URL): Promise<Capture> {
-    const admission = this.#admit(url);
-    const given = admission.fields.filter((field) => isNamed(field, "cookie")).map(([, value]) => value);
-    const cookies = [...given, this.#hasCookies ? this.#jar.getCookieStringSync(url.href) : ""]
-      .filter(Boolean)
-      .join("; ");
-    const fields = [
-      ...admission.fields.filter((field) => !isNamed(field, "cookie")),
-      ...toFields(cookies ? { Cookie: cookies } : undefined),
-    ];
-    const capture = await this.#client.send({
-      ...admission,
-      url,
-      method: "GET",
-      head: requestHead("GET", url, fields),
-      signal: this.#signal,
-    });
-    capture.upgraded?.socket.destroy();
-    this.keepCookies(await httpOf(capture), url);
-    return capture;
-  }
-
-  keepCookies({ headers }: HttpResponse, url: URL): void {
+  /** Keeps the cookies that a response sets, for later requests. */
+  storeCookies({ headers }: HttpResponse, url: URL): void {
     for (const cookie of headers.all("Set-Cookie")) {
-      if (cookie.length > 4096 || /[\0-\x1f\x7f]/.test(cookie)) continue;
-      this.#jar.setCookieSync(cookie, url.href, { ignoreError: true });
+      if (cookie.length > MAX_COOKIE_LENGTH || /[\0-\x1f\x7f]/.test(cookie)) continue;
+      this.#cookieJar.setCookieSync(cookie, url.href, { ignoreError: true });
       this.#hasCookies = true;
     }
   }
+
+  async #getOnce(url: URL): Promise<RecordedExchange> {
+    const { fields, mayBePrivate, masking } = this.#requestPolicy.settingsFor(url);
+    const head = OutgoingHead.create("GET", url, this.#withCookies(fields, url));
+    const exchange = await this.#client.send({ url, head, mayBePrivate, masking, signal: this.#signal });
+    exchange.upgradedConnection?.socket.destroy();
+    this.storeCookies(await httpResponseOf(exchange), url);
+    return exchange;
+  }
+
+  /** Joins the user's cookies and the jar's into one `Cookie` header. */
+  #withCookies(fields: readonly Field[], url: URL): Field[] {
+    const cookies = fields.filter((field) => hasName(field, "cookie")).map(([, value]) => value);
+    if (this.#hasCookies) cookies.push(this.#cookieJar.getCookieStringSync(url.href));
+    const cookieHeader = cookies.filter((cookie) => cookie !== "").join("; ");
+    const otherFields = fields.filter((field) => !hasName(field, "cookie"));
+    return cookieHeader === "" ? otherFields : [...otherFields, ["Cookie", cookieHeader]];
+  }
 }
 
-function retryAfter({ headers }: HttpResponse): number {
+/** Whether an error, or the error that caused it, is a network failure that may not happen again. */
+function isTransient(error: unknown): boolean {
+  if (error instanceof NoResponse || error instanceof TransferStopped) return true;
+  if (!(error instanceof Error)) return false;
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return TRANSIENT_SYSTEM_CODES.has(code) || isTransient(error.cause);
+}
+
+/** The wait that `Retry-After` asks for, as seconds or as a date. It is 0 if the header is missing or malformed. */
+function retryAfterMs({ headers }: HttpResponse): number {
   const value = headers.first("Retry-After") ?? "";
-  return (/^\d+$/.test(value) ? 1000 * Number(value) : Date.parse(value) - Date.now()) || 0;
+  if (/^\d+$/.test(value)) return 1000 * Number(value);
+  const time = Date.parse(value);
+  return Number.isNaN(time) ? 0 : time - Date.now();
 }

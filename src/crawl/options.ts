@@ -1,84 +1,69 @@
+// The options of a crawl.
+import type { FetchOptions } from "../capture/options.js";
+import { OptionError } from "../message/error.js";
 import { checkCount } from "../read/reader.js";
 import type { Sources } from "../storage/node/open.js";
-import { OptionError } from "../message/error.js";
-import type { FetchOptions } from "../capture/redirects.js";
+import type { CrawlProgress } from "./report.js";
 
+export const DEFAULT_CRAWL_OUTPUT = "out.warc.gz";
+
+/** The options of `crawl` and `startCrawl`. */
 export interface CrawlOptions extends FetchOptions {
+  /** The URLs to start from. */
   readonly seeds?: readonly string[] | undefined;
-  /** Files that list seeds. */
+  /** Paths of files that list seeds. `-` is standard input. */
   readonly urlFiles?: readonly string[] | undefined;
-  /** Sitemaps or sitemap indexes, as paths or URLs. */
+  /** Paths or URLs of sitemaps or sitemap indexes, whose pages become seeds. */
   readonly sitemaps?: readonly string[] | undefined;
-  /** `out.warc.gz` by default. It may be a `.wacz`. */
+  /** The path of the archive, which may be a `.wacz`. The default is `out.warc.gz`. */
   readonly output?: string | undefined;
-  /** Carries on with an interrupted crawl to the same output. */
+  /** Continues an interrupted crawl to the same output, if there is one. */
   readonly resume?: boolean | undefined;
+  /** Replaces an existing output, or an unfinished crawl to it. */
   readonly overwrite?: boolean | undefined;
-  /** Follows links on the first seed's domain. */
+  /** Follows links on the first seed's domain and its subdomains. */
   readonly mirror?: boolean | undefined;
-  /** Follows links on these domains instead, subdomains included. */
+  /** Follows links on these domains and their subdomains, instead of on the first seed's. */
   readonly domains?: readonly string[] | undefined;
-  /** Regular expressions, of which a link's URL must match one somewhere. They never apply to assets. */
+  /** Follows only the links whose URL contains a match of one of these regular expressions. Assets are exempt. */
   readonly accept?: readonly string[] | undefined;
+  /** Follows no link whose URL contains a match of one of these regular expressions. Assets are exempt. */
   readonly reject?: readonly string[] | undefined;
+  /** Neither fetches nor obeys robots.txt. */
   readonly ignoreRobots?: boolean | undefined;
-  /** Requests at once to one host. 2 by default. */
+  /** How many requests may be in progress at one host. The default is 2. */
   readonly concurrency?: number | undefined;
-  /** Milliseconds between the starts of requests to one host. 200 by default. */
+  /** Milliseconds between the starts of requests to one host. The default is 200. */
   readonly delay?: number | undefined;
-  /** Further tries after a network failure, a 429 or a 5xx. 3 by default. */
+  /** How often to retry after a network failure, or a status of 429, 500, 502, 503 or 504. The default is 3. */
   readonly retries?: number | undefined;
-  /** How many links from a seed. */
+  /** The most links to follow from a seed to a page. */
   readonly maxDepth?: number | undefined;
-  /** How many seeds and links to fetch. Their assets do not count. */
+  /** The most seeds and links to fetch. Their assets do not count. */
   readonly maxPages?: number | undefined;
-  /** Bytes received, and milliseconds of this run, after which no request is started. */
+  /** Ends the crawl once this many bytes were received. It is also the default for `maxLength`. */
   readonly maxBytes?: number | undefined;
+  /** Ends the crawl after this many milliseconds. A resumed crawl counts from zero again. */
   readonly maxDuration?: number | undefined;
-  /** Starts a new file before one would pass this size. */
+  /** Starts a new archive before one would exceed this many bytes. */
   readonly maxFileSize?: number | undefined;
-  /** Earlier archives, whose payloads are not stored again. */
+  /** Earlier archives, whose payloads are stored as revisit records if they come again. */
   readonly dedupeAgainst?: Sources | undefined;
-  /** Renders each page in Chromium. */
+  /** Renders each page in Chromium, to capture what its scripts request and link to. */
   readonly browser?: boolean | undefined;
-  /** With `browser`, adds a picture of each page as a resource record. */
+  /** Adds a screenshot of each page as a resource record. It needs `browser`. */
   readonly screenshot?: boolean | undefined;
+  /** Called with the crawl's counts about four times a second. */
   readonly onProgress?: ((progress: CrawlProgress) => void) | undefined;
-  /** Interrupts the crawl, which can then be resumed. */
+  /** Interrupts the crawl when it aborts. The crawl can then be resumed. */
   readonly signal?: AbortSignal | undefined;
-}
-
-export interface CrawlProgress {
-  readonly captured: number;
-  readonly queued: number;
-  readonly failed: number;
-  /** Received, headers included. */
-  readonly bytes: number;
-}
-
-/** The URLs that had one outcome. */
-export interface Outcome {
-  readonly reason: string;
-  readonly count: number;
-  /** The first few. */
-  readonly urls: readonly string[];
-}
-
-export interface CrawlSummary extends CrawlProgress {
-  readonly files: readonly string[];
-  /** The crawl was stopped by its signal, and its file is still called `NAME.open`. */
-  readonly interrupted: boolean;
-  /** How many seeds could not be captured. */
-  readonly failedSeeds: number;
-  readonly failures: readonly Outcome[];
-  readonly skipped: readonly Outcome[];
 }
 
 export function checkCrawlOptions(options: CrawlOptions): void {
   if (options.output === "-")
     throw new OptionError("a crawl writes to a file, so that it can be resumed; name one");
   if (options.maxDepth && !options.mirror && !options.domains?.length)
-    throw new OptionError("a depth needs links to follow; add --mirror or --domains");
+    throw new OptionError("a depth needs links to follow", { code: "depth-without-links" });
   for (const name of ["delay", "retries", "maxDepth"] as const) checkCount(name, options[name], 0);
   for (const name of ["concurrency", "maxPages", "maxBytes", "maxDuration", "maxFileSize"] as const)
     checkCount(name, options[name], 1);

@@ -1,161 +1,209 @@
+// A crawl's files: its archives, and beside them the frontier, which says how much of each archive counts.
 import { existsSync, readdirSync, renameSync, rmSync, statSync, truncateSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { USER_AGENT } from "../capture/request.js";
 import { listOf } from "../storage/node/open.js";
-import { checkOutput, refuseS3, OutputRefused } from "../storage/node/output-path.js";
+import { checkOutput, OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { createWacz } from "../tools/wacz/create.js";
 import { toTimestamp } from "../warc/date.js";
 import { compressionOf, createGuarded, splitExtension } from "../write/node/create-warc.js";
 import type { WarcWriter } from "../write/writer.js";
-import { USER_AGENT } from "../capture/request-head.js";
-import { Frontier } from "./frontier.js";
-import type { CrawlOptions } from "./options.js";
+import { Frontier } from "./frontier/frontier.js";
+import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "./options.js";
 
-/** The files that rotation has made from a path since some timestamp, by their final names. */
-function serialFiles(path: string, since: string): string[] {
-  const prefix = `${basename(splitExtension(path).prefix)}-`;
-  const ours = (name: string): boolean =>
-    name.startsWith(prefix) && (/^(\d{14})-\d{5,}-/.exec(name.slice(prefix.length))?.[1] ?? "") >= since;
-  return readdirSync(dirname(path))
-    .filter(ours)
-    .sort()
-    .map((name) => join(dirname(path), name.replace(/\.open$/, "")));
+interface CrawlPaths {
+  /** The output that the user named, as an absolute path. */
+  readonly output: string;
+  /** The WARC file, or with rotation the pattern of the files' names. A WACZ is packed from it at the end. */
+  readonly archive: string;
+  readonly frontier: string;
 }
 
-/** A crawl's files: its archives, and beside them the frontier that says how much of each counts. */
+/** What rotation puts after the prefix of a file's name: a timestamp and a serial number. */
+const ROTATION_SUFFIX = /^(\d{14})-\d{5,}-/;
+
 export class CrawlOutput {
   readonly frontier: Frontier;
+  /** Whether this run or an earlier one got as far as fetching. If none did, `close` removes the crawl's files. */
+  hasBegun: boolean;
   readonly #options: CrawlOptions;
-  readonly #final: string;
-  /** The archive's path, or with rotation the pattern of their paths. A WACZ is packed from it at the end. */
-  readonly #path: string;
+  readonly #paths: CrawlPaths;
   #writer: WarcWriter | undefined;
+  #isFinished = false;
 
-  /** `undefined` if the crawl is to be resumed, but has finished. */
+  /** Opens the files of a new or interrupted crawl. Returns `undefined` if the crawl to be resumed has finished. */
   static open(options: CrawlOptions): CrawlOutput | undefined {
-    const { output = "out.warc.gz" } = options;
-    refuseS3(output);
-    const final = resolve(output);
-    const state = `${final}.frontier`;
-    const path = /\.wacz$/i.test(final) ? `${final}.warc.gz` : final;
-    compressionOf(path);
-    const resuming = existsSync(state) && options.resume;
+    const paths = pathsOf(options.output ?? DEFAULT_CRAWL_OUTPUT);
     const rotates = options.maxFileSize !== undefined;
-    if (
-      options.resume &&
-      !existsSync(state) &&
-      (existsSync(final) || (rotates && serialFiles(path, "0").length > 0))
-    )
-      return undefined;
-    if (!resuming) {
-      checkOutput(final, options.overwrite, listOf(options.dedupeAgainst ?? []));
-      if ((existsSync(state) || existsSync(`${path}.open`)) && !options.overwrite) {
-        const remedy = existsSync(state)
-          ? "add --resume to carry on with it, or --force to start again"
-          : "warcsmith repair can salvage it, and --force replaces it";
-        throw new OutputRefused(`an unfinished crawl to ${output} is there; ${remedy}`);
-      }
-      if (existsSync(state)) Frontier.open(state).finish(true); // Fails if that crawl is still running.
-      rmSync(`${path}.open`, { force: true });
+    const isResuming = options.resume && existsSync(paths.frontier);
+    if (!isResuming) {
+      if (options.resume && hasFinishedOutput(paths, rotates)) return undefined;
+      prepareNewCrawl(paths, options);
     }
-    const frontier = Frontier.open(state);
-    if ((frontier.fact("rotates") ?? String(rotates)) !== String(rotates)) {
-      frontier.finish(false);
-      throw new OutputRefused(
-        `this crawl began ${rotates ? "without" : "with"} --max-file-size; resume it the same way`,
-      );
+    const frontier = new Frontier(paths.frontier);
+    const rotatedBefore = frontier.fact("rotates");
+    if (rotatedBefore !== undefined && rotatedBefore !== String(rotates)) {
+      frontier.close();
+      const message = `this crawl began ${rotates ? "without" : "with"} a maximum file size, and must go on the same way`;
+      throw new OutputRefused(message, "crawl-rotation-changed");
     }
     frontier.setFact("rotates", String(rotates));
-    return new CrawlOutput(frontier, final, path, options);
-  }
-
-  private constructor(frontier: Frontier, final: string, path: string, options: CrawlOptions) {
-    this.frontier = frontier;
-    this.#final = final;
-    this.#path = path;
-    this.#options = options;
     if (frontier.fact("started") === undefined) frontier.setFact("started", toTimestamp(new Date()));
     frontier.commit();
+    return new CrawlOutput(frontier, paths, options);
   }
 
-  /** Whether the last run got as far as closing its archive. */
-  get isWritten(): boolean {
+  private constructor(frontier: Frontier, paths: CrawlPaths, options: CrawlOptions) {
+    this.frontier = frontier;
+    this.hasBegun = frontier.fact("seeded") !== undefined;
+    this.#paths = paths;
+    this.#options = options;
+  }
+
+  /** Whether all the records are written, so that only renaming and packing the archives can be left to do. */
+  get hasAllRecords(): boolean {
     return this.frontier.fact("written") !== undefined;
   }
 
-  /** Opens the writer, after cutting what an earlier run left back to what the frontier knows of. */
-  writer(): WarcWriter {
+  /** Opens the writer, after cutting the archives of an earlier run back to the records that the frontier knows. */
+  openWriter(): WarcWriter {
     const { maxFileSize, userAgent = USER_AGENT, ignoreRobots } = this.#options;
-    const files = this.#archives();
-    let keep = 0;
-    for (const file of files.filter((one) => existsSync(`${one}.open`))) {
-      keep = this.#trim(file);
-      if (keep === 0) rmSync(`${file}.open`);
-      else if (maxFileSize !== undefined) renameSync(`${file}.open`, file);
-    }
-    if (maxFileSize === undefined && keep === 0) this.#forget(basename(this.#path), 0);
-    this.frontier.run("DELETE FROM payloads WHERE file = ''");
+    const resumePoint =
+      maxFileSize === undefined
+        ? { position: this.#recoverSingleFile() }
+        : { serial: this.#recoverRotatedFiles() };
+    this.frontier.payloads.forgetUnwritten();
     this.frontier.commit();
     const warcinfo = { "http-header-user-agent": userAgent, robots: ignoreRobots ? "ignore" : "obey" };
-    const resumed = maxFileSize === undefined ? { position: keep } : { serial: this.#archives().length };
-    return (this.#writer = createGuarded(
-      this.#path,
+    this.#writer = createGuarded(
+      this.#paths.archive,
       { warcinfo, maxFileSize, overwrite: true },
       [],
-      resumed,
-    ));
+      resumePoint,
+    );
+    return this.#writer;
   }
 
-  /** Completes the archives, and returns their paths. The frontier is then no longer needed. */
-  async finish(): Promise<string[]> {
+  /** Closes the archives, gives them their final names, and returns those. It can be repeated after a crash. */
+  async finishArchives(): Promise<string[]> {
     await this.#writer?.idle;
     this.frontier.setFact("written", "yes");
     this.frontier.commit();
     await this.#writer?.close();
-    const files = this.#archives();
-    for (const file of files) if (existsSync(`${file}.open`)) renameSync(`${file}.open`, file);
-    if (this.#final === this.#path) return files;
-    rmSync(`${this.#final}.open`, { force: true });
-    if (files.some((file) => existsSync(file))) await createWacz(files, this.#final, { overwrite: true });
-    for (const file of files) rmSync(file, { force: true });
-    return [this.#final];
+    const archives = this.#archives();
+    for (const archive of archives) {
+      if (existsSync(openPathOf(archive))) renameSync(openPathOf(archive), archive);
+    }
+    const isWacz = this.#paths.output !== this.#paths.archive;
+    if (isWacz) await this.#packWacz(archives);
+    this.#isFinished = true;
+    return isWacz ? [this.#paths.output] : archives;
   }
 
-  /** Leaves everything for a later run. */
-  async suspend(): Promise<void> {
-    await this.#writer?.idle;
-    await this.#writer?.abort();
+  /** Closes the frontier. An unfinished crawl keeps its files for a later run, unless it never began. */
+  async close(): Promise<void> {
+    if (this.#isFinished) {
+      this.frontier.remove();
+    } else if (this.hasBegun) {
+      await this.#writer?.idle;
+      await this.#writer?.abort();
+      this.frontier.close();
+    } else {
+      await this.#writer?.abort({ discard: true });
+      this.frontier.remove();
+    }
   }
 
-  /** Removes the traces of a crawl that never began. */
-  async discard(): Promise<void> {
-    await this.#writer?.abort({ discard: true });
+  async #packWacz(archives: string[]): Promise<void> {
+    const { output } = this.#paths;
+    rmSync(openPathOf(output), { force: true });
+    // If they are gone, an earlier run packed them and was killed before it removed the frontier.
+    if (archives.some((archive) => existsSync(archive)))
+      await createWacz(archives, output, { overwrite: true });
+    for (const archive of archives) rmSync(archive, { force: true });
   }
 
   /** This crawl's archives, by their final names. */
   #archives(): string[] {
-    return this.#options.maxFileSize === undefined
-      ? [this.#path]
-      : serialFiles(this.#path, this.frontier.fact("started")!);
+    if (this.#options.maxFileSize === undefined) return [this.#paths.archive];
+    return rotatedFiles(this.#paths.archive, this.frontier.fact("started")!);
   }
 
-  /** Returns the size that is left. After a power cut the file may even be shorter than the frontier has it. */
-  #trim(file: string): number {
-    const name = basename(file);
-    const query = "SELECT max(end) AS end FROM urls WHERE file = ? AND end <= ?";
-    const keep =
-      this.frontier.get<{ end: number | null }>(query, name, statSync(`${file}.open`).size)!.end ?? 0;
-    this.#forget(name, keep);
-    truncateSync(`${file}.open`, keep);
-    return keep;
+  /** Returns the offset at which writing goes on. */
+  #recoverSingleFile(): number {
+    const { archive } = this.#paths;
+    if (existsSync(openPathOf(archive))) return this.#truncateToKnownRecords(archive);
+    this.frontier.forgetRecordsBeyond(basename(archive), 0);
+    return 0;
   }
 
-  #forget(name: string, beyond: number): void {
-    this.frontier.run(
-      "UPDATE urls SET state = 'queued', reason = NULL, bytes = 0, file = NULL, end = NULL WHERE file = ? AND end > ?",
-      name,
-      beyond,
+  /** Finishes the files that were left open, and returns the serial number of the next one. */
+  #recoverRotatedFiles(): number {
+    for (const archive of this.#archives()) {
+      if (!existsSync(openPathOf(archive))) continue;
+      const size = this.#truncateToKnownRecords(archive);
+      if (size > 0) renameSync(openPathOf(archive), archive);
+    }
+    return this.#archives().length;
+  }
+
+  /**
+   * Makes an unfinished archive and the frontier agree, and returns the archive's new size. An empty one is removed.
+   * Usually the archive is ahead, but after a power cut it can be shorter than the frontier says.
+   */
+  #truncateToKnownRecords(archive: string): number {
+    const openPath = openPathOf(archive);
+    const size = this.frontier.lastRecordEnd(basename(archive), statSync(openPath).size);
+    this.frontier.forgetRecordsBeyond(basename(archive), size);
+    if (size === 0) rmSync(openPath);
+    else truncateSync(openPath, size);
+    return size;
+  }
+}
+
+function pathsOf(name: string): CrawlPaths {
+  refuseS3(name);
+  const output = resolve(name);
+  const archive = /\.wacz$/i.test(output) ? `${output}.warc.gz` : output;
+  compressionOf(archive); // Throws for a compression that cannot be written.
+  return { output, archive, frontier: `${output}.frontier` };
+}
+
+/** The name that a file has until it is complete. */
+function openPathOf(path: string): string {
+  return `${path}.open`;
+}
+
+function hasFinishedOutput({ output, archive }: CrawlPaths, rotates: boolean): boolean {
+  return existsSync(output) || (rotates && rotatedFiles(archive, "0").length > 0);
+}
+
+/** Refuses to start over an existing output or an unfinished crawl. With `overwrite`, it removes the latter. */
+function prepareNewCrawl(paths: CrawlPaths, options: CrawlOptions): void {
+  const { output = DEFAULT_CRAWL_OUTPUT, overwrite, dedupeAgainst = [] } = options;
+  checkOutput(paths.output, overwrite, listOf(dedupeAgainst));
+  const hasFrontier = existsSync(paths.frontier);
+  if (!overwrite && hasFrontier)
+    throw new OutputRefused(`an unfinished crawl to ${output} is there`, "crawl-unfinished");
+  if (!overwrite && existsSync(openPathOf(paths.archive)))
+    throw new OutputRefused(
+      `an unfinished crawl to ${output} is there, without its frontier`,
+      "crawl-not-resumable",
     );
-    this.frontier.run("DELETE FROM payloads WHERE file = ? AND end > ?", name, beyond);
-    this.frontier.commit();
-  }
+  // Opening the frontier fails if that crawl is still running, so its files are safe.
+  if (hasFrontier) new Frontier(paths.frontier).remove();
+  rmSync(openPathOf(paths.archive), { force: true });
+}
+
+/** The final names of the files that rotation has made from a path, since a timestamp. */
+function rotatedFiles(path: string, sinceTimestamp: string): string[] {
+  const folder = dirname(path);
+  const prefix = `${basename(splitExtension(path).prefix)}-`;
+  const isInSeries = (name: string): boolean => {
+    if (!name.startsWith(prefix)) return false;
+    const timestamp = ROTATION_SUFFIX.exec(name.slice(prefix.length))?.[1];
+    return timestamp !== undefined && timestamp >= sinceTimestamp;
+  };
+  const names = readdirSync(folder).filter(isInSeries).sort();
+  return names.map((name) => join(folder, name.replace(/\.open$/, "")));
 }

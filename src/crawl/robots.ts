@@ -1,88 +1,113 @@
-import parser from "robots-parser";
+// Fetches, parses and caches each origin's robots.txt, as RFC 9309 describes.
+import { LRUCache } from "lru-cache";
+import robotsParser from "robots-parser";
+import { httpResponseOf } from "../capture/client.js";
+import { redirectTargetOf } from "../capture/redirects.js";
+import type { HttpResponse } from "../http/message.js";
 import { firstBytes, KIB, percentUnescape } from "../message/bytes.js";
 import { messageOf } from "../message/error.js";
-import type { Capture } from "../capture/client.js";
-import { httpOf, redirectOf } from "../capture/redirects.js";
+import type { Fetcher } from "./fetcher.js";
+import type { CrawlReason } from "./reasons.js";
+import type { HostThrottle } from "./throttle.js";
 
 /** What an origin's robots.txt says to this crawler. */
-export interface Rules {
-  /** Why a URL may not be fetched. */
-  forbids(url: URL): string | undefined;
-  readonly delayMs: number;
+export interface RobotsRules {
+  /** Why a URL may not be fetched, or `undefined` if it may. */
+  exclusionOf(url: URL): CrawlReason | undefined;
+  readonly crawlDelayMs: number;
 }
 
-const OPEN: Rules = { forbids: () => undefined, delayMs: 0 };
-/** RFC 9309 asks for at least 500 KiB and five redirects, and lets a file be kept for a day. */
-const MAX_SIZE = 512 * KIB;
-const MAX_REDIRECTS = 5;
-const MAX_AGE_MS = 86_400_000;
-const MAX_ORIGINS = 2000;
+// RFC 9309 asks a crawler to read at least 500 KiB and to follow five redirects, and lets it cache a file for a day.
+const MAX_ROBOTS_BYTES = 512 * KIB;
+const MAX_ROBOTS_REDIRECTS = 5;
+const DAY_MS = 86_400_000;
+/** A server that could not be reached is tried again after this long. */
+const FAILURE_CACHE_MS = 30_000;
+const MAX_CACHED_ORIGINS = 2000;
 
-/** The parser does not know that `%62` is `b`. */
-function unreserved(text: string): string {
-  return text.replace(/%[\da-f]{2}/gi, (escape) => /[\w.~-]/.exec(percentUnescape(escape))?.[0] ?? escape);
+const ALLOW_ALL: RobotsRules = { exclusionOf: () => undefined, crawlDelayMs: 0 };
+
+function disallowAll(reason: CrawlReason): RobotsRules {
+  return { exclusionOf: () => reason, crawlDelayMs: 0 };
 }
 
-/** Fetches each origin's robots.txt once, as RFC 9309 has it. */
-export class Robots {
-  readonly #token: string;
-  readonly #cache = new Map<string, { rules: Promise<Rules>; since: number }>();
+export class RobotsCache {
+  readonly #fetcher: Fetcher;
+  readonly #productToken: string;
+  readonly #rulesByOrigin = new LRUCache<string, Promise<RobotsRules>>({
+    max: MAX_CACHED_ORIGINS,
+    ttl: DAY_MS,
+  });
 
-  constructor(userAgent: string) {
-    this.#token = /compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]*/.exec(userAgent)![0];
+  constructor(fetcher: Fetcher, userAgent: string) {
+    this.#fetcher = fetcher;
+    this.#productToken = productTokenOf(userAgent);
   }
 
-  /** Rejects if the server cannot be reached. */
-  rulesFor({ origin }: URL, get: (url: URL) => Promise<Capture>): Promise<Rules> {
-    let entry = this.#cache.get(origin);
-    this.#cache.delete(origin);
-    if (!entry || Date.now() - entry.since > MAX_AGE_MS)
-      entry = { rules: this.#load(origin, get), since: Date.now() };
-    this.#cache.set(origin, entry);
-    if (this.#cache.size > MAX_ORIGINS) this.#cache.delete(this.#cache.keys().next().value!);
-    // A failure is not held against the host for long.
-    const failed = entry;
-    entry.rules.catch(() => (failed.since = Math.min(failed.since, Date.now() - MAX_AGE_MS + 30_000)));
-    return entry.rules;
+  /** The rules of a URL's origin. It rejects if the server cannot be reached. */
+  rulesFor({ origin }: URL, throttle: HostThrottle): Promise<RobotsRules> {
+    const cached = this.#rulesByOrigin.get(origin);
+    if (cached) return cached;
+    const rules = this.#fetchRules(origin, throttle);
+    this.#rulesByOrigin.set(origin, rules);
+    rules.catch(() => this.#rulesByOrigin.set(origin, rules, { ttl: FAILURE_CACHE_MS }));
+    return rules;
   }
 
-  async #load(origin: string, get: (url: URL) => Promise<Capture>): Promise<Rules> {
+  async #fetchRules(origin: string, throttle: HostThrottle): Promise<RobotsRules> {
     let url: URL | undefined = new URL("/robots.txt", origin);
-    for (let redirects = 0; url && redirects <= MAX_REDIRECTS; redirects++) {
-      const capture: Capture | undefined = await get(url).catch((error: unknown) =>
-        redirects === 0 ? Promise.reject(error as Error) : undefined,
-      );
-      if (!capture) break;
+    for (let redirects = 0; url && redirects <= MAX_ROBOTS_REDIRECTS; redirects++) {
+      let exchange;
       try {
-        const http = await httpOf(capture);
-        if (http.status >= 500 || http.status === 429)
-          return {
-            delayMs: 0,
-            forbids: () => `robots.txt answered ${http.status}, which forbids everything`,
-          };
-        if (http.status >= 200 && http.status < 300)
-          return this.#parse(origin, await firstBytes(http.content, MAX_SIZE));
-        url = redirectOf(http, url);
+        exchange = await this.#fetcher.get(url, throttle);
       } catch (error) {
-        return { delayMs: 0, forbids: () => `robots.txt is unreadable (${messageOf(error)})` };
+        if (redirects === 0) throw error;
+        // A redirect to a server that cannot be reached counts as a missing file.
+        return ALLOW_ALL;
+      }
+      try {
+        const http = await httpResponseOf(exchange);
+        if (http.status >= 500 || http.status === 429)
+          return disallowAll({ code: "robots-unavailable", detail: String(http.status) });
+        if (http.status >= 200 && http.status < 300) return await this.#parse(origin, http);
+        url = redirectTargetOf(http, url);
+      } catch (error) {
+        return disallowAll({ code: "robots-unreadable", detail: messageOf(error) });
       } finally {
-        capture.release();
+        exchange.release();
       }
     }
-    return OPEN;
+    return ALLOW_ALL;
   }
 
-  #parse(origin: string, bytes: Uint8Array): Rules {
-    const robots = (parser as unknown as typeof parser.default)(
-      `${origin}/robots.txt`,
-      unreserved(new TextDecoder().decode(bytes.subarray(0, MAX_SIZE))),
-    );
+  async #parse(origin: string, http: HttpResponse): Promise<RobotsRules> {
+    const bytes = await firstBytes(http.content, MAX_ROBOTS_BYTES);
+    const text = new TextDecoder().decode(bytes.subarray(0, MAX_ROBOTS_BYTES));
+    // The package is the function itself, although its types declare that as a default export.
+    const parse = robotsParser as unknown as typeof robotsParser.default;
+    const robots = parse(`${origin}/robots.txt`, decodeUnreserved(text));
+    const token = this.#productToken;
+    const crawlDelaySeconds = Math.max(0, robots.getCrawlDelay(token) ?? 0);
     return {
-      delayMs: 1000 * Math.min(Math.max(0, robots.getCrawlDelay(this.#token) ?? 0), 86_400),
-      forbids: (url) =>
-        robots.isDisallowed(unreserved(url.href), this.#token) && url.pathname !== "/robots.txt"
-          ? "robots.txt forbids it"
-          : undefined,
+      crawlDelayMs: Math.min(1000 * crawlDelaySeconds, DAY_MS),
+      exclusionOf(url) {
+        const isDisallowed =
+          url.pathname !== "/robots.txt" && robots.isDisallowed(decodeUnreserved(url.href), token);
+        return isDisallowed ? { code: "robots-disallowed" } : undefined;
+      },
     };
   }
+}
+
+/** The name by which robots.txt addresses a crawler: `Bot` for both `Bot/1.0` and `Mozilla/5.0 (compatible; Bot)`. */
+function productTokenOf(userAgent: string): string {
+  return /compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]*/.exec(userAgent)![0];
+}
+
+/** Decodes the escapes of unreserved characters, because the parser does not know that `%62` is `b`. */
+function decodeUnreserved(text: string): string {
+  return text.replace(/%[\da-f]{2}/gi, (escape) => {
+    const character = percentUnescape(escape);
+    return /[\w.~-]/.test(character) ? character : escape;
+  });
 }

@@ -1,144 +1,143 @@
-import type { Frontier, Task } from "./frontier.js";
+// Takes tasks from the frontier and starts them: first in, first out for each host, and several hosts at once.
+import type { Frontier } from "./frontier/frontier.js";
+import type { CrawlTask } from "./frontier/task.js";
+import type { HostThrottle } from "./throttle.js";
 
-/** One host's queue and manners. */
-export class Host {
-  readonly name: string;
-  concurrency: number;
-  delay: number;
-  /** No request starts before this time. */
-  nextAt = 0;
-  pausedUntil = 0;
-  /** Tasks whose requests are under way. */
-  active = 0;
-  /** Tasks that are taken but not settled. */
-  unsettled = 0;
-  readonly waiting: Task[] = [];
-  /** The last id that was loaded from the frontier. */
-  loaded = 0;
-
-  constructor(name: string, concurrency: number, delay: number) {
-    this.name = name;
-    this.concurrency = concurrency;
-    this.delay = delay;
-  }
-
-  /** Holds back every request, also those whose moment is already booked. */
-  pause(milliseconds: number): void {
-    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + milliseconds);
-    this.nextAt = Math.max(this.nextAt, this.pausedUntil);
-  }
-
-  /** One request at a time, this far apart, counting from the last one. */
-  slowTo(delay: number): void {
-    this.nextAt = Math.max(this.nextAt, this.nextAt - this.delay + delay);
-    this.delay = delay;
-    this.concurrency = 1;
-  }
-
-  /** Books the next moment at which a request may start, and returns how long that is from now. */
-  book(): number {
-    const start = Math.max(Date.now(), this.nextAt);
-    this.nextAt = start + this.delay;
-    return start - Date.now();
-  }
+/** A task that the scheduler has started. */
+export interface ScheduledTask extends CrawlTask {
+  /** The throttle of the task's host. */
+  readonly throttle: HostThrottle;
 }
+
+/** Does a task. It may call `onDownloaded` early, to let the host's next task start while records are being written. */
+export type TaskHandler = (task: ScheduledTask, onDownloaded: () => void) => Promise<void>;
 
 /** Only this many hosts are in memory, so memory does not grow with the frontier. */
 const MAX_HOSTS = 64;
-const BATCH = 200;
-const MAX_UNSETTLED = 1000;
+/** How many rows are read from the frontier at a time. */
+const BATCH_SIZE = 200;
+const MAX_UNFINISHED_TASKS = 1000;
+/** How soon to look again when URLs are queued, but every host in memory is only waiting out its delay. */
+const IDLE_POLL_MS = 10;
 
-/** Works on a task. It calls `downloaded` when it is done with the host, which may be before it has settled. */
-export type Work = (task: Task, host: Host, downloaded: () => void) => Promise<void>;
+/** The part of one host's queue that is in memory. */
+interface HostQueue {
+  readonly host: string;
+  readonly throttle: HostThrottle;
+  /** Tasks that have been read from the frontier, but not started. */
+  readonly waiting: CrawlTask[];
+  /** The id of the last task that was read from the frontier. */
+  lastReadId: number;
+  /** How many started tasks are still downloading. */
+  downloading: number;
+  /** How many started tasks have not finished. */
+  unfinished: number;
+}
 
-/** Takes tasks from the frontier, first in first out for each host, with several hosts under way at once. */
 export class Scheduler {
   readonly #frontier: Frontier;
-  readonly #newHost: (name: string) => Host;
-  readonly #hosts = new Map<string, Host>();
-  /** Every queued URL up to this id is on a host in `#hosts`. */
-  #admitted = 0;
+  readonly #newThrottle: () => HostThrottle;
+  readonly #handleTask: TaskHandler;
+  readonly #queues = new Map<string, HostQueue>();
+  readonly #errors: unknown[] = [];
+  /** The host of every queued URL up to this id is in `#queues`. */
+  #lastScannedId = 0;
+  #unfinished = 0;
   #wake: (() => void) | undefined;
 
-  constructor(frontier: Frontier, newHost: (name: string) => Host) {
+  constructor(frontier: Frontier, newThrottle: () => HostThrottle, handleTask: TaskHandler) {
     this.#frontier = frontier;
-    this.#newHost = newHost;
+    this.#newThrottle = newThrottle;
+    this.#handleTask = handleTask;
   }
 
-  /** Runs until nothing is queued, or `stopped` says so and the tasks under way are over. */
-  async run(work: Work, stopped: () => boolean): Promise<void> {
-    const failures: unknown[] = [];
-    let unsettled = 0;
-    const start = (task: Task, host: Host): void => {
-      let holding = true;
-      const downloaded = (): void => {
-        if (holding) host.active--;
-        holding = false;
-        this.#wake?.();
-      };
-      host.active++;
-      host.unsettled++;
-      unsettled++;
-      void work(task, host, downloaded)
-        .catch((error: unknown) => failures.push(error))
-        .finally(() => {
-          host.unsettled--;
-          unsettled--;
-          downloaded();
-        });
-    };
-
+  /** Starts tasks until none is queued, a task throws or `shouldStop` says so. It then waits for the started ones. */
+  async run(shouldStop: () => boolean): Promise<void> {
     for (;;) {
-      const running = failures.length === 0 && !stopped();
-      if (running) this.#admit();
-      for (const host of running ? this.#hosts.values() : []) {
-        for (
-          let task;
-          host.active < host.concurrency && unsettled < MAX_UNSETTLED && (task = this.#next(host));
-        )
-          start(task, host);
-        // A host is forgotten only when its pause is over, or new work for it would not wait.
-        if (
-          host.unsettled === 0 &&
-          host.waiting.length === 0 &&
-          host.nextAt <= Date.now() &&
-          unsettled < MAX_UNSETTLED
-        )
-          this.#hosts.delete(host.name);
-      }
-      const queued = "SELECT 1 FROM urls INDEXED BY queue WHERE state = 'queued' LIMIT 1";
-      if (unsettled === 0 && !(running && this.#frontier.get(queued))) break;
-      await new Promise<void>((resolve) => {
-        const timer = unsettled === 0 ? setTimeout(resolve, 10) : undefined;
-        this.#wake = (): void => resolve(clearTimeout(timer));
-      });
+      const isRunning = this.#errors.length === 0 && !shouldStop();
+      if (isRunning) this.#startTasks();
+      const hasMoreToStart = isRunning && this.#frontier.counts.queued > 0;
+      if (this.#unfinished === 0 && !hasMoreToStart) break;
+      await this.#waitForChange();
     }
-    if (failures.length > 0) throw failures[0];
+    if (this.#errors.length > 0) throw this.#errors[0];
   }
 
-  #admit(): void {
-    while (this.#hosts.size < MAX_HOSTS) {
-      const rows = this.#frontier.all<{ id: number; host: string }>(
-        `SELECT id, host FROM urls NOT INDEXED WHERE id > ? AND state = 'queued' ORDER BY id LIMIT ${BATCH}`,
-        this.#admitted,
-      );
+  #startTasks(): void {
+    this.#addHosts();
+    for (const queue of this.#queues.values()) {
+      while (queue.downloading < queue.throttle.concurrency && this.#unfinished < MAX_UNFINISHED_TASKS) {
+        const task = this.#takeTask(queue);
+        if (!task) break;
+        void this.#runTask(task, queue);
+      }
+      // At the limit, the loop above may not have looked for this host's tasks at all.
+      const isDrained =
+        queue.unfinished === 0 && queue.waiting.length === 0 && this.#unfinished < MAX_UNFINISHED_TASKS;
+      // A host is forgotten only when its delay is over. Otherwise a new task for it would start too early.
+      if (isDrained && queue.throttle.isReady) this.#queues.delete(queue.host);
+    }
+  }
+
+  /** Brings the hosts of further queued URLs into memory, while there is room. */
+  #addHosts(): void {
+    while (this.#queues.size < MAX_HOSTS) {
+      const rows = this.#frontier.queuedHostsAfter(this.#lastScannedId, BATCH_SIZE);
       for (const { id, host } of rows) {
-        if (!this.#hosts.has(host)) {
-          if (this.#hosts.size === MAX_HOSTS) return;
-          this.#hosts.set(host, this.#newHost(host));
+        if (!this.#queues.has(host)) {
+          if (this.#queues.size === MAX_HOSTS) return;
+          const throttle = this.#newThrottle();
+          this.#queues.set(host, {
+            host,
+            throttle,
+            waiting: [],
+            lastReadId: 0,
+            downloading: 0,
+            unfinished: 0,
+          });
         }
-        this.#admitted = id;
+        this.#lastScannedId = id;
       }
-      if (rows.length < BATCH) return;
+      if (rows.length < BATCH_SIZE) return;
     }
   }
 
-  #next(host: Host): Task | undefined {
-    if (host.waiting.length === 0) {
-      const query = `SELECT id, url, kind, depth, nesting, via FROM urls WHERE host = ? AND state = 'queued' AND id > ? ORDER BY id LIMIT ${BATCH}`;
-      host.waiting.push(...this.#frontier.all<Task>(query, host.name, host.loaded));
-      host.loaded = host.waiting.at(-1)?.id ?? host.loaded;
+  #takeTask(queue: HostQueue): CrawlTask | undefined {
+    if (queue.waiting.length === 0) {
+      queue.waiting.push(...this.#frontier.queuedTasksAfter(queue.host, queue.lastReadId, BATCH_SIZE));
+      queue.lastReadId = queue.waiting.at(-1)?.id ?? queue.lastReadId;
     }
-    return host.waiting.shift();
+    return queue.waiting.shift();
+  }
+
+  async #runTask(task: CrawlTask, queue: HostQueue): Promise<void> {
+    let isDownloading = true;
+    const onDownloaded = (): void => {
+      if (isDownloading) queue.downloading--;
+      isDownloading = false;
+      this.#wake?.();
+    };
+    queue.downloading++;
+    queue.unfinished++;
+    this.#unfinished++;
+    try {
+      await this.#handleTask({ ...task, throttle: queue.throttle }, onDownloaded);
+    } catch (error) {
+      this.#errors.push(error);
+    }
+    queue.unfinished--;
+    this.#unfinished--;
+    onDownloaded();
+  }
+
+  /** Waits until a task has finished or is done downloading. */
+  #waitForChange(): Promise<void> {
+    return new Promise((resolve) => {
+      const pollTimer = this.#unfinished === 0 ? setTimeout(resolve, IDLE_POLL_MS) : undefined;
+      this.#wake = (): void => {
+        clearTimeout(pollTimer);
+        resolve();
+      };
+    });
   }
 }

@@ -1,96 +1,49 @@
+// Reads the seeds that the user named: directly, in lists of URLs, and in sitemap files.
 import { readFileSync } from "node:fs";
-import { unreadable } from "../storage/input.js";
-import { resolveReference } from "../content/references.js";
-import { quote } from "../message/problem.js";
+import { requireUserUrl } from "../capture/user-url.js";
 import { messageOf, OptionError } from "../message/error.js";
-import { httpOf, MAX_REDIRECTS, redirectOf } from "../capture/redirects.js";
-import type { Capture } from "../capture/client.js";
-import { takeCredentials, typedUrl, withoutPasswords } from "../capture/request-head.js";
+import { unreadable } from "../storage/input.js";
 import type { CrawlOptions } from "./options.js";
 import { parseSitemap } from "./sitemap.js";
 import { parseUrlList } from "./url-list.js";
 
-export function seedUrl(text: string): URL {
-  const url = typedUrl(text.trim());
-  if (url) return url;
-  throw new OptionError(`${quote(withoutPasswords(text), 100)} is not an http(s) URL`);
+/** A URL that the user named. It is a page, or a sitemap that still has to be fetched. */
+export interface SeedUrl {
+  readonly url: URL;
+  readonly isSitemap: boolean;
 }
 
-function readList(path: string): Uint8Array {
+export function* readSeeds({ seeds = [], urlFiles = [], sitemaps = [] }: CrawlOptions): Iterable<SeedUrl> {
+  for (const seed of seeds) yield { url: requireUserUrl(seed), isSitemap: false };
+  for (const path of urlFiles) {
+    for (const url of parseUrlList(readFileOrStdin(path), path)) yield { url, isSitemap: false };
+  }
+  for (const pathOrUrl of sitemaps) {
+    if (/^https?:\/\//i.test(pathOrUrl)) yield { url: requireUserUrl(pathOrUrl), isSitemap: true };
+    else yield* readSitemapFile(pathOrUrl);
+  }
+}
+
+function* readSitemapFile(path: string): Iterable<SeedUrl> {
+  const bytes = readFileOrStdin(path);
   try {
-    return readFileSync(path === "-" ? 0 : path);
+    const { pages, sitemaps } = parseSitemap(bytes, path);
+    for (const page of pages) yield { url: requireUserUrl(page), isSitemap: false };
+    for (const sitemap of sitemaps) yield { url: requireUserUrl(sitemap), isSitemap: true };
+  } catch (cause) {
+    const message = messageOf(cause);
+    throw new OptionError(message.startsWith(path) ? message : `${path}: ${message}`, {
+      code: "bad-sitemap",
+      cause,
+    });
+  }
+}
+
+function readFileOrStdin(path: string): Uint8Array {
+  const stdinDescriptor = 0;
+  try {
+    return readFileSync(path === "-" ? stdinDescriptor : path);
   } catch (error) {
     throw unreadable(path, 0, error);
   }
-}
-
-/** Everything that the user named: pages, and sitemaps that are still to be fetched. */
-export function* namedUrls({
-  seeds = [],
-  urlFiles = [],
-  sitemaps = [],
-}: CrawlOptions): Iterable<{ url: URL; isSitemap: boolean }> {
-  for (const seed of seeds) yield { url: seedUrl(seed), isSitemap: false };
-  for (const file of urlFiles)
-    for (const url of parseUrlList(readList(file), file)) yield { url, isSitemap: false };
-  for (const sitemap of sitemaps) {
-    if (/^https?:\/\//i.test(sitemap)) {
-      yield { url: seedUrl(sitemap), isSitemap: true };
-      continue;
-    }
-    const bytes = readList(sitemap);
-    try {
-      const found = parseSitemap(bytes, sitemap);
-      for (const page of found.pages) yield { url: seedUrl(page), isSitemap: false };
-      for (const inner of found.sitemaps) yield { url: seedUrl(inner), isSitemap: true };
-    } catch (error) {
-      throw new OptionError(
-        messageOf(error).startsWith(sitemap) ? messageOf(error) : `${sitemap}: ${messageOf(error)}`,
-      );
-    }
-  }
-}
-
-const MAX_INDEX_DEPTH = 5;
-
-/** Fetches sitemaps and the sitemaps that they list. The URLs in them are a server's choice, not the user's. */
-export async function readSitemaps(
-  roots: readonly URL[],
-  get: (url: URL) => Promise<Capture>,
-  onPage: (url: URL) => void,
-  onFailure: (url: URL, error: unknown) => void,
-): Promise<void> {
-  const seen = new Set<string>();
-  const resolved = (references: string[], base: URL): URL[] =>
-    references
-      .flatMap((reference) => resolveReference(reference, base.href) ?? [])
-      .filter((url) => takeCredentials(url));
-
-  async function read(url: URL, depth: number, redirects: number): Promise<void> {
-    if (seen.has(url.href) && redirects === 0) return;
-    seen.add(url.href);
-    let next: URL | undefined;
-    let inner: URL[] = [];
-    try {
-      if (depth > MAX_INDEX_DEPTH || redirects > MAX_REDIRECTS)
-        throw new Error("sitemaps nest or redirect too deeply");
-      const capture = await get(url);
-      try {
-        const http = await httpOf(capture);
-        next = redirectOf(http, url);
-        if (!next && (http.status !== 200 || capture.truncated))
-          throw new Error(capture.truncated ? "it is truncated" : `the server answered ${http.status}`);
-        const found = next ? undefined : parseSitemap(await http.content.bytes(), url.pathname);
-        resolved(found?.pages ?? [], url).forEach(onPage);
-        inner = resolved(found?.sitemaps ?? [], url);
-      } finally {
-        capture.release();
-      }
-    } catch (error) {
-      onFailure(url, error);
-    }
-    if (next) await read(next, depth, redirects + 1);
-    for (const sitemap of inner) await read(sitemap, depth + 1, 0);
-  }
-  for (const root of roots) await read(root, 0, 0);
 }

@@ -1,41 +1,59 @@
+// Parses sitemaps and sitemap indexes.
 import { gunzipSync } from "node:zlib";
 import { Parser } from "htmlparser2";
 import { MIB } from "../message/bytes.js";
 import { decodeText } from "../message/charset.js";
+import { WarcsmithError } from "../message/error.js";
 import { MediaType } from "../message/media-type.js";
 import { parseUrlList } from "./url-list.js";
 
-/** The protocol allows 50 MB. */
-export const MAX_SITEMAP: number = 128 * MIB;
+/** How far a gzipped sitemap may expand. The sitemap protocol itself allows 50 MB. */
+const MAX_SITEMAP_BYTES = 128 * MIB;
 
-/** The pages in a sitemap, and the sitemaps in an index. It may be XML or a plain list, gzipped or not. */
-export function parseSitemap(stored: Uint8Array, name: string): { pages: string[]; sitemaps: string[] } {
-  const bytes =
-    stored[0] === 0x1f && stored[1] === 0x8b ? gunzipSync(stored, { maxOutputLength: MAX_SITEMAP }) : stored;
+export interface SitemapEntries {
+  /** The pages that a sitemap lists. */
+  readonly pages: string[];
+  /** The sitemaps that an index lists. */
+  readonly sitemaps: string[];
+}
+
+/** Parses XML or a plain list of URLs, either of which may be gzipped. `name` is used in messages. */
+export function parseSitemap(storedBytes: Uint8Array, name: string): SitemapEntries {
+  const isGzipped = storedBytes[0] === 0x1f && storedBytes[1] === 0x8b;
+  const bytes = isGzipped ? gunzipSync(storedBytes, { maxOutputLength: MAX_SITEMAP_BYTES }) : storedBytes;
   const text = decodeText(bytes, MediaType.parse("text/xml"));
-  if (!text.trimStart().startsWith("<"))
-    return { pages: Array.from(parseUrlList(bytes, name), (url) => url.href), sitemaps: [] };
-  if (!/<(?:\w+:)?(?:urlset|sitemapindex)\b/.test(text)) throw new Error("it is not a sitemap");
+  const isXml = text.trimStart().startsWith("<");
+  if (!isXml) return { pages: Array.from(parseUrlList(bytes, name), (url) => url.href), sitemaps: [] };
+  if (!/<(?:\w+:)?(?:urlset|sitemapindex)\b/.test(text))
+    throw new WarcsmithError("bad-sitemap", "it is not a sitemap");
+  return parseXmlSitemap(text);
+}
 
-  const found = { pages: [] as string[], sitemaps: [] as string[] };
-  const open: string[] = [];
-  let location = "";
+function parseXmlSitemap(xml: string): SitemapEntries {
+  const entries: SitemapEntries = { pages: [], sitemaps: [] };
+  /** The names of the open elements, without their namespace prefixes. */
+  const openElements: string[] = [];
+  let elementText = "";
   const parser = new Parser(
     {
-      onopentag(tag) {
-        open.push(tag.replace(/^.*:/, ""));
-        location = "";
+      onopentag(name) {
+        openElements.push(name.replace(/^.*:/, ""));
+        elementText = "";
       },
-      ontext: (piece) => void (location += piece),
+      ontext(text) {
+        elementText += text;
+      },
       onclosetag() {
-        // An image's `loc` is under `image`, and is no page.
-        if (open.pop() !== "loc") return;
-        if (open.at(-1) === "url") found.pages.push(location.trim());
-        else if (open.at(-1) === "sitemap") found.sitemaps.push(location.trim());
+        const closed = openElements.pop();
+        if (closed !== "loc") return;
+        // The parent matters, because an `image` element has a `loc` too, and that is not a page.
+        const parent = openElements.at(-1);
+        if (parent === "url") entries.pages.push(elementText.trim());
+        else if (parent === "sitemap") entries.sitemaps.push(elementText.trim());
       },
     },
     { xmlMode: true },
   );
-  parser.end(text);
-  return found;
+  parser.end(xml);
+  return entries;
 }

@@ -1,71 +1,61 @@
+// `warcsmith fetch`: downloads some URLs into an archive.
 import type { Command } from "commander";
-import { RecordingClient } from "../../capture/client.js";
-import { seedUrl } from "../../crawl/seeds.js";
-import { follow, httpOf, MAX_REDIRECTS } from "../../capture/redirects.js";
+import { httpResponseOf, RecordingClient } from "../../capture/client.js";
+import { type FetchOptions, isRequestedTruncation } from "../../capture/options.js";
+import {
+  type FetchRequest,
+  type FetchResult,
+  fetchWithRedirects,
+  MAX_REDIRECTS,
+} from "../../capture/redirects.js";
+import { requireUserUrl } from "../../capture/user-url.js";
+import { OptionError, WarcsmithError } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
-import { OptionError } from "../../message/error.js";
 import { hostOf } from "../../net/guard.js";
 import {
   type CaptureFlags,
-  captureOptions,
-  outputOf,
-  shownUrl,
+  captureOutputOf,
+  displayUrl,
+  fetchOptionsOf,
   withCaptureOptions,
 } from "../capture-options.js";
 import { withRecording } from "../recording.js";
 import type { Session } from "../session.js";
 import { isTerminal } from "../terminal.js";
-import { interruption, inSession, UsageError, withExample } from "../usage.js";
+import { inSession, interruption, UsageError, withExample } from "../usage.js";
 
 export function register(program: Command): void {
   const command = program
     .command("fetch")
     .description("download some URLs, and record the requests and responses")
-    .argument("<urls...>")
+    .argument("<urls...>", "the URLs to download; redirects are followed, but assets and links are not")
     .action((urls: string[], flags: CaptureFlags) =>
       inSession(flags, (session) => fetchAll(urls, flags, session)),
     );
-  withExample(
-    withCaptureOptions(command, "the archive; without it, standard output", true),
-    "fetch https://example.org/ -o page.warc.gz",
-  );
+  withCaptureOptions(command, {
+    outputHelp: "the archive to write (default: standard output)",
+    makesRequests: true,
+  });
+  withExample(command, "fetch https://example.org/ -o page.warc.gz");
 }
 
-async function fetchAll(args: string[], flags: CaptureFlags, session: Session): Promise<void> {
-  const output = outputOf(flags);
+async function fetchAll(urlTexts: string[], flags: CaptureFlags, session: Session): Promise<void> {
+  const output = captureOutputOf(flags);
   if (output === undefined && isTerminal(1))
     throw new UsageError("name the archive with -o, or pipe it somewhere");
-  const urls = args.map(seedUrl);
-  const options = { ...captureOptions(flags), allowHosts: urls.map(hostOf) };
+  const urls = urlTexts.map(requireUserUrl);
+  const options = { ...fetchOptionsOf(flags), allowHosts: urls.map(hostOf) };
   const signal = interruption();
 
   await withRecording(output, flags, session, async ({ writer, onCapture, onError }) => {
     const client = new RecordingClient(writer, options);
-    const onRedirect = <T>(_http: unknown, _from: URL, _to: URL, fields: T): T => (onCapture(), fields);
     for (const url of urls) {
       try {
-        const asking = {
-          url,
-          method: "GET",
-          fields: [],
-          body: undefined,
-          signal,
-          named: true,
-          maxRedirects: MAX_REDIRECTS,
-          onRedirect,
-        };
-        const { capture, urls: visited } = await follow(client, asking, options);
-        const { status } = await httpOf(capture);
-        const { truncated } = capture;
+        const result = await fetchWithRedirects(client, getRequest(url, signal, onCapture), options);
         onCapture();
-        capture.release();
-        if (truncated && truncated !== "length" && !(truncated === "time" && flags.maxTime))
-          throw new Error(`the response is truncated (${truncated})`);
-        if (truncated || status >= 400)
-          session.note(
-            `warning: ${shownUrl(visited.at(-1)!)}: ${truncated ? `truncated (${truncated})` : `the server answered ${status}`}`,
-          );
+        await checkResponse(result, options, session);
       } catch (error) {
+        // A wrong option or an unwritable archive would fail every other URL too.
         if (error instanceof OptionError || error instanceof WarcError) throw error;
         session.failed = true;
         onError(url, signal.aborted ? "interrupted" : error);
@@ -73,4 +63,36 @@ async function fetchAll(args: string[], flags: CaptureFlags, session: Session): 
     }
     client.close();
   });
+}
+
+/** A GET request that follows every redirect, and calls `onRedirect` at each. */
+function getRequest(url: URL, signal: AbortSignal, onRedirect: () => void): FetchRequest {
+  return {
+    url,
+    method: "GET",
+    fields: [],
+    signal,
+    isNamedByUser: true,
+    maxRedirects: MAX_REDIRECTS,
+    onRedirect({ fields }) {
+      onRedirect();
+      return fields;
+    },
+  };
+}
+
+/** Throws if the response broke off. Warns if it has an error status, or was truncated by one of the user's limits. */
+async function checkResponse(
+  { exchange, urls }: FetchResult,
+  options: FetchOptions,
+  session: Session,
+): Promise<void> {
+  const { status } = await httpResponseOf(exchange);
+  const { truncated } = exchange;
+  exchange.release();
+  if (truncated && !isRequestedTruncation(truncated, options))
+    throw new WarcsmithError("network-failed", `the response is truncated (${truncated})`);
+  const finalUrl = displayUrl(urls.at(-1)!);
+  if (truncated) session.note(`warning: ${finalUrl}: truncated (${truncated})`);
+  else if (status >= 400) session.note(`warning: ${finalUrl}: the server answered ${status}`);
 }
