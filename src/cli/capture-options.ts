@@ -3,8 +3,10 @@ import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { FetchOptions } from "../capture/options.js";
 import { Masker } from "../http/masking.js";
+import { UsageError } from "./exit-status.js";
+import { byteSize, repeated } from "./option-values.js";
 import type { OutputFlags } from "./output.js";
-import { byteSize, repeated, UsageError, withOutputOptions } from "./usage.js";
+import { withOutputOptions } from "./usage.js";
 
 export interface CaptureFlags extends OutputFlags {
   /** jwarc's name for `--output`. */

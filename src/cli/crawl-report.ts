@@ -6,8 +6,8 @@ import type { CrawlSummary, Outcome } from "../crawl/report.js";
 import { plural } from "./archive-output.js";
 import { displayUrl } from "./capture-options.js";
 import type { Session } from "./session.js";
+import { interruption } from "./signals.js";
 import { formatSize } from "./terminal.js";
-import { interruption } from "./usage.js";
 
 /** Runs a crawl with live progress, then lists what failed and what was skipped, and sets the exit status. */
 export async function crawlAndReport(options: CrawlOptions, session: Session): Promise<void> {

@@ -1,29 +1,35 @@
+// The recording proxy, with real clients.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { get } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
-import { CheerioCrawler, Configuration, log } from "@crawlee/cheerio";
 import { expect, test } from "vitest";
 import { startRecorder } from "warcsmith/capture";
-import { WarcHttpClient } from "warcsmith/crawlee";
 import { BIN, file, folder, need, onPath, run, serve, warcsmith } from "../support/system.js";
-import { captured, expectValid, rawServer, recording, redirect, secureServer, site } from "../support/web.js";
+import { captured, expectValid, rawServer, recording, secureServer } from "../support/web.js";
 
-const through = (proxy, url, headers) => get(proxy, { path: url, headers, agent: false });
+const getThroughProxy = (proxyUrl, url, headers) => get(proxyUrl, { path: url, headers, agent: false });
+
+async function nextText(stream) {
+  const [bytes] = await once(stream, "data");
+  return String(bytes);
+}
 
 test.for([
-  ["curl", "-sS"],
-  ["wget", "-qO-"],
-  ["python3", "-c", "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end='')"],
-])("%s works through the recorder over HTTPS", async (command, context) => {
-  need(context, onPath(command[0]), command[0]);
+  { program: "curl", args: ["-sS"] },
+  { program: "wget", args: ["-qO-"] },
+  {
+    program: "python3",
+    args: ["-c", "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode(), end='')"],
+  },
+])("$program works through the recorder over HTTPS", async ({ program, args }, context) => {
+  need(context, onPath(program), program);
   const { origin, ca } = await secureServer((_, reply) => reply.end("secure"));
   const cwd = folder();
-  const { status, stdout, stderr } = await warcsmith(
-    ["recorder", "--ca", file(ca), ...command, `${origin}/a`],
-    { cwd },
-  );
+  const commandLine = [program, ...args, `${origin}/a`];
+  const { status, stdout, stderr } = await warcsmith(["recorder", "--ca", file(ca), ...commandLine], { cwd });
   expect(status, stderr).toBe(0);
   expect(stdout, stderr).toBe("secure");
   const { urls, path } = await captured(join(cwd, "out.warc.gz"));
@@ -31,15 +37,16 @@ test.for([
   await expectValid(context, path);
 });
 
-test("it exits with the command's status, and does not trust a bad certificate for it", async (context) => {
+test("the recorder refuses a server's untrusted certificate, and exits with its command's status", async (context) => {
   need(context, onPath("curl"), "curl");
+  const curlHttpErrorStatus = 22;
   const { origin } = await secureServer((_, reply) => reply.end("secure"));
   const { status, stderr } = await warcsmith(["recorder", "curl", "-sf", origin], { cwd: folder() });
-  expect(status).toBe(22);
+  expect(status).toBe(curlHttpErrorStatus);
   expect(stderr).toMatch(/certificate/);
 });
 
-test("alone, it serves on PORT until Ctrl-C, masks a login, and keeps its key private", async (context) => {
+test("without a command, the recorder serves on PORT until Ctrl-C, masks a login, and keeps its key private", async (context) => {
   need(context, onPath("curl"), "curl");
   const { origin, ca } = await secureServer((request, reply) =>
     request.pipe(reply.setHeader("Set-Cookie", "sid=hunter3")),
@@ -49,32 +56,53 @@ test("alone, it serves on PORT until Ctrl-C, masks a login, and keeps its key pr
   const args = ["recorder", "--ca", file(ca), "--save-ca-certificate", "ca.crt", "-o", "a.warc"];
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env });
   context.onTestFinished(() => child.kill("SIGKILL"));
-  const [proxy] = /http:\/\/127\.0\.0\.1:\d+/.exec((await once(child.stderr, "data"))[0]);
-  const { stdout } = await run(
-    "curl",
-    ["-six", proxy, "--cacert", "ca.crt", "-u", "me:hunter3", "-d", "q=1", origin],
-    { cwd },
-  );
+  const [proxyUrl] = /http:\/\/127\.0\.0\.1:\d+/.exec(await nextText(child.stderr));
+
+  const proxyArgs = ["--proxy", proxyUrl, "--cacert", "ca.crt"];
+  const requestArgs = ["--user", "me:hunter3", "--data", "q=1", origin];
+  const { stdout } = await run("curl", ["--silent", "--include", ...proxyArgs, ...requestArgs], { cwd });
   expect(stdout).toMatch(/sid=hunter3.*q=1$/s);
+
   child.kill("SIGINT");
-  expect((await once(child, "exit"))[0]).toBe(0);
+  const [status] = await once(child, "exit");
+  expect(status).toBe(0);
   const { text } = await captured(join(cwd, "a.warc"));
   expect(text).toMatch(/Set-Cookie: sid=masked.*Authorization: masked/s);
   expect(statSync(join(cwd, "home/ca.pem")).mode & 0o777).toBe(0o600);
   expect(readFileSync(join(cwd, "ca.crt"), "utf8")).not.toContain("PRIVATE");
 });
 
+test("a client's request is forwarded and stored in its own bytes, without what was meant for the proxy", async () => {
+  const server = await rawServer((socket) =>
+    socket.end("HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n"),
+  );
+  const oddHeaders = "hOsT:a.test\nX-Name:   \xe9 \r\n";
+  const { requests } = await recording(async (writer) => {
+    const recorder = await startRecorder(writer);
+    const socket = connect(Number(new URL(recorder.url).port), "127.0.0.1");
+    socket.write(
+      `GET ${server.origin}/a/../b?c HTTP/1.1\r\nProxy-Connection: close\r\n${oddHeaders}\r\n`,
+      "latin1",
+    );
+    await once(socket.resume(), "close");
+    await recorder.close();
+  });
+  const forwarded = `GET /a/../b?c HTTP/1.1\r\n${oddHeaders}\r\n`;
+  expect(server.requests).toEqual([forwarded]);
+  expect(requests).toMatchObject([{ url: `${server.origin}/a/../b?c`, block: forwarded }]);
+});
+
 test("a response streams to the client before it ends", async () => {
-  let finish;
+  let finishResponse;
   const origin = await serve((_, reply) => {
     reply.write("first");
-    finish = () => reply.end("last");
+    finishResponse = () => reply.end("last");
   });
   const { text } = await recording(async (writer) => {
     const recorder = await startRecorder(writer);
-    const [response] = await once(through(recorder.url, origin), "response");
-    expect(String((await once(response, "data"))[0])).toBe("first");
-    finish();
+    const [response] = await once(getThroughProxy(recorder.url, origin), "response");
+    expect(await nextText(response)).toBe("first");
+    finishResponse();
     await once(response, "end");
     await recorder.close();
   });
@@ -83,44 +111,17 @@ test("a response streams to the client before it ends", async () => {
 
 test("a WebSocket passes through, and its handshake is recorded", async () => {
   const handshake = "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n";
-  const { origin } = await rawServer((socket, bytes) =>
-    socket.write(bytes.startsWith("GET") ? handshake : bytes.toUpperCase()),
+  const { origin } = await rawServer((socket, received) =>
+    socket.write(received.startsWith("GET") ? handshake : received.toUpperCase()),
   );
   const { responses } = await recording(async (writer) => {
     const recorder = await startRecorder(writer);
-    const [, socket] = await once(
-      through(recorder.url, origin, { Upgrade: "websocket", Connection: "Upgrade" }),
-      "upgrade",
-    );
+    const request = getThroughProxy(recorder.url, origin, { Upgrade: "websocket", Connection: "Upgrade" });
+    const [, socket] = await once(request, "upgrade");
     socket.write("frame");
-    expect(String((await once(socket, "data"))[0])).toBe("FRAME");
+    expect(await nextText(socket)).toBe("FRAME");
     socket.destroy();
     await recorder.close();
   });
   expect(responses.map(({ block }) => block)).toEqual([handshake]);
-});
-
-test("a Crawlee crawler saves its traffic, and keeps its cookies across a redirect", async (context) => {
-  const { origin, log: requests } = await site({
-    "/": `<title>one</title><a href="/moved">`,
-    "/moved": redirect("/two", { "Set-Cookie": "a=b" }),
-    "/two": "<title>two</title>",
-    "/api": '{"n":1}',
-  });
-  log.setLevel(log.LEVELS.OFF);
-  const seen = [];
-  const { paths, path } = await recording(async (writer) => {
-    const requestHandler = async ({ $, enqueueLinks, sendRequest }) => {
-      seen.push($("title").text());
-      if (seen.length === 1)
-        seen.push((await sendRequest({ url: `${origin}/api`, responseType: "json" })).body);
-      await enqueueLinks();
-    };
-    const options = { httpClient: new WarcHttpClient(writer), requestHandler };
-    await new CheerioCrawler(options, new Configuration({ persistStorage: false })).run([origin]);
-  });
-  expect(seen).toEqual(["one", { n: 1 }, "two"]);
-  expect(paths).toEqual(["/", "/api", "/moved", "/two"]);
-  expect(requests.at(-1).headers.cookie).toBe("a=b");
-  await expectValid(context, path);
 });

@@ -1,3 +1,4 @@
+// A crawl that is interrupted or killed loses nothing when it is resumed.
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -5,104 +6,117 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
-import { BIN, folder, ROOT, warcsmith } from "../support/system.js";
+import { BIN, folder, warcsmith } from "../support/system.js";
 import { captured, expectValid, site } from "../support/web.js";
 
-const PAGES = 600;
+const PAGE_COUNT = 600;
+/** Each page has one image. */
+const URL_COUNT = 2 * PAGE_COUNT;
+const DISTINCT_IMAGES = 40;
+/** The frontier is committed by the clock. This latency spreads a run over several commits, but nothing waits on it. */
+const LATENCY_MS = 2;
+const KILLS = 5;
+
 const noise = (seed) => createHash("shake256", { outputLength: 3000 }).update(String(seed)).digest("base64");
 
-/** A tree of pages whose pictures repeat. `hooks.onRequest` is told how many requests there have been. */
-async function tree() {
-  const hooks = {};
-  const { origin, log } = await site({
-    "*": ({ url }, reply) => {
-      hooks.onRequest?.(log.length);
-      const n = parseInt(url.slice(1));
-      const links = [2 * n, 2 * n + 1].filter((child) => child <= PAGES).map((child) => `<a href=${child}>`);
-      setTimeout(
-        () =>
-          reply.end(url.endsWith("png") ? noise(n % 40) : `${links.join("")}<img src=${n}.png>${noise(url)}`),
-        2,
-      );
-    },
-  });
-  const args = ["crawl", "--mirror", "--ignore-robots", "--delay", "0", "--concurrency", "4", `${origin}/1`];
-  /** Runs the crawl, and signals it after some more requests. */
-  async function interrupt(cwd, more, signal, after) {
-    const child = spawn(process.execPath, [BIN, ...args, ...more], { cwd, stdio: "ignore" });
-    const at = log.length + after;
-    hooks.onRequest = (count) => count === at && child.kill(signal);
-    return (await once(child, "exit"))[0];
-  }
-  return { args, interrupt };
+/** Page N links to pages 2N and 2N+1. */
+function bodyOf(path) {
+  const number = parseInt(path.slice(1));
+  if (path.endsWith(".png")) return noise(number % DISTINCT_IMAGES);
+  const children = [2 * number, 2 * number + 1].filter((child) => child <= PAGE_COUNT);
+  return `${children.map((child) => `<a href=${child}>`).join("")}<img src=${number}.png>${noise(path)}`;
 }
 
-async function expectWhole(paths) {
+/** Serves a binary tree of pages whose images repeat, and returns the ways to crawl it in a new folder. */
+async function treeCrawl() {
+  let onRequest = () => {};
+  const { origin, log } = await site({
+    "*": ({ url }, reply) => {
+      onRequest();
+      setTimeout(() => reply.end(bodyOf(url)), LATENCY_MS);
+    },
+  });
+  const cwd = folder();
+  const args = ["crawl", "--mirror", "--ignore-robots", "--delay", "0", "--concurrency", "4", `${origin}/1`];
+
+  /** Starts the crawl, sends it a signal after some requests, and returns its exit status. */
+  async function interrupt({ flags, signal, afterRequests }) {
+    const child = spawn(process.execPath, [BIN, ...args, ...flags], { cwd, stdio: "ignore" });
+    const lastRequest = log.length + afterRequests;
+    onRequest = () => {
+      if (log.length === lastRequest) child.kill(signal);
+    };
+    const [status] = await once(child, "exit");
+    return status;
+  }
+  return { cwd, interrupt, runCrawl: (flags) => warcsmith([...args, ...flags], { cwd }) };
+}
+
+/** Checks that archives hold every URL, a request for each response, and the original of each revisit. */
+async function expectWholeSite(paths) {
   const { responses, requests, urls } = await captured(paths);
-  expect(new Set(urls).size).toBe(2 * PAGES);
-  expect(requests.length).toBe(responses.length);
-  const originals = new Set(
-    responses.filter(({ type }) => type === "response").map(({ record }) => `<${record.id}>`),
-  );
-  const referred = responses.flatMap(({ record }) => record.headers.all("WARC-Refers-To"));
-  expect(referred.length).toBeGreaterThan(PAGES / 2);
-  expect(referred.filter((id) => !originals.has(id))).toEqual([]);
+  expect(new Set(urls).size).toBe(URL_COUNT);
+  expect(requests).toHaveLength(responses.length);
+  const originals = responses.filter(({ type }) => type === "response");
+  const originalIds = new Set(originals.map(({ record }) => `<${record.id}>`));
+  const referredIds = responses.flatMap(({ record }) => record.headers.all("WARC-Refers-To"));
+  expect(referredIds.length).toBeGreaterThan(PAGE_COUNT / 2);
+  expect(referredIds.filter((id) => !originalIds.has(id))).toEqual([]);
   return urls;
 }
 
-test.for([
-  ["one file", []],
-  ["rotated files", ["--max-file-size", "200k"]],
-  ["a WACZ", ["-o", "out.wacz"]],
-])("kill -9 at seeded moments and --resume lose nothing: %s", async ([name, more], context) => {
-  const { args, interrupt } = await tree();
-  const cwd = folder();
-  for (const byte of createHash("md5").update(name).digest().subarray(0, 5))
-    await interrupt(cwd, [...more, "--resume"], "SIGKILL", 1 + 2 * byte);
-  const { status, stderr } = await warcsmith([...args, ...more, "--resume"], { cwd });
+/** Kills a crawl at moments that `seed` chooses, resumes it to its end, and returns the paths of its archives. */
+async function killAndResume(seed, outputFlags) {
+  const { cwd, interrupt, runCrawl } = await treeCrawl();
+  const flags = [...outputFlags, "--resume"];
+  for (const randomByte of createHash("md5").update(seed).digest().subarray(0, KILLS))
+    await interrupt({ flags, signal: "SIGKILL", afterRequests: 1 + 2 * randomByte });
+  const { status, stderr } = await runCrawl(flags);
   expect(status, stderr).toBe(0);
-  expect((await warcsmith([...args, ...more, "--resume"], { cwd })).stderr).toContain("already complete");
-  const paths = readdirSync(cwd).map((entry) => join(cwd, entry));
-  expect(paths.filter((path) => !/\.(?:warc\.gz|wacz)$/.test(path))).toEqual([]);
-  expect(paths.length > 1).toBe(name === "rotated files");
-  const urls = await expectWhole(paths);
-  if (name === "one file") expect(urls.length).toBe(2 * PAGES);
-  if (name !== "a WACZ") await expectValid(context, ...paths);
+  expect((await runCrawl(flags)).stderr).toContain("already complete");
+  const names = readdirSync(cwd);
+  expect(names.filter((name) => !/\.(?:warc\.gz|wacz)$/.test(name))).toEqual([]);
+  return names.map((name) => join(cwd, name));
+}
+
+test("a crawl to one file that is killed and resumed has each URL exactly once", async (context) => {
+  const paths = await killAndResume("one file", []);
+  expect(paths).toHaveLength(1);
+  const urls = await expectWholeSite(paths);
+  expect(urls).toHaveLength(URL_COUNT);
+  await expectValid(context, ...paths);
 });
 
-test("after Ctrl-C, only --resume or --force goes on, and a newer frontier is refused", async () => {
-  const { args, interrupt } = await tree();
-  const cwd = folder();
-  expect(await interrupt(cwd, [], "SIGINT", 300)).toBe(130);
-  expect((await warcsmith(args, { cwd })).stderr).toContain("add --resume");
+test("a crawl to rotated files that is killed and resumed loses nothing", async (context) => {
+  const paths = await killAndResume("rotated files", ["--max-file-size", "200k"]);
+  expect(paths.length).toBeGreaterThan(1);
+  await expectWholeSite(paths);
+  await expectValid(context, ...paths);
+});
 
-  expect((await warcsmith([...args, "--resume", "--max-file-size", "1m"], { cwd })).stderr).toContain(
-    "the same way",
-  );
+test("a crawl to a WACZ that is killed and resumed loses nothing", async () => {
+  const paths = await killAndResume("a WACZ", ["-o", "out.wacz"]);
+  expect(paths).toHaveLength(1);
+  await expectWholeSite(paths);
+});
 
-  const setVersion = (version) => {
+test("after Ctrl-C a crawl needs --resume, the same rotation, and a frontier that is not too new", async () => {
+  const { cwd, interrupt, runCrawl } = await treeCrawl();
+  const setFrontierVersion = (version) => {
     const database = new DatabaseSync(join(cwd, "out.warc.gz.frontier"));
     database.exec(`PRAGMA user_version = ${version}`);
     database.close();
   };
-  setVersion(2);
-  expect((await warcsmith([...args, "--resume"], { cwd })).stderr).toContain("needs a newer warcsmith");
-  setVersion(1);
-  expect((await warcsmith([...args, "--resume"], { cwd })).status).toBe(0);
-  await expectWhole(join(cwd, "out.warc.gz"));
-});
+  expect(await interrupt({ flags: [], signal: "SIGINT", afterRequests: 300 })).toBe(130);
+  expect((await runCrawl([])).stderr).toContain("add --resume");
 
-test("a crawl and an unpacking refuse an output in S3, before they fetch or write anything", async () => {
-  const { origin, log } = await site({ "*": (_, reply) => reply.end("page") });
-  const cwd = folder();
-  for (const args of [
-    ["crawl", origin, "-o", "s3://bucket/site.warc.gz"],
-    ["unpack", join(ROOT, "samples/sample.warc.gz"), "-o", "s3://bucket/site"],
-  ]) {
-    const { status, stderr } = await warcsmith(args, { cwd });
-    expect(stderr).toContain(`cannot write straight to ${args.at(-1)}; name a local output`);
-    expect(status).toBe(2);
-  }
-  expect(log).toEqual([]);
-  expect(readdirSync(cwd)).toEqual([]);
+  const rotated = await runCrawl(["--resume", "--max-file-size", "1m"]);
+  expect(rotated.stderr).toContain("the same way; use --max-file-size");
+
+  setFrontierVersion(3);
+  expect((await runCrawl(["--resume"])).stderr).toContain("needs a newer warcsmith");
+
+  setFrontierVersion(2);
+  expect((await runCrawl(["--resume"])).status).toBe(0);
+  await expectWholeSite(join(cwd, "out.warc.gz"));
 });

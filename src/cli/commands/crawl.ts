@@ -10,8 +10,9 @@ import {
 } from "../capture-options.js";
 import { crawlAndReport } from "../crawl-report.js";
 import { resolveInputs } from "../inputs.js";
-import type { Session } from "../session.js";
-import { byteSize, commaList, inSession, repeated, wholeNumber, withExample } from "../usage.js";
+import { byteSize, commaList, repeated, wholeNumber } from "../option-values.js";
+import { inSession, type Session } from "../session.js";
+import { withExample } from "../usage.js";
 
 /** Most of the flags have the same names and values as the library's options. */
 interface CrawlFlags extends CaptureFlags, Omit<CrawlOptions, keyof CaptureFlags | "dedupeAgainst"> {

@@ -19,10 +19,12 @@ import {
   fetchOptionsOf,
   withCaptureOptions,
 } from "../capture-options.js";
+import { UsageError } from "../exit-status.js";
 import { withRecording } from "../recording.js";
-import type { Session } from "../session.js";
+import { inSession, type Session } from "../session.js";
+import { interruption } from "../signals.js";
 import { isTerminal } from "../terminal.js";
-import { inSession, interruption, UsageError, withExample } from "../usage.js";
+import { withExample } from "../usage.js";
 
 export function register(program: Command): void {
   const command = program

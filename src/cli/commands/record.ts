@@ -10,8 +10,9 @@ import {
 } from "../capture-options.js";
 import { crawlAndReport } from "../crawl-report.js";
 import { withRecording } from "../recording.js";
-import type { Session } from "../session.js";
-import { inSession, interruption, withExample } from "../usage.js";
+import { inSession, type Session } from "../session.js";
+import { interruption } from "../signals.js";
+import { withExample } from "../usage.js";
 
 interface RecordFlags extends CaptureFlags {
   readonly screenshot?: boolean;

@@ -13,10 +13,12 @@ import {
   fetchOptionsOf,
   withCaptureOptions,
 } from "../capture-options.js";
+import { defaultPort, wholeNumber } from "../option-values.js";
 import { withRecording } from "../recording.js";
-import type { Session } from "../session.js";
+import { inSession, type Session } from "../session.js";
+import { interruption } from "../signals.js";
 import { isTerminal } from "../terminal.js";
-import { defaultPort, inSession, interruption, STOP_SIGNALS, wholeNumber, withExample } from "../usage.js";
+import { withExample } from "../usage.js";
 
 interface RecorderFlags extends CaptureFlags {
   readonly port?: number;
@@ -133,9 +135,10 @@ async function runProgram(
 ): Promise<number> {
   try {
     const child = spawn(program, args, { env, stdio: "inherit" });
-    signal.addEventListener("abort", () =>
-      child.kill(signal.reason === STOP_SIGNALS.SIGINT ? "SIGINT" : "SIGTERM"),
-    );
+    signal.addEventListener("abort", () => {
+      const wasCtrlC = signal.reason === SIGNAL_STATUS_BASE + constants.signals.SIGINT;
+      child.kill(wasCtrlC ? "SIGINT" : "SIGTERM");
+    });
     const [status, signalName] = (await once(child, "exit")) as [
       number | null,
       keyof typeof constants.signals,

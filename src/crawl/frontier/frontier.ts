@@ -4,7 +4,6 @@ import { Database } from "../../storage/sqlite/database.js";
 import type { Written } from "../../write/files.js";
 import { type CrawlReason, describeReason } from "../reasons.js";
 import type { CrawlUrlEvent } from "../report.js";
-import { MAX_URL_LENGTH } from "../traps.js";
 import { FrontierPayloads } from "./payloads.js";
 import { openFrontierDatabase } from "./schema.js";
 import { countByState, type FrontierSummary, summarize, totalBytes } from "./summary.js";
@@ -34,8 +33,8 @@ export type CrawlFact = "started" | "rotates" | "seeded" | "written";
 type TaskRow = Omit<CrawlTask, "redirects"> & { readonly redirects: string | null };
 
 const TASK_COLUMNS = "id, url, kind, source, depth, nesting, redirects";
-/** An excluded URL may have any length. This much of it still shows that it was too long. */
-const MAX_EXCLUDED_LENGTH = MAX_URL_LENGTH + 104;
+/** An excluded URL can have any length, so it is cut. This is a little more than a queued URL may have. */
+const MAX_EXCLUDED_LENGTH = 4200;
 
 /** A crawl's state, in an SQLite file. Changes become permanent together, at the next `commit`. */
 export class Frontier {

@@ -43,7 +43,7 @@ export class ResponseInspector {
       redirectTarget,
       setsCookie: http.headers.has("Set-Cookie"),
       references,
-      archivedUrl: exchange.response.url,
+      archivedUrl: exchange.response.url!,
       written: exchange.written,
     };
   }

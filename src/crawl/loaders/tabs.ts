@@ -65,35 +65,29 @@ export class OpenTabs {
 
   /** Removes a tab, and returns the requests that came from it. */
   close(tab: BrowserTab): TabTraffic {
-    const requests = this.#takeRequestsOf(tab);
     this.#tabs.delete(tab);
     this.#waiters.shift()?.();
-    const pageRequest = requests.findLast((request) => tab.isPageRequest(request));
-    return {
-      pageResponse: pageRequest && "response" in pageRequest ? pageRequest.response : undefined,
-      subrequests: requests.filter((request) => !tab.isPageRequest(request)),
-    };
+    const pageRequests = this.#take((request) => tab.isPageRequest(request));
+    // The response for another open page is left for its tab, even if this tab has that URL in a frame.
+    const otherTabs = [...this.#tabs];
+    const subrequests = this.#take(
+      (request) => tab.hasRequested(request) && !otherTabs.some((other) => other.isPageRequest(request)),
+    );
+    const pageResponse = pageRequests.findLast((request) => "response" in request)?.response;
+    return { pageResponse, subrequests };
   }
 
   /** Returns the requests that came from no open tab: those of a service worker, or those that outlived their tab. */
   takeStrayRequests(): Subrequest[] {
-    return this.#takeRequestsOf(undefined);
-  }
-
-  #takeRequestsOf(tab: BrowserTab | undefined): Subrequest[] {
-    const taken: Subrequest[] = [];
-    const left: Subrequest[] = [];
-    for (const request of this.#requests) {
-      if (this.#tabOf(request) === tab) taken.push(request);
-      else left.push(request);
-    }
-    this.#requests = left;
-    return taken;
-  }
-
-  /** A page's own response goes to its tab, even if another tab has that URL in a frame. */
-  #tabOf(request: Subrequest): BrowserTab | undefined {
     const tabs = [...this.#tabs];
-    return tabs.find((tab) => tab.isPageRequest(request)) ?? tabs.find((tab) => tab.hasRequested(request));
+    return this.#take(
+      (request) => !tabs.some((tab) => tab.isPageRequest(request) || tab.hasRequested(request)),
+    );
+  }
+
+  #take(isWanted: (request: Subrequest) => boolean): Subrequest[] {
+    const taken = this.#requests.filter(isWanted);
+    this.#requests = this.#requests.filter((request) => !isWanted(request));
+    return taken;
   }
 }
