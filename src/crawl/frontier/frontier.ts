@@ -5,7 +5,7 @@ import type { Written } from "../../write/files.js";
 import { type CrawlReason, describeReason } from "../reasons.js";
 import type { CrawlUrlEvent } from "../report.js";
 import { FrontierPayloads } from "./payloads.js";
-import { openFrontierDatabase } from "./schema.js";
+import { closeFrontierDatabase, openFrontierDatabase } from "./schema.js";
 import { countByState, type FrontierSummary, summarize, totalBytes } from "./summary.js";
 import type { CrawlTask, RedirectHop, UrlProvenance, UrlState } from "./task.js";
 
@@ -202,8 +202,7 @@ export class Frontier {
 
   /** Commits, and closes the file. */
   close(): void {
-    this.#database.exec("COMMIT");
-    this.#database.close();
+    closeFrontierDatabase(this.#database);
   }
 
   /** Closes the file, and deletes it. */

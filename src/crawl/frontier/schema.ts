@@ -1,4 +1,4 @@
-// The frontier's tables, and how its file is opened.
+// The frontier's tables, and how its file is opened and closed.
 import { existsSync, writeFileSync } from "node:fs";
 import { messageOf, WarcsmithError } from "../../message/error.js";
 import { Database } from "../../storage/sqlite/database.js";
@@ -68,4 +68,17 @@ export function openFrontierDatabase(path: string): Database {
     const code = cause instanceof WarcsmithError ? cause.code : "io-failed";
     throw new WarcsmithError(code, `cannot use ${path}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Commits, gives up the lock, and closes the file. */
+export function closeFrontierDatabase(database: Database): void {
+  // The driver keeps a closed connection, and with it the lock, until its statements have been garbage-collected. So
+  // the lock is released first, or this process could not resume the crawl. SQLite allows that only outside WAL mode,
+  // and does it at the next read.
+  database.exec(`
+    COMMIT;
+    PRAGMA journal_mode = DELETE;
+    PRAGMA locking_mode = NORMAL;
+    SELECT count(*) FROM facts;`);
+  database.close();
 }
