@@ -1,38 +1,44 @@
+// The interface between jobs and the machines that can run them in place of local threads.
 import type { ReadOptions } from "../read/reader.js";
 import type { Engine } from "./engine.js";
-import type { Extent } from "./extent.js";
+import type { FileLayout } from "./file-layout.js";
 import type { WorkFolder } from "./work-folder.js";
 
-/** A file as the machines of a cluster find it. */
-export interface Item extends Extent {
-  /** Absolute, or a URL. */
+/** An input file that the machines of a cluster can open. */
+export interface ClusterFile extends FileLayout {
+  /** An absolute path or a URL. */
   readonly path: string;
-  /** What messages call it. */
+  /** The name that messages use for the file. */
   readonly name: string;
 }
 
-/** Other machines that run jobs. `openSpark` makes one. */
+/** What an executor does with a file: run a job on its ranges, or compute its checksum. */
+export type ClusterTaskKind = "range" | "checksum";
+
+/** A set of machines that run jobs. `openSpark` returns one. */
 export interface Cluster {
-  /** @internal A new folder that all of them can reach. It is removed with the cluster. */
+  /** @internal Creates a folder that every machine can reach. It is removed when the cluster is closed. */
   folder(): WorkFolder;
-  /** @internal Sends a user's module along, with all that it imports. */
+  /** @internal Sends a user's module to the machines, with everything that it imports. */
   ship(module: string): Promise<void>;
   /**
-   * @internal Runs a task of `executor.ts` on each cell of some files, or on each file that is whole. The function
-   * that comes back fetches the result for a file's position in the list and a cell's offset.
+   * @internal Runs a task on every range of some files. A file that is not splittable is one range, and so is every
+   * file of a checksum task. It returns a function that fetches one result, given the file's index in `files`
+   * and the offset at which the range starts.
    */
   run<Result>(
-    task: "range" | "checksum",
+    task: ClusterTaskKind,
     setup: unknown,
-    items: readonly Item[],
-  ): Promise<(item: number, start: number) => Promise<Result>>;
-  /** @internal */
+    files: readonly ClusterFile[],
+  ): Promise<(fileIndex: number, start: number) => Promise<Result>>;
+  /** @internal Returns an engine that sorts and joins on the cluster. It waits until the previous one is closed. */
   engine(work: WorkFolder): Promise<Engine>;
-  /** Ends the application, and removes its temporary files. */
+  /** Stops the Spark application and removes its temporary files. */
   close(): Promise<void>;
 }
 
+/** The options of a function that can run on local threads or on Spark. */
 export interface JobOptions extends ReadOptions {
-  /** Runs the work on Spark, in place of local threads. */
+  /** Runs the work on this Spark application instead of on local threads. */
   readonly spark?: Cluster | undefined;
 }

@@ -1,25 +1,36 @@
+// The SQL engine for jobs that run on one machine.
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { messageOf, WarcsmithError } from "../message/error.js";
 import { bytesOf, linesIn } from "../storage/node/files.js";
 import { defaultThreads } from "../threads/thread.js";
-import { messageOf } from "../message/error.js";
 import { type Engine, NULL } from "./engine.js";
 import type { WorkFolder } from "./work-folder.js";
 
+/** The resources that DuckDB may use. */
 export interface DuckOptions {
+  /** How many threads to use. The default is one for each core, up to 8. */
   readonly threads?: number | undefined;
-  /** The bytes that DuckDB may use before it spills to disk. By default 1 GB, or 400 MB for each thread if that is more. */
+  /** How many bytes DuckDB may use before it spills to disk. The default is 400 MB for each thread, and at least 1 GB. */
   readonly memory?: number | undefined;
 }
 
+const MIN_DEFAULT_MEMORY = 1_000_000_000;
+const DEFAULT_MEMORY_PER_THREAD = 400_000_000;
+
+/** How DuckDB reads and writes tab-separated lines that have no quoting. */
+const READ_OPTIONS =
+  `delim = '\t', quote = '', escape = '', header = false, nullstr = '${NULL}', ` +
+  "auto_detect = false, hive_partitioning = false";
+const WRITE_OPTIONS = `FORMAT csv, DELIMITER '\t', QUOTE '', ESCAPE '', HEADER false, NULLSTR '${NULL}'`;
+
+/** Quotes text as an SQL string literal. */
 export function sqlText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
-const TSV = `DELIMITER '\t', QUOTE '', ESCAPE '', HEADER false, NULLSTR '${NULL}'`;
-
-/** The engine of one machine. It spills into the work folder. */
+/** An in-memory DuckDB database that spills into the work folder. */
 export class Duck implements Engine {
   readonly connection: DuckDBConnection;
   readonly #instance: DuckDBInstance;
@@ -33,12 +44,14 @@ export class Duck implements Engine {
 
   static async open(work: WorkFolder, { threads = defaultThreads(), memory }: DuckOptions): Promise<Duck> {
     const { DuckDBInstance } = await import("@duckdb/node-api").catch((cause: unknown) => {
-      const remedy = "install it with npm install @duckdb/node-api";
-      throw new Error(`this needs DuckDB, an optional dependency that did not load; ${remedy}`, { cause });
+      const message =
+        "this needs DuckDB, an optional dependency that did not load; install it with npm install @duckdb/node-api";
+      throw new WarcsmithError("missing-dependency", message, { cause });
     });
+    const memoryLimit = memory ?? Math.max(MIN_DEFAULT_MEMORY, DEFAULT_MEMORY_PER_THREAD * threads);
     const instance = await DuckDBInstance.create(":memory:", {
       threads: String(threads),
-      memory_limit: `${memory ?? Math.max(1e9, 4e8 * threads)}B`,
+      memory_limit: `${memoryLimit}B`,
       temp_directory: work.locate("duckdb"),
       autoinstall_known_extensions: "false",
     });
@@ -46,13 +59,13 @@ export class Duck implements Engine {
   }
 
   load(table: string, columns: readonly string[], parts: readonly string[]): Promise<void> {
+    // read_csv refuses an empty list of files.
+    if (parts.length === 0)
+      return this.#run(`CREATE TABLE ${table} (${columns.map((name) => `${name} VARCHAR`).join()})`);
     const files = parts.map((part) => sqlText(this.#work.locate(part))).join();
     const types = columns.map((name) => `${name}: 'VARCHAR'`).join();
-    const options = `delim = '\t', quote = '', escape = '', header = false, nullstr = '${NULL}', auto_detect = false`;
     return this.#run(
-      parts.length === 0
-        ? `CREATE TABLE ${table} (${columns.map((name) => `${name} VARCHAR`).join()})`
-        : `CREATE VIEW ${table} AS FROM read_csv([${files}], columns = {${types}}, ${options}, hive_partitioning = false)`,
+      `CREATE VIEW ${table} AS FROM read_csv([${files}], columns = {${types}}, ${READ_OPTIONS})`,
     );
   }
 
@@ -62,7 +75,7 @@ export class Duck implements Engine {
   }
 
   number(table: string, query: string): Promise<void> {
-    // A table keeps the order that it is filled in, and a window function would hold all of it in memory.
+    // A table keeps its insertion order, so rowid numbers the names. A window function would hold them all in memory.
     return this.#run(`CREATE TABLE ${table}_sorted AS SELECT DISTINCT name FROM (${query}) ORDER BY name;
       CREATE VIEW ${table} AS SELECT name, rowid AS id FROM ${table}_sorted`);
   }
@@ -73,7 +86,7 @@ export class Duck implements Engine {
 
   async *lines(query: string, order: string): AsyncIterable<string[]> {
     const path = this.#work.locate(randomUUID());
-    await this.#run(`COPY (FROM (${query}) ORDER BY ${order}) TO ${sqlText(path)} (FORMAT csv, ${TSV})`);
+    await this.#run(`COPY (FROM (${query}) ORDER BY ${order}) TO ${sqlText(path)} (${WRITE_OPTIONS})`);
     yield* linesIn(bytesOf(path));
     rmSync(path);
   }
@@ -84,12 +97,13 @@ export class Duck implements Engine {
   }
 
   async #run(sql: string): Promise<void> {
-    await this.connection.run(sql).catch((cause: unknown) => {
+    try {
+      await this.connection.run(sql);
+    } catch (cause) {
       const [reason = ""] = messageOf(cause).split("\n", 1);
-      const remedy = reason.includes("Memory")
-        ? "allow more with --memory"
-        : "TMPDIR chooses where it spills";
-      throw new Error(`sorting failed: ${reason}; ${remedy}`, { cause });
-    });
+      const message = `sorting failed: ${reason}`;
+      if (reason.includes("Memory")) throw new WarcsmithError("out-of-memory", message, { cause });
+      throw new WarcsmithError("query-failed", `${message}; TMPDIR chooses where it spills`, { cause });
+    }
   }
 }

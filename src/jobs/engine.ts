@@ -1,20 +1,25 @@
-/** Stands for a missing value in a table's lines. */
+// The interface to the SQL engine that sorts and joins a job's rows: DuckDB on one machine, or Spark on a cluster.
+
+/** The text that stands for a missing value in a table's lines. */
 export const NULL = "\\N";
 
 /**
- * What sorts and joins. Queries keep to the SQL that DuckDB and Spark share, and never hold a user's text. Rows go in and
- * come out as lines of fields between tabs, with no control character in a field.
+ * Sorts and joins tables that may be larger than memory. Queries use only the SQL that DuckDB and Spark share, and
+ * never contain a user's text. Rows go in and come out as lines of tab-separated fields without control characters.
  */
 export interface Engine {
-  /** Makes a table of text columns from files of the work folder. */
+  /** Creates a table of text columns from files in the work folder. */
   load(table: string, columns: readonly string[], parts: readonly string[]): Promise<void>;
   /** Stores a query's result as a table. */
   keep(table: string, query: string): Promise<void>;
-  /** Makes a table of `name` and `id`, from 0 in byte order, from the distinct values of a query's column `name`. */
+  /**
+   * Creates a table that numbers the distinct values of a query's column `name`. Its columns are `name` and `id`, and
+   * the ids count from 0 in the byte order of the names.
+   */
   number(table: string, query: string): Promise<void>;
-  /** An expression that gives a row for each of the words that spaces separate in a column. */
+  /** Returns an SQL expression that gives one row for each space-separated word in a column. */
   words(column: string): string;
-  /** A query's rows in the order of some of its columns, many at a time. */
+  /** Yields a query's rows in batches, sorted by the columns that `order` lists. */
   lines(query: string, order: string): AsyncIterable<string[]>;
   close(): Promise<void>;
 }

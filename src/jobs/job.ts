@@ -1,39 +1,47 @@
-import type { WarcSource } from "../storage/node/open.js";
-import { readWarc } from "../read/node/read.js";
-import type { ReadOptions } from "../read/reader.js";
+// What a job is, and how it runs on one range of a file. `runner.ts` shares the ranges among threads or machines.
 import { MIB } from "../message/bytes.js";
 import { type Damage, type Problem, WarcError } from "../message/problem.js";
+import { readWarc } from "../read/node/read.js";
+import type { ReadOptions } from "../read/reader.js";
+import type { WarcSource } from "../storage/node/open.js";
 import type { WarcRecord } from "../warc/record-types.js";
 
-/** Files are divided only at multiples of this. What a job gathers for each such cell is the same however it is run. */
+/**
+ * Files are split into ranges only at multiples of this size. A job that flushes at each of these boundaries therefore
+ * gives the same rows however it is run.
+ */
 export const CELL: number = 8 * MIB;
 
-/** What a job makes. Its offset is that of the record or the damage that it is about. */
+/** One result of a job. */
 export interface Row {
+  /** The offset of the record, or of the damage, that the row is about. */
   readonly offset: number;
 }
 
-/** Work on records that needs nothing but the record, so that it can be done on any part of a file, anywhere. */
+/** Work that needs only one record at a time, so that any thread or machine can do it on any range of a file. */
 export interface Job<Settings, R extends Row> {
-  /** Its name in `job-list.ts`. */
+  /** The job's name in `src/entries/job-list.ts`, by which other threads and machines find it. */
   readonly name: string;
-  /** About how many bytes a row takes, if that can be many. */
+  /** Estimates how many bytes of memory a row takes. Only a job whose rows can be large needs this. */
   weigh?(row: R): number;
-  /** `settings` and the rows have to survive `structuredClone`. */
+  /** Starts the work on one range. `settings` and the emitted rows must survive `structuredClone`. */
   start(settings: Settings, emit: (row: R) => void): RecordHandler | Promise<RecordHandler>;
 }
 
+/** Receives the records of one range, and the problems that the reader finds in it. */
 export interface RecordHandler extends Pick<ReadOptions, "onWarning" | "onDamage"> {
+  /** Called with each record, in order. */
   visit(record: WarcRecord): Promise<void>;
-  /** Hands on what it has gathered. It is called after the last record, even if reading failed. */
+  /** Emits whatever is still buffered. It is called after the last record, even if reading failed. */
   flush?(): Promise<void>;
-  /** Called after the last record, with the offset from which records are for another range. */
+  /** Called last, if reading succeeded. `next` is the offset of the first record after the range, or `Infinity`. */
   end?(next: number): void;
 }
 
+/** A reader's warning or damage report, as a row. */
 export type ProblemRow = ({ readonly kind: "damage" } & Damage) | ({ readonly kind: "warning" } & Problem);
 
-/** Turns what a reader reports into rows. */
+/** Returns reader callbacks that emit each problem as a row, so that it stays in order with the job's other rows. */
 export function problemRows(emit: (row: ProblemRow) => void): {
   onDamage: (damage: Damage) => void;
   onWarning: (problem: Problem) => void;
@@ -45,7 +53,7 @@ export function problemRows(emit: (row: ProblemRow) => void): {
   };
 }
 
-/** The other way round. Without `onDamage`, damage throws. */
+/** Passes a problem row to the caller's callbacks. As in the reader, damage is thrown if there is no `onDamage`. */
 export function report(
   row: ProblemRow,
   { onDamage, onWarning }: Pick<ReadOptions, "onDamage" | "onWarning">,
@@ -56,50 +64,47 @@ export function report(
   else throw new WarcError({ code, detail, file, offset });
 }
 
-/** The records that start from `start` up to `end`. */
-export interface Range {
+/** The records of a file whose offset is at least `start` and less than `end`. */
+export interface RecordRange {
   readonly start: number;
   readonly end: number;
 }
 
 /**
- * Runs a job on a range that starts at a record. It returns the offset of the first record after the range, or
- * `Infinity` if there is none.
+ * Runs a job on a range that starts exactly at a record, or without `range` on the whole source. It yields the rows in
+ * batches, and returns the offset of the first record after the range, or `Infinity` if there is none.
  */
 export async function* runRange<Settings, R extends Row>(
   job: Job<Settings, R>,
   settings: Settings,
   source: WarcSource,
-  range: Range | undefined,
+  range: RecordRange | undefined,
   reading: ReadOptions,
 ): AsyncGenerator<R[], number> {
   let rows: R[] = [];
   let next = Infinity;
-  const visitor = await job.start(settings, (row) => rows.push(row));
-  const { onWarning, onDamage } = visitor;
+  const handler = await job.start(settings, (row) => rows.push(row));
+  const options = { ...reading, onWarning: handler.onWarning, onDamage: handler.onDamage };
+  if (range) options.offset = range.start;
   try {
-    for await (const record of readWarc(source, {
-      ...reading,
-      onWarning,
-      onDamage,
-      ...(range && { offset: range.start }),
-    })) {
+    for await (const record of readWarc(source, options)) {
       if (range && record.offset! >= range.end) {
         next = record.offset!;
-        // What was said about this record on the way to it will be said again in its own range.
+        // The reader has already reported this record's quirks, and the next range will report them again.
         rows = rows.filter((row) => row.offset < next);
         break;
       }
-      await visitor.visit(record);
+      await handler.visit(record);
       if (rows.length > 0) yield rows.splice(0);
     }
   } catch (error) {
-    await visitor.flush?.();
+    // The records before the failure were read soundly, so the caller gets their rows first.
+    await handler.flush?.();
     yield rows;
     throw error;
   }
-  await visitor.flush?.();
-  visitor.end?.(next);
+  await handler.flush?.();
+  handler.end?.(next);
   yield rows;
   return next;
 }

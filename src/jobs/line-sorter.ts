@@ -1,7 +1,10 @@
-import { ScratchFile } from "../storage/node/scratch-file.js";
+// An external merge sort for lines of text.
 import { decodeByteString, KIB, MIB } from "../message/bytes.js";
+import { WarcsmithError } from "../message/error.js";
+import { ScratchFile } from "../storage/node/scratch-file.js";
 
-interface Run {
+/** The position of some sorted lines in the temporary file. */
+interface SortedRun {
   readonly start: number;
   readonly end: number;
 }
@@ -9,65 +12,82 @@ interface Run {
 /** How many runs are merged at once. Each takes one read buffer. */
 const FAN_IN = 256;
 const READ_SIZE = 16 * KIB;
+const WRITE_SIZE = 64 * KIB;
+const LINES_PER_BATCH = 500;
+const LINE_FEED = 0x0a;
+/** One UTF-16 code unit of a string takes at most this many bytes in UTF-8. */
+const MAX_BYTES_PER_UNIT = 3;
 
 /** Sorts any number of lines by their UTF-8 bytes, as `LC_ALL=C sort` does, in a fixed amount of memory. */
 export class LineSorter {
+  /** The lines that are not yet in a run, in UTF-8. */
   #buffer: Buffer;
-  #used = 0;
-  #ascii = true;
+  #bufferedBytes = 0;
+  #isAllAscii = true;
   #file: ScratchFile | undefined;
-  readonly #runs: Run[] = [];
+  readonly #runs: SortedRun[] = [];
 
+  /** `runSize` is how many bytes of lines are sorted in memory at a time. */
   constructor(runSize: number = 4 * MIB) {
     this.#buffer = Buffer.allocUnsafeSlow(runSize);
   }
 
-  /** The line must not contain a line feed. */
+  /** Adds a line, which must not contain a line feed. */
   add(line: string): void {
-    const most = 3 * line.length + 1;
-    if (this.#used + most > this.#buffer.length) {
-      if (this.#used > 0) this.#spill(this.#takeSorted());
-      if (most > this.#buffer.length) this.#buffer = Buffer.allocUnsafeSlow(most);
+    const maxSize = MAX_BYTES_PER_UNIT * line.length + 1;
+    if (this.#bufferedBytes + maxSize > this.#buffer.length) {
+      if (this.#bufferedBytes > 0) this.#writeRun(this.#sortBuffer());
+      if (maxSize > this.#buffer.length) this.#buffer = Buffer.allocUnsafeSlow(maxSize);
     }
-    const size = this.#buffer.write(line, this.#used);
-    this.#ascii &&= size === line.length;
-    this.#used += size;
-    this.#buffer[this.#used++] = 0x0a;
+    const size = this.#buffer.write(line, this.#bufferedBytes);
+    if (size !== line.length) this.#isAllAscii = false;
+    this.#buffer[this.#bufferedBytes + size] = LINE_FEED;
+    this.#bufferedBytes += size + 1;
   }
 
+  /** Yields all the lines in order. */
   *sorted(): Iterable<string> {
-    const last = this.#takeSorted();
-    while (this.#runs.length > FAN_IN)
-      this.#spill(merge(this.#runs.splice(0, FAN_IN).map((run) => this.#read(run))));
-    for (const line of merge([last.values(), ...this.#runs.map((run) => this.#read(run))]))
-      yield this.#ascii ? line : decodeByteString(line);
+    const bufferedLines = this.#sortBuffer();
+    while (this.#runs.length > FAN_IN) {
+      const oldestRuns = this.#runs.splice(0, FAN_IN);
+      this.#writeRun(merge(oldestRuns.map((run) => this.#readRun(run))));
+    }
+    const sequences = [bufferedLines.values(), ...this.#runs.map((run) => this.#readRun(run))];
+    for (const line of merge(sequences)) yield this.#isAllAscii ? line : decodeByteString(line);
   }
 
-  /** The same, many at a time. */
+  /** Yields all the lines in order, in batches. */
   *batches(): Iterable<string[]> {
     const batch: string[] = [];
-    for (const line of this.sorted()) if (batch.push(line) === 500) yield batch.splice(0);
+    for (const line of this.sorted()) {
+      batch.push(line);
+      if (batch.length === LINES_PER_BATCH) yield batch.splice(0);
+    }
     if (batch.length > 0) yield batch;
   }
 
+  /** Removes the temporary file. */
   close(): void {
     this.#file?.close();
     this.#file = undefined;
   }
 
-  /** Lines are byte strings from here on, and those compare in byte order. */
-  #takeSorted(): string[] {
-    const lines = this.#used === 0 ? [] : this.#buffer.toString("latin1", 0, this.#used - 1).split("\n");
-    this.#used = 0;
+  /** Empties the buffer and returns its lines sorted. They have one character for each byte, so they sort by bytes. */
+  #sortBuffer(): string[] {
+    if (this.#bufferedBytes === 0) return [];
+    const lines = this.#buffer.toString("latin1", 0, this.#bufferedBytes - 1).split("\n");
+    this.#bufferedBytes = 0;
     return lines.sort();
   }
 
-  #spill(lines: Iterable<string>): void {
-    const file = (this.#file ??= new ScratchFile());
+  #writeRun(lines: Iterable<string>): void {
+    this.#file ??= new ScratchFile();
+    const file = this.#file;
     const start = file.size;
     let text = "";
     for (const line of lines) {
-      if ((text += `${line}\n`).length < 64 * KIB) continue;
+      text += `${line}\n`;
+      if (text.length < WRITE_SIZE) continue;
       file.append(Buffer.from(text, "latin1"));
       text = "";
     }
@@ -75,16 +95,17 @@ export class LineSorter {
     this.#runs.push({ start, end: file.size });
   }
 
-  *#read({ start, end }: Run): Iterator<string> {
+  *#readRun({ start, end }: SortedRun): Iterator<string> {
     const buffer = Buffer.allocUnsafeSlow(READ_SIZE);
-    let partial = "";
-    for (let at = start; at < end;) {
-      const count = this.#file!.read(at, buffer.subarray(0, end - at));
-      if (count === 0) throw new Error("the temporary file of a sort became shorter");
-      at += count;
-      const lines = buffer.toString("latin1", 0, count).split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop()!;
+    let unfinishedLine = "";
+    let position = start;
+    while (position < end) {
+      const size = this.#file!.read(position, buffer.subarray(0, end - position));
+      if (size === 0) throw new WarcsmithError("io-failed", "the temporary file of a sort became shorter");
+      position += size;
+      const lines = buffer.toString("latin1", 0, size).split("\n");
+      lines[0] = unfinishedLine + lines[0];
+      unfinishedLine = lines.pop()!;
       yield* lines;
     }
   }
@@ -92,18 +113,23 @@ export class LineSorter {
 
 /** Merges sorted sequences, as a balanced tree of two-way merges. */
 function* merge(sequences: readonly Iterator<string>[]): Generator<string> {
-  const side = (part: readonly Iterator<string>[]): Iterator<string> =>
-    part.length === 1 ? part[0]! : merge(part);
-  const half = sequences.length >> 1;
-  const left = half === 0 ? [].values() : side(sequences.slice(0, half));
-  const right = side(sequences.slice(half));
-  for (let a = left.next(), b = right.next(); !a.done || !b.done;) {
-    if (b.done || (!a.done && a.value <= b.value)) {
-      yield a.value as string;
-      a = left.next();
+  const middle = Math.floor(sequences.length / 2);
+  const leftLines = asOneSequence(sequences.slice(0, middle));
+  const rightLines = asOneSequence(sequences.slice(middle));
+  let left = leftLines.next();
+  let right = rightLines.next();
+  while (!left.done || !right.done) {
+    if (right.done || (!left.done && left.value <= right.value)) {
+      yield left.value as string;
+      left = leftLines.next();
     } else {
-      yield b.value;
-      b = right.next();
+      yield right.value;
+      right = rightLines.next();
     }
   }
+}
+
+function asOneSequence(sequences: readonly Iterator<string>[]): Iterator<string> {
+  if (sequences.length > 1) return merge(sequences);
+  return sequences[0] ?? [].values();
 }

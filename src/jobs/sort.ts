@@ -1,24 +1,39 @@
-import { LineSorter } from "./line-sorter.js";
+// Sorts the lines that a job's tasks wrote to the work folder, on this machine or on a cluster.
 import type { Cluster } from "./cluster.js";
+import { LineSorter } from "./line-sorter.js";
 import { spilled, type WorkFolder } from "./work-folder.js";
 
-/** The lines of some files of a work folder in byte order, many at a time. They have no control characters. */
-export async function* sortedLines(
+/** Yields the lines of some files in a work folder, in byte order and in batches. They must have no control characters. */
+export function sortedLines(
   work: WorkFolder,
   parts: readonly string[],
   spark: Cluster | undefined,
 ): AsyncGenerator<string[], void> {
-  const engine = parts.length > 0 && (await spark?.engine(work));
+  return spark && parts.length > 0 ? sortOnCluster(work, parts, spark) : sortLocally(work, parts);
+}
+
+async function* sortOnCluster(
+  work: WorkFolder,
+  parts: readonly string[],
+  cluster: Cluster,
+): AsyncGenerator<string[], void> {
+  const engine = await cluster.engine(work);
+  try {
+    await engine.load("unsorted", ["line"], parts);
+    yield* engine.lines("SELECT line FROM unsorted", "line");
+  } finally {
+    await engine.close();
+  }
+}
+
+async function* sortLocally(work: WorkFolder, parts: readonly string[]): AsyncGenerator<string[], void> {
   const sorter = new LineSorter();
   try {
-    if (engine) {
-      await engine.load("unsorted", ["line"], parts);
-      return yield* engine.lines("SELECT line FROM unsorted", "line");
+    for (const part of parts) {
+      for (const line of spilled(await work.read(part))) sorter.add(line);
     }
-    for (const part of parts) for (const line of spilled(await work.read(part))) sorter.add(line);
-    return yield* sorter.batches();
+    yield* sorter.batches();
   } finally {
     sorter.close();
-    if (engine) await engine.close();
   }
 }

@@ -1,13 +1,16 @@
+// What a job runner asks of the threads in its pool.
 import { defineTasks, type TaskSet } from "../threads/task.js";
-import { type JobSetup, type RangeResult, type RangeTask, runGuessedRange } from "./guessed-range.js";
+import { type FileRange, type JobSetup, type RangeResult, runGuessedRange } from "./guessed-range.js";
 import type { Job, Row } from "./job.js";
 
-type JobTasks = TaskSet<{ range: (setup: JobSetup, range: RangeTask) => Promise<RangeResult<Row>> }>;
+type JobTasks = TaskSet<{ range: (setup: JobSetup, range: FileRange) => Promise<RangeResult<Row>> }>;
 
-/** The task that runs a job on one range of a file. The jobs live in higher layers, so `findJob` looks them up by name. */
+/** Defines the task that runs a job on one range of a file. Jobs live in higher layers, so `findJob` looks them up. */
 export function jobTasks(findJob: (name: string) => Promise<Job<unknown, Row>>): JobTasks {
   return defineTasks("jobs", {
-    range: async (setup: JobSetup, range: RangeTask) =>
-      runGuessedRange(await findJob(setup.job), setup, range),
+    async range(setup: JobSetup, range: FileRange) {
+      const job = await findJob(setup.job);
+      return runGuessedRange(job, setup, range);
+    },
   });
 }

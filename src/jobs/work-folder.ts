@@ -1,17 +1,24 @@
-// Bulky results pass between tasks as files. Each has a name of its own, so a task that runs twice doubles nothing.
+// Large results pass between tasks as files, which are called parts. Each part has a unique name, and counts only if
+// its task reports that name, so a task that runs twice duplicates nothing.
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { unfinished } from "../storage/node/pending-file.js";
-import { inside, makeFolder } from "../storage/node/files.js";
-import { isS3Url } from "../storage/s3/address.js";
 import { MIB } from "../message/bytes.js";
-import { systemReason } from "../message/error.js";
+import { messageOf, systemReason, WarcsmithError } from "../message/error.js";
+import { inside, makeFolder } from "../storage/node/files.js";
+import { unfinished } from "../storage/node/pending-file.js";
+import { isS3Url } from "../storage/s3/address.js";
 
-const s3 = (): Promise<typeof import("../storage/s3/objects.js")> => import("../storage/s3/objects.js");
+/** A part is written when its lines reach this many characters. */
+const PART_SIZE = 8 * MIB;
 
-/** A folder, or a prefix in S3, that every task of a job can reach. */
+/** The S3 client is large, so it is loaded only for a folder in S3. */
+function loadS3(): Promise<typeof import("../storage/s3/objects.js")> {
+  return import("../storage/s3/objects.js");
+}
+
+/** A folder, or a prefix in S3, for the temporary files of a job. Every task of the job can reach it. */
 export class WorkFolder {
   readonly path: string;
 
@@ -19,95 +26,117 @@ export class WorkFolder {
     this.path = path;
   }
 
+  /** Creates a work folder in the system's temporary folder. The command removes it if it is stopped by a signal. */
   static temporary(): WorkFolder {
     const path = mkdtempSync(join(tmpdir(), "warcsmith-"));
     unfinished.add(path);
     return new WorkFolder(path);
   }
 
-  /** A new one inside this. */
+  /** Creates a work folder inside this one. */
   child(): WorkFolder {
     const path = this.locate(`warcsmith-${randomUUID()}`);
     makeFolder(path);
     return new WorkFolder(path);
   }
 
+  /** Returns the path or URL of a file in this folder. */
   locate(name: string): string {
     return inside(this.path, name);
   }
 
-  /** Returns the name. A file whose name is given may be written twice at once, and is whole all the same. */
-  async put(data: Uint8Array | string, given?: string): Promise<string> {
-    const unique = randomUUID();
+  /**
+   * Writes a file and returns its name, which is a new one unless `fixedName` is given. The write is atomic, so two
+   * attempts at a task may write the same fixed name at once.
+   */
+  async put(data: Uint8Array | string, fixedName?: string): Promise<string> {
+    const uniqueName = randomUUID();
+    const name = fixedName ?? uniqueName;
     try {
-      if (isS3Url(this.path)) await (await s3()).putObject(this.locate(given ?? unique), data);
-      else {
-        writeFileSync(this.locate(unique), data);
-        if (given) renameSync(this.locate(unique), this.locate(given));
+      if (isS3Url(this.path)) {
+        const { putObject } = await loadS3();
+        await putObject(this.locate(name), data);
+      } else {
+        writeFileSync(this.locate(uniqueName), data);
+        if (fixedName) renameSync(this.locate(uniqueName), this.locate(fixedName));
       }
     } catch (cause) {
-      throw new Error(`cannot write temporary data in ${this.path}: ${systemReason(cause)}`, { cause });
+      const message = `cannot write temporary data in ${this.path}: ${systemReason(cause)}`;
+      throw new WarcsmithError("io-failed", message, { cause });
     }
-    return given ?? unique;
+    return name;
   }
 
+  /** Reads a file, or returns `undefined` if it does not exist. */
   async find(name: string): Promise<Buffer | undefined> {
     const path = this.locate(name);
-    if (!isS3Url(path)) return existsSync(path) ? readFileSync(path) : undefined;
-    // It is no fault of the archive that is being read, so it is no WarcError.
-    return (await s3())
-      .findObject(path)
-      .catch((cause: Error) => Promise.reject(new Error(cause.message, { cause })));
+    try {
+      if (!isS3Url(path)) return existsSync(path) ? readFileSync(path) : undefined;
+      const { findObject } = await loadS3();
+      return await findObject(path);
+    } catch (cause) {
+      // This must not be a `WarcError`, or callers would blame the archive that they are reading and go on to the next.
+      throw new WarcsmithError("io-failed", messageOf(cause), { cause });
+    }
   }
 
+  /** Reads a file that has to exist. */
   async read(name: string): Promise<Buffer> {
     const bytes = await this.find(name);
-    if (!bytes) throw new Error(`the temporary file ${this.locate(name)} is missing`);
+    if (!bytes) throw new WarcsmithError("io-failed", `the temporary file ${this.locate(name)} is missing`);
     return bytes;
   }
 
-  /** Reads a file for the last time. */
+  /** Reads a file that is not needed again. A local file is deleted at once, and an S3 object with the folder. */
   async take(name: string): Promise<Buffer> {
     const bytes = await this.read(name);
     if (!isS3Url(this.path)) rmSync(this.locate(name));
     return bytes;
   }
 
+  /** Deletes the folder and everything in it. */
   async remove(): Promise<void> {
-    if (isS3Url(this.path)) await (await s3()).deletePrefix(`${this.path}/`);
-    else rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
+    if (isS3Url(this.path)) {
+      const { deletePrefix } = await loadS3();
+      await deletePrefix(`${this.path}/`);
+    } else {
+      rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
+    }
     unfinished.delete(this.path);
   }
 }
 
-/** Lines on their way into files of a work folder. */
+/** Buffers lines, and writes them to a work folder in parts of about 8 MiB. */
 export class Spill {
   readonly #work: WorkFolder;
-  readonly #onPart: (name: string, lines: number) => void;
+  readonly #onPart: (name: string, lineCount: number) => void;
   #text = "";
-  #count = 0;
+  #lineCount = 0;
 
-  constructor(work: WorkFolder, onPart: (name: string, lines: number) => void) {
+  /** `onPart` is called after each part is written. */
+  constructor(work: WorkFolder, onPart: (name: string, lineCount: number) => void) {
     this.#work = work;
     this.#onPart = onPart;
   }
 
-  /** A promise comes back when there is something to wait for. */
+  /** Adds a line. It returns a promise only when it writes a part. */
   add(line: string): Promise<void> | undefined {
-    this.#count++;
-    return (this.#text += `${line}\n`).length >= 8 * MIB ? this.flush() : undefined;
+    this.#text += `${line}\n`;
+    this.#lineCount++;
+    return this.#text.length >= PART_SIZE ? this.flush() : undefined;
   }
 
+  /** Writes the buffered lines, if there are any, as a part. */
   async flush(): Promise<void> {
     const text = this.#text;
-    const count = this.#count;
+    const lineCount = this.#lineCount;
     this.#text = "";
-    this.#count = 0;
-    if (text !== "") this.#onPart(await this.#work.put(text), count);
+    this.#lineCount = 0;
+    if (lineCount > 0) this.#onPart(await this.#work.put(text), lineCount);
   }
 }
 
-/** The lines of what a `Spill` wrote. */
+/** Splits the bytes of a part into its lines. */
 export function spilled(bytes: Buffer): string[] {
   return bytes.toString("utf8", 0, bytes.length - 1).split("\n");
 }

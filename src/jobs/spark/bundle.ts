@@ -1,4 +1,5 @@
-// The archive that Spark hands to executors: warcsmith and its packages, and a user's job with what that imports.
+// The ZIP file that Spark sends to every executor. It has warcsmith and its dependencies under `node_modules`, and a
+// user's job, with everything that the job imports, under `job`.
 import { createWriteStream, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
@@ -8,90 +9,135 @@ import { ZipFile } from "yazl";
 import { builtFile } from "../../runtime/require.js";
 import { shippedPath } from "./steps.js";
 
-/** Large, and used only by the driver or by other commands. */
-const NOT_NEEDED = /^(?:@duckdb\/|@photostructure\/|@peculiar\/|playwright-core$)/;
-const NOT_CODE = /\.(?:map|md|d\.[cm]?ts)$/;
+/** These dependencies of warcsmith are large, and only the driver or other commands use them. */
+const DRIVER_ONLY_PACKAGES = /^(?:@duckdb\/|@photostructure\/|@peculiar\/|playwright-core$)/;
+const SKIPPED_FILES = /^\.|\.(?:map|md|d\.[cm]?ts)$/;
+const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
+/** The start of an import specifier that names a package, such as `@scope/name`. */
+const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
+/** What `require` may add to a specifier to find its file. */
+const IMPLIED_ENDINGS = ["", ".js", ".json", "/index.js"];
 
-function packageFolder(name: string, from: string): string | undefined {
-  const paths = createRequire(join(from, "index.js")).resolve.paths(`${name}/`) ?? [];
-  const found = paths.map((path) => join(path, name)).find((path) => existsSync(join(path, "package.json")));
-  return found && realpathSync(found);
-}
+type PackageManifest = Partial<Record<"dependencies" | "optionalDependencies" | "peerDependencies", object>>;
 
-class Bundle {
-  readonly zip = new ZipFile();
-  /** The real folder of each package, by its folder in the archive. */
-  readonly #packages = new Map<string, string>();
-  readonly #files = new Set<string>();
-
-  addFile(path: string, name: string): boolean {
-    if (this.#files.has(name)) return false;
-    this.#files.add(name);
-    this.zip.addBuffer(readFileSync(path), name, { compress: false });
-    return true;
-  }
-
-  /** `scopes` are the folders of the archive in whose `node_modules` the package's user looks, the nearest first. */
-  addPackage(name: string, folder: string | undefined, scopes: readonly string[], only?: string): void {
-    const places = scopes.map((scope) => `${scope}node_modules/${name}`);
-    const visible = places.find((place) => this.#packages.has(place));
-    if (!folder || (visible && this.#packages.get(visible) === folder)) return;
-    const place = places[0]!;
-    this.#packages.set(place, folder);
-    this.addFile(join(folder, "package.json"), `${place}/package.json`);
-    this.#addFolder(join(folder, only ?? ""), only ? `${place}/${only}` : place);
-    const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as Record<
-      string,
-      object | undefined
-    >;
-    for (const other of Object.keys({
-      ...manifest.dependencies,
-      ...manifest.optionalDependencies,
-      ...manifest.peerDependencies,
-    }))
-      if (!only || !NOT_NEEDED.test(other))
-        this.addPackage(other, packageFolder(other, folder), [`${place}/`, ...scopes]);
-  }
-
-  /** Follows the imports that are written as plain strings. */
-  addModule(path: string): void {
-    const name = `job${shippedPath(path)}`;
-    if (!this.addFile(path, name) || !/\.[cm]?[jt]s$/.test(path)) return;
-    let scope = dirname(path);
-    while (!existsSync(join(scope, "package.json")) && scope !== dirname(scope)) scope = dirname(scope);
-    if (existsSync(join(scope, "package.json")))
-      this.addFile(join(scope, "package.json"), `job${shippedPath(join(scope, "package.json"))}`);
-    const text = readFileSync(path, "utf8");
-    const others = [...text.matchAll(/\b(?:require|new URL)\(\s*["']([^"']+)["']/g)].map(
-      (match) => match[1]!,
-    );
-    for (const specifier of [...parse(text)[0].flatMap((entry) => entry.specifier ?? []), ...others]) {
-      const packageName = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0];
-      if (isBuiltin(specifier) || packageName === "warcsmith") continue;
-      const folder = packageName && packageFolder(packageName, dirname(path));
-      if (folder) this.addPackage(packageName, folder, [`${dirname(name)}/`, ""]);
-      const file = ["", ".js", ".json", "/index.js"]
-        .map((end) => resolve(dirname(path), specifier + end))
-        .find((one) => existsSync(one) && statSync(one).isFile());
-      if (!folder && file) this.addModule(file);
-    }
-  }
-
-  #addFolder(folder: string, name: string): void {
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      const path = join(folder, entry.name);
-      const inner = `${name}/${entry.name}`;
-      if (entry.isDirectory() && !/^(?:node_modules|\.git)$/.test(entry.name)) this.#addFolder(path, inner);
-      else if (entry.isFile() && entry.name[0] !== "." && !NOT_CODE.test(entry.name))
-        this.addFile(path, inner);
-    }
-  }
-}
-
-export async function writeBundle(path: string, modules: Iterable<string>): Promise<void> {
-  const bundle = new Bundle();
-  bundle.addPackage("warcsmith", realpathSync(dirname(builtFile())), [""], "dist");
-  for (const module of modules) bundle.addModule(module);
+/** Writes the bundle to `path`. `userModules` are the absolute paths of users' jobs. */
+export async function writeBundle(path: string, userModules: Iterable<string>): Promise<void> {
+  const bundle = new ExecutorBundle();
+  bundle.addWarcsmith();
+  for (const module of userModules) bundle.addModule(module);
   bundle.zip.end();
   await pipeline(bundle.zip.outputStream, createWriteStream(path));
+}
+
+/** In this class, a `path` or a `folder` is on this machine, and an `entry` is a path inside the ZIP file. */
+class ExecutorBundle {
+  readonly zip = new ZipFile();
+  /** The folder of each package that has been added, by its entry. */
+  readonly #packageFolders = new Map<string, string>();
+  readonly #fileEntries = new Set<string>();
+
+  addWarcsmith(): void {
+    const folder = realpathSync(dirname(builtFile()));
+    const entry = "node_modules/warcsmith";
+    this.#packageFolders.set(entry, folder);
+    this.#addFile(join(folder, "package.json"), `${entry}/package.json`);
+    this.#addFolder(join(folder, "dist"), `${entry}/dist`);
+    for (const name of dependenciesOf(folder)) {
+      if (!DRIVER_ONLY_PACKAGES.test(name))
+        this.#addPackage(name, findPackage(name, folder), [`${entry}/`, ""]);
+    }
+  }
+
+  /** Adds a user's file and whatever it imports. Only imports that are written as plain strings can be followed. */
+  addModule(path: string): void {
+    const entry = jobEntry(path);
+    if (this.#fileEntries.has(entry)) return;
+    this.#addFile(path, entry);
+    if (!/\.[cm]?[jt]s$/.test(path)) return;
+    // The nearest package.json says whether the file is an ES module.
+    const manifestPath = nearestManifest(dirname(path));
+    if (manifestPath) this.#addFile(manifestPath, jobEntry(manifestPath));
+    for (const specifier of specifiersIn(readFileSync(path, "utf8"))) this.#addImport(specifier, path);
+  }
+
+  #addImport(specifier: string, importerPath: string): void {
+    const packageName = PACKAGE_NAME.exec(specifier)?.[0];
+    if (isBuiltin(specifier) || packageName === "warcsmith") return;
+    const packageFolder = packageName && findPackage(packageName, dirname(importerPath));
+    if (packageFolder) {
+      this.#addPackage(packageName, packageFolder, [`${dirname(jobEntry(importerPath))}/`, ""]);
+      return;
+    }
+    const candidates = IMPLIED_ENDINGS.map((ending) => resolve(dirname(importerPath), specifier + ending));
+    const path = candidates.find((candidate) => existsSync(candidate) && statSync(candidate).isFile());
+    if (path) this.addModule(path);
+  }
+
+  /**
+   * Adds a package and its dependencies, unless it is not installed or its importer can already find it. `scopes` are
+   * the entries in whose `node_modules` the importer looks, the nearest first.
+   */
+  #addPackage(name: string, folder: string | undefined, scopes: readonly string[]): void {
+    if (!folder) return;
+    const candidates = scopes.map((scope) => `${scope}node_modules/${name}`);
+    const visibleEntry = candidates.find((candidate) => this.#packageFolders.has(candidate));
+    if (visibleEntry && this.#packageFolders.get(visibleEntry) === folder) return;
+    const entry = candidates[0]!;
+    this.#packageFolders.set(entry, folder);
+    this.#addFile(join(folder, "package.json"), `${entry}/package.json`);
+    this.#addFolder(folder, entry);
+    for (const dependency of dependenciesOf(folder))
+      this.#addPackage(dependency, findPackage(dependency, folder), [`${entry}/`, ...scopes]);
+  }
+
+  #addFolder(folder: string, entry: string): void {
+    for (const child of readdirSync(folder, { withFileTypes: true })) {
+      const childPath = join(folder, child.name);
+      const childEntry = `${entry}/${child.name}`;
+      if (child.isDirectory() && !SKIPPED_FOLDERS.has(child.name)) this.#addFolder(childPath, childEntry);
+      else if (child.isFile() && !SKIPPED_FILES.test(child.name)) this.#addFile(childPath, childEntry);
+    }
+  }
+
+  #addFile(path: string, entry: string): void {
+    if (this.#fileEntries.has(entry)) return;
+    this.#fileEntries.add(entry);
+    this.zip.addBuffer(readFileSync(path), entry, { compress: false });
+  }
+}
+
+function jobEntry(path: string): string {
+  return `job${shippedPath(path)}`;
+}
+
+/** Returns the real folder of the package that a module in `importerFolder` gets by this name. */
+function findPackage(name: string, importerFolder: string): string | undefined {
+  // The slash keeps a package such as `punycode` from being taken for Node's module of that name.
+  const searchFolders = createRequire(join(importerFolder, "index.js")).resolve.paths(`${name}/`) ?? [];
+  const candidates = searchFolders.map((searchFolder) => join(searchFolder, name));
+  const folder = candidates.find((candidate) => existsSync(join(candidate, "package.json")));
+  return folder && realpathSync(folder);
+}
+
+function dependenciesOf(packageFolder: string): string[] {
+  const manifest = JSON.parse(readFileSync(join(packageFolder, "package.json"), "utf8")) as PackageManifest;
+  return Object.keys({
+    ...manifest.dependencies,
+    ...manifest.optionalDependencies,
+    ...manifest.peerDependencies,
+  });
+}
+
+function nearestManifest(folder: string): string | undefined {
+  const path = join(folder, "package.json");
+  if (existsSync(path)) return path;
+  const parent = dirname(folder);
+  return parent === folder ? undefined : nearestManifest(parent);
+}
+
+/** Returns the strings that a module passes to `import`, `require` and `new URL`. */
+function specifiersIn(code: string): string[] {
+  const [imports] = parse(code);
+  const calls = [...code.matchAll(/\b(?:require|new URL)\(\s*["']([^"']+)["']/g)];
+  return [...imports.flatMap(({ specifier }) => specifier ?? []), ...calls.map((call) => call[1]!)];
 }

@@ -1,16 +1,34 @@
+// The SQL engine for jobs that run on Spark.
 import type { Engine } from "../engine.js";
 import { spilled, type WorkFolder } from "../work-folder.js";
-import type { Step } from "./steps.js";
+import type { PartToLoad, SparkStep } from "./steps.js";
 
-/** What the engine needs of a running application. */
-export interface Application {
+/** What the engine needs from a running Spark application. */
+export interface SparkApplication {
   readonly work: WorkFolder;
-  /** A query of some text columns, whose rows executors print for a step. */
-  rowsOf(step: Step, columns: readonly string[]): Promise<string>;
-  ask(statements: readonly string[], query: string): Promise<string[]>;
+  /** Describes a step in the work folder, and returns a query that runs it. Its rows are what the tasks print. */
+  addStep(step: SparkStep, columns: readonly string[]): Promise<string>;
+  /** Runs some statements and then a query of one column, and returns the query's rows. */
+  query(statements: readonly string[], query: string): Promise<string[]>;
 }
 
-export function transform(
+/** A part that an executor wrote, with some consecutive rows of a sorted result. */
+interface SortedPart {
+  readonly partition: number;
+  /** The part's position among those of its partition. */
+  readonly position: number;
+  readonly name: string;
+  readonly lineCount: number;
+}
+
+/** A task loads this many parts, each of about 8 MiB at most. */
+const PARTS_PER_TASK = 16;
+
+/**
+ * Returns a query that pipes rows through the executor program. `inputs` are the expressions over the table `from`
+ * that the program reads, `argument` is its argument, and `columns` names the fields that it prints.
+ */
+export function executorQuery(
   inputs: string,
   argument: string | number,
   columns: readonly string[],
@@ -18,52 +36,48 @@ export function transform(
 ): string {
   const format = "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'";
   const command = `node warcsmith/node_modules/warcsmith/dist/executor.cjs ${argument}`;
-  return `SELECT TRANSFORM(${inputs}) ${format} USING '${command}' AS (${columns.map((name) => `${name} STRING`).join()}) ${format} FROM ${from}`;
+  const outputs = columns.map((name) => `${name} STRING`).join();
+  return `SELECT TRANSFORM(${inputs}) ${format} USING '${command}' AS (${outputs}) ${format} FROM ${from}`;
 }
 
-/** A task loads this many files, each of at most 8 MiB. */
-const PARTS_A_TASK = 16;
-
-/** Sorts and joins in Spark. Tables are views, so all the work is done when lines are asked for. */
+/** Sorts and joins in Spark. Its tables are views, so the work is done only when rows are asked for. */
 export class SparkEngine implements Engine {
-  readonly close: () => Promise<void>;
-  readonly #application: Application;
+  readonly #application: SparkApplication;
   readonly #work: WorkFolder;
-  readonly #waiting: string[] = [];
+  readonly #onClose: () => void;
+  /** The statements that will be sent ahead of the next query. */
+  readonly #pendingStatements: string[] = [];
 
-  constructor(application: Application, work: WorkFolder, release: () => void) {
+  constructor(application: SparkApplication, work: WorkFolder, onClose: () => void) {
     this.#application = application;
     this.#work = work;
-    this.close = async (): Promise<void> => release();
+    this.#onClose = onClose;
   }
 
   async load(table: string, columns: readonly string[], parts: readonly string[]): Promise<void> {
-    this.#define(
-      table,
-      await this.#loading(
-        columns,
-        parts.map((part) => ({ path: this.#work.locate(part) })),
-      ),
-    );
+    const partsToLoad = parts.map((part) => ({ path: this.#work.locate(part) }));
+    this.#defineView(table, await this.#addLoadStep(columns, partsToLoad));
   }
 
   async keep(table: string, query: string): Promise<void> {
-    this.#define(table, query);
-    this.#waiting.push(`CACHE LAZY TABLE ${table} OPTIONS ('storageLevel' 'DISK_ONLY')`);
+    this.#defineView(table, query);
+    this.#pendingStatements.push(`CACHE LAZY TABLE ${table} OPTIONS ('storageLevel' 'DISK_ONLY')`);
   }
 
-  /** A window function would send every name to one executor. Sorted files whose lengths are known need no such step. */
+  /**
+   * A window function would send every name to one executor. Instead, the names are sorted into parts, and the length
+   * of each part gives the first id of the next, so that all parts can be numbered at once.
+   */
   async number(table: string, query: string): Promise<void> {
-    let next = 0;
-    const sorted = await this.#sorted(`SELECT DISTINCT name FROM (${query})`, "name");
-    const parts = sorted.map(({ name, count }) => ({
-      path: this.#application.work.locate(name),
-      firstId: (next += count) - count,
-    }));
-    this.#define(
-      table,
-      `SELECT name, CAST(id AS BIGINT) AS id FROM (${await this.#loading(["name", "id"], parts)})`,
-    );
+    const sortedParts = await this.#sortIntoParts(`SELECT DISTINCT name FROM (${query})`, "name");
+    const partsToLoad: PartToLoad[] = [];
+    let firstId = 0;
+    for (const { name, lineCount } of sortedParts) {
+      partsToLoad.push({ path: this.#application.work.locate(name), firstId });
+      firstId += lineCount;
+    }
+    const numbered = await this.#addLoadStep(["name", "id"], partsToLoad);
+    this.#defineView(table, `SELECT name, CAST(id AS BIGINT) AS id FROM (${numbered})`);
   }
 
   words(column: string): string {
@@ -71,32 +85,45 @@ export class SparkEngine implements Engine {
   }
 
   async *lines(query: string, order: string): AsyncIterable<string[]> {
-    for (const { name } of await this.#sorted(query, order))
+    for (const { name } of await this.#sortIntoParts(query, order))
       yield spilled(await this.#application.work.take(name));
   }
 
-  #define(table: string, query: string): void {
-    this.#waiting.push(`DROP VIEW IF EXISTS ${table}`, `CREATE TEMPORARY VIEW ${table} AS ${query}`);
+  async close(): Promise<void> {
+    this.#onClose();
   }
 
-  #loading(columns: readonly string[], parts: { path: string; firstId?: number }[]): Promise<string> {
-    const groups = Array.from({ length: Math.ceil(parts.length / PARTS_A_TASK) }, (_, i) =>
-      parts.slice(i * PARTS_A_TASK, (i + 1) * PARTS_A_TASK),
+  #defineView(table: string, query: string): void {
+    this.#pendingStatements.push(
+      `DROP VIEW IF EXISTS ${table}`,
+      `CREATE TEMPORARY VIEW ${table} AS ${query}`,
     );
-    return this.#application.rowsOf({ task: "load", groups }, columns);
   }
 
-  /** Executors write the rows to files. Spark gives the names only of those whose task succeeded. */
-  async #sorted(query: string, order: string): Promise<{ name: string; count: number }[]> {
-    const stored = transform(
-      "spark_partition_id(), *",
-      "store",
-      ["line"],
-      `(SELECT * FROM (${query}) ORDER BY ${order})`,
-    );
-    const rows = (await this.#application.ask(this.#waiting.splice(0), stored)).map((row) => row.split(" "));
-    return rows
-      .sort((a, b) => Number(a[0]) - Number(b[0]) || Number(a[1]) - Number(b[1]))
-      .map(([, , name, count]) => ({ name: name!, count: Number(count) }));
+  /** Returns a query whose rows are the lines of some parts. */
+  #addLoadStep(columns: readonly string[], parts: readonly PartToLoad[]): Promise<string> {
+    const tasks: PartToLoad[][] = [];
+    for (let first = 0; first < parts.length; first += PARTS_PER_TASK)
+      tasks.push(parts.slice(first, first + PARTS_PER_TASK));
+    return this.#application.addStep({ kind: "load", tasks }, columns);
   }
+
+  /** Has the executors write a query's rows to parts. Spark reports only the parts of attempts that succeeded. */
+  async #sortIntoParts(query: string, order: string): Promise<SortedPart[]> {
+    const sortedRows = `(SELECT * FROM (${query}) ORDER BY ${order})`;
+    const storeQuery = executorQuery("spark_partition_id(), *", "store", ["line"], sortedRows);
+    const reports = await this.#application.query(this.#pendingStatements.splice(0), storeQuery);
+    return reports.map(parsePartReport).sort((a, b) => a.partition - b.partition || a.position - b.position);
+  }
+}
+
+/** Parses the line that an executor prints for each part that it stores. */
+function parsePartReport(line: string): SortedPart {
+  const [partition, position, name, lineCount] = line.split(" ");
+  return {
+    partition: Number(partition),
+    position: Number(position),
+    name: name!,
+    lineCount: Number(lineCount),
+  };
 }

@@ -1,151 +1,192 @@
-// One run of Spark's SQL command line, which is fed statements on its standard input.
+// One run of Spark's SQL shell, which reads statements from its standard input and prints rows to its standard output.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KIB } from "../../message/bytes.js";
+import { WarcsmithError } from "../../message/error.js";
+import { SparkFailure } from "./task-failure.js";
 
-export type Properties = Record<string, string | undefined>;
+/** Spark properties or environment variables, by name. One whose value is `undefined` is left out. */
+export type SparkProperties = Record<string, string | undefined>;
 
-/** The site's `spark-defaults.conf` and the user's settings come after these. */
-const DEFAULTS: Properties = {
+interface SparkSessionOptions {
+  /** The driver's working folder. */
+  readonly folder: string;
+  readonly master: string;
+  readonly properties: SparkProperties;
+  /** Environment variables for the executors. They may be secrets. */
+  readonly executorVariables: SparkProperties;
+  /** Called with each piece of text that Spark logs. */
+  readonly onLog: (text: string) => void;
+}
+
+/** The site's `spark-defaults.conf` and the user's properties override these. */
+const DEFAULT_PROPERTIES: SparkProperties = {
   "spark.app.name": "warcsmith",
   "spark.sql.catalogImplementation": "in-memory",
   "spark.ui.showConsoleProgress": "true",
   "spark.log.level": "WARN",
-  // Spark cannot know the size of what a program prints, and would gather a large table on the driver.
+  // Spark cannot know how much a program will print, and would collect a large table on the driver to broadcast it.
   "spark.sql.autoBroadcastJoinThreshold": "-1",
 };
-const REQUIRED: Properties = {
+
+/** Nothing overrides these, because the statements and the reading of their rows depend on them. */
+const REQUIRED_PROPERTIES: SparkProperties = {
   "spark.sql.variable.substitute": "false",
   "spark.hive.cli.print.header": "false",
 };
-const MAX_LOG = 256 * KIB;
 
-export function findSpark(): string {
+const SQL_SHELL_CLASS = "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver";
+/** Only the end of a statement's log is kept. */
+const MAX_LOG_LENGTH = 256 * KIB;
+/** The log comes through another pipe than the rows, so the cause of a failure may arrive this much later. */
+const LOG_DELAY_MS = 300;
+/** How long Spark gets to shut down before it is killed. */
+const SHUTDOWN_TIMEOUT_MS = 20_000;
+
+/** Returns the path of `spark-submit`, from `SPARK_HOME` or else from the `PATH`. */
+export function findSparkSubmit(): string {
   const { SPARK_HOME, PATH = "" } = process.env;
   const folders = SPARK_HOME ? [join(SPARK_HOME, "bin")] : PATH.split(delimiter);
-  const found = folders.map((folder) => resolve(folder, "spark-submit")).find(existsSync);
-  if (found) return found;
-  throw new Error(
-    `${SPARK_HOME ? `SPARK_HOME is ${SPARK_HOME}, which has no bin/spark-submit` : "spark-submit is not on the PATH, and SPARK_HOME is not set"}; ` +
-      "install Spark with pip install pyspark, which needs Java 17 or later",
-  );
+  const path = folders.map((folder) => resolve(folder, "spark-submit")).find(existsSync);
+  if (path) return path;
+  const cause = SPARK_HOME
+    ? `SPARK_HOME is ${SPARK_HOME}, which has no bin/spark-submit`
+    : "spark-submit is not on the PATH, and SPARK_HOME is not set";
+  const remedy = "install Spark with pip install pyspark, which needs Java 17 or later";
+  throw new WarcsmithError("missing-dependency", `${cause}; ${remedy}`);
 }
 
-function propertiesText(properties: Properties): string {
-  const escaped = (text: string): string =>
-    text.replace(/[^\w./-]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return Object.entries(properties)
-    .map(([name, value]) => (value === undefined ? "" : `${escaped(name)}=${escaped(value)}\n`))
-    .join("");
-}
-
-/** A statement failed, or Spark ended. `log` is what it printed meanwhile. */
-export class SparkFailure extends Error {
-  readonly log: string;
-
-  constructor(log: string) {
-    const lines = log
-      .split("\n")
-      .filter((line) => /\S/.test(line) && !/^\s+(?:at |\.\.\. )| (?:INFO|WARN) /.test(line));
-    const cause =
-      lines.findLast((line) => line.includes("most recent failure")) ??
-      lines.find((line) => /error|exception/i.test(line));
-    super(`Spark failed: ${(cause ?? lines.at(-1) ?? "it ended without a word").trim().slice(0, 600)}`);
-    this.log = log;
-  }
-}
-
+/** A running SQL shell. Its queries run one after another. */
 export class SparkSession {
-  readonly #child: ChildProcessWithoutNullStreams;
-  readonly #lines: AsyncIterator<string>;
+  readonly #shell: ChildProcessWithoutNullStreams;
+  readonly #outputLines: AsyncIterator<string, undefined>;
   readonly #ended: Promise<void>;
-  readonly #properties: string;
+  /** The properties file, until Spark has read it. */
+  #propertiesPath: string | undefined;
   #log = "";
-  #queue: Promise<unknown> = Promise.resolve();
-  #serial = 0;
+  #lastQuery: Promise<unknown> = Promise.resolve();
+  #queryCount = 0;
 
-  /** `variables` are for executors. They and all settings go through a file that only this user can read, and that goes once Spark is up. */
-  constructor(
-    folder: string,
-    master: string,
-    properties: Properties,
-    variables: Properties,
-    onLog: (text: string) => void,
-  ) {
-    const submit = findSpark();
-    const site = join(process.env.SPARK_CONF_DIR ?? join(dirname(submit), "../conf"), "spark-defaults.conf");
-    const shared = Object.fromEntries(
-      Object.entries(variables).map(([name, value]) => [`spark.executorEnv.${name}`, value]),
-    );
-    const file = (this.#properties = join(folder, "spark.properties"));
-    const text = [
-      propertiesText(DEFAULTS),
-      existsSync(site) ? readFileSync(site, "utf8") : "",
-      propertiesText({ ...shared, ...properties, ...REQUIRED }),
-    ];
-    writeFileSync(file, text.join("\n"), { mode: 0o600 });
-    const main = "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver";
-    // The executors of a local master are threads of the driver, and have its variables.
-    const env = {
-      ...process.env,
-      ...variables,
-      PATH: [dirname(process.execPath), dirname(submit), process.env.PATH].join(delimiter),
-    };
-    this.#child = spawn(
-      submit,
-      ["--master", master, "--properties-file", file, "--class", main, "spark-internal"],
-      { cwd: folder, env },
-    );
-    this.#child.stdin.on("error", () => undefined);
-    this.#child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
-      this.#log = (this.#log + chunk.replace(/^\tat .*\n/gm, "")).slice(-MAX_LOG);
-      onLog(chunk);
+  constructor(options: SparkSessionOptions) {
+    const sparkSubmit = findSparkSubmit();
+    // Properties may be secrets, so they go through a file that only this user can read, and not the command line.
+    this.#propertiesPath = join(options.folder, "spark.properties");
+    writeFileSync(this.#propertiesPath, propertiesFileText(sparkSubmit, options), { mode: 0o600 });
+    this.#shell = spawnShell(sparkSubmit, this.#propertiesPath, options);
+    // A write fails only if Spark has ended, which the query reports together with Spark's log.
+    this.#shell.stdin.on("error", () => undefined);
+    this.#shell.stderr.setEncoding("utf8").on("data", (text: string) => {
+      const withoutStackFrames = text.replace(/^\tat .*\n/gm, "");
+      this.#log = (this.#log + withoutStackFrames).slice(-MAX_LOG_LENGTH);
+      options.onLog(text);
     });
-    this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
-    this.#ended = new Promise((done) => {
-      this.#child.on("close", () => done());
-      this.#child.on("error", (error) => ((this.#log += `Error: ${error.message}`), done()));
+    this.#outputLines = createInterface({ input: this.#shell.stdout })[Symbol.asyncIterator]();
+    this.#ended = new Promise((settle) => {
+      this.#shell.on("close", () => settle());
+      this.#shell.on("error", (error) => {
+        this.#log += `Error: ${error.message}`;
+        settle();
+      });
     });
+  }
+
+  /** Runs some statements and then a query, and returns its rows. It must have one column, `line`, of plain words. */
+  query(statements: readonly string[], query: string): Promise<string[]> {
+    const run = (): Promise<string[]> => this.#runQuery(statements, query);
+    const rows = this.#lastQuery.then(run, run);
+    this.#lastQuery = rows;
+    return rows;
+  }
+
+  /** Ends the shell. Spark's shutdown hooks then end the application and its executors. */
+  async close(): Promise<void> {
+    const exited = new Promise((settle) => this.#shell.on("exit", settle));
+    this.#shell.kill();
+    const timer = setTimeout(() => this.#shell.kill("SIGKILL"), SHUTDOWN_TIMEOUT_MS);
+    await Promise.race([this.#ended, exited]);
+    clearTimeout(timer);
+    for (const stream of this.#shell.stdio) stream?.destroy();
   }
 
   /**
-   * Runs some statements, and then a query whose one column has words and numbers. Returns its rows. The command line
-   * goes on after a failure, so a mark that the query itself has to print is what shows success.
+   * The shell echoes statements and carries on after a failure, so its output is tagged. `TAG:` starts a row, `TAG!`
+   * is printed by the query itself and so proves that it succeeded, and `TAG.` follows whether it did or not. The parts
+   * of each tag are joined by SQL, so that an echoed statement does not contain it.
    */
-  ask(statements: readonly string[], query: string): Promise<string[]> {
-    const mark = `warcsmith${this.#serial++}`;
-    const marked = `SELECT concat('${mark}', ':', line) FROM (${query}) UNION ALL SELECT concat('${mark}', '!')`;
-    const run = async (): Promise<string[]> => {
-      this.#log = "";
-      for (const sql of [...statements, marked, `SELECT concat('${mark}', '.')`])
-        this.#child.stdin.write(`${sql.replace(/\s*\n\s*/g, " ")};\n`);
-      const rows: string[] = [];
-      const pattern = new RegExp(`${mark}([:!.])(.*)`);
-      for (let isDone = false; ;) {
-        const { value: line, done } = (await this.#lines.next()) as IteratorResult<string, undefined>;
-        const [, kind, row] = pattern.exec(line ?? "") ?? [];
-        if (done) await this.#ended;
-        if (kind && mark === "warcsmith0") rmSync(this.#properties, { force: true });
-        if (kind === "." && isDone) return rows;
-        // What it wrote to its other pipe may still be on the way.
-        if (kind === ".") await sleep(300);
-        if (kind === "." || done) throw new SparkFailure(this.#log);
-        if (kind === ":") rows.push(row!);
-        isDone ||= kind === "!";
-      }
-    };
-    return (this.#queue = this.#queue.then(run, run));
+  async #runQuery(statements: readonly string[], query: string): Promise<string[]> {
+    const tag = `warcsmith${this.#queryCount}`;
+    this.#queryCount++;
+    this.#log = "";
+    const taggedQuery = `SELECT concat('${tag}', ':', line) FROM (${query}) UNION ALL SELECT concat('${tag}', '!')`;
+    for (const sql of [...statements, taggedQuery, `SELECT concat('${tag}', '.')`])
+      this.#shell.stdin.write(`${sql.replace(/\s*\n\s*/g, " ")};\n`);
+
+    const taggedLine = new RegExp(`${tag}(?<sign>[:!.])(?<row>.*)`);
+    const rows: string[] = [];
+    let hasSucceeded = false;
+    for (;;) {
+      const { sign, row } = taggedLine.exec(await this.#readLine())?.groups ?? {};
+      if (sign !== undefined) this.#removePropertiesFile();
+      if (sign === ":") rows.push(row!);
+      else if (sign === "!") hasSucceeded = true;
+      else if (sign === ".") break;
+    }
+    if (hasSucceeded) return rows;
+    await sleep(LOG_DELAY_MS);
+    throw new SparkFailure(this.#log);
   }
 
-  /** Spark's own hooks end the application and its executors. */
-  async close(): Promise<void> {
-    this.#child.kill();
-    const timer = setTimeout(() => this.#child.kill("SIGKILL"), 20_000);
-    await Promise.race([this.#ended, new Promise((done) => this.#child.on("exit", done))]);
-    clearTimeout(timer);
-    for (const stream of this.#child.stdio) stream?.destroy();
+  async #readLine(): Promise<string> {
+    const line = await this.#outputLines.next();
+    if (!line.done) return line.value;
+    await this.#ended;
+    throw new SparkFailure(this.#log);
   }
+
+  /** Once Spark answers, it has read its properties, and the secrets among them need not stay on disk. */
+  #removePropertiesFile(): void {
+    if (this.#propertiesPath) rmSync(this.#propertiesPath, { force: true });
+    this.#propertiesPath = undefined;
+  }
+}
+
+function spawnShell(
+  sparkSubmit: string,
+  propertiesPath: string,
+  { folder, master, executorVariables }: SparkSessionOptions,
+): ChildProcessWithoutNullStreams {
+  // The executors of a local master are threads of the driver, so they get their variables, and Node, from here.
+  const PATH = [dirname(process.execPath), dirname(sparkSubmit), process.env.PATH].join(delimiter);
+  const env = { ...process.env, ...executorVariables, PATH };
+  const args = ["--master", master, "--properties-file", propertiesPath, "--class", SQL_SHELL_CLASS];
+  return spawn(sparkSubmit, [...args, "spark-internal"], { cwd: folder, env });
+}
+
+/** Spark ignores the site's defaults when it is given a properties file, so the file includes them. Later lines win. */
+function propertiesFileText(
+  sparkSubmit: string,
+  { properties, executorVariables }: SparkSessionOptions,
+): string {
+  const siteFolder = process.env.SPARK_CONF_DIR ?? join(dirname(sparkSubmit), "../conf");
+  const sitePath = join(siteFolder, "spark-defaults.conf");
+  const variables = Object.fromEntries(
+    Object.entries(executorVariables).map(([name, value]) => [`spark.executorEnv.${name}`, value]),
+  );
+  return [
+    formatProperties(DEFAULT_PROPERTIES),
+    existsSync(sitePath) ? readFileSync(sitePath, "utf8") : "",
+    formatProperties({ ...variables, ...properties, ...REQUIRED_PROPERTIES }),
+  ].join("\n");
+}
+
+/** Writes properties in the syntax of Java's properties files. */
+function formatProperties(properties: SparkProperties): string {
+  const escape = (text: string): string =>
+    text.replace(/[^\w./-]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return Object.entries(properties)
+    .map(([name, value]) => (value === undefined ? "" : `${escape(name)}=${escape(value)}\n`))
+    .join("");
 }

@@ -1,104 +1,80 @@
+// Spark as a cluster for jobs. This is the driver's side, and `src/entries/executor.ts` is the executors'.
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deserialize, serialize } from "node:v8";
-import { undoings } from "../../storage/node/pending-file.js";
+import { WarcsmithError } from "../../message/error.js";
 import { absolute } from "../../storage/node/files.js";
+import { undoings } from "../../storage/node/pending-file.js";
 import { isS3Url } from "../../storage/s3/address.js";
-import { MIB } from "../../message/bytes.js";
-import type { Cluster, Item } from "../cluster.js";
+import type { Cluster, ClusterFile, ClusterTaskKind } from "../cluster.js";
 import type { Engine } from "../engine.js";
-import { CELL } from "../job.js";
 import { WorkFolder } from "../work-folder.js";
 import { writeBundle } from "./bundle.js";
-import { type Application, SparkEngine, transform } from "./engine.js";
-import { findSpark, type Properties, SparkFailure, SparkSession } from "./session.js";
+import { executorQuery, type SparkApplication, SparkEngine } from "./engine.js";
+import { findSparkSubmit, type SparkProperties, SparkSession } from "./session.js";
 import {
-  AT_MARK,
-  FAILURE_MARK,
-  GROUPS_A_FILE,
-  resultFile,
-  type Step,
-  stepFile,
+  type FileShare,
+  resultFileName,
+  type SparkStep,
+  stepFileName,
+  TASKS_PER_STEP_FILE,
   WORK_VARIABLE,
 } from "./steps.js";
+import { explainFailure, SparkFailure } from "./task-failure.js";
+import { planTasks } from "./task-plan.js";
 
+/** The options of `openSpark`. */
 export interface SparkOptions {
-  /** Spark's own settings, such as `spark.executor.memory`. */
+  /** Spark's own properties, such as `spark.executor.memory`. */
   readonly conf?: Readonly<Record<string, string>> | undefined;
-  /** A folder or an S3 prefix that every executor can read and write. By default it is a temporary folder of this machine. */
+  /** A folder or an S3 prefix that every executor can read and write. The default is a local temporary folder. */
   readonly work?: string | undefined;
-  /** Told how many tasks of Spark's current stage are done. */
+  /** Called with the number of finished tasks in Spark's current stage. */
   readonly onProgress?: ((progress: { stage: number; done: number; total: number }) => void) | undefined;
-  /** Told of Spark's warning that it has no executors yet. */
+  /** Called when Spark warns that the job has no executors yet. */
   readonly onWait?: (() => void) | undefined;
 }
 
-type Group = Extract<Step, { task: "range" | "checksum" }>["groups"][number];
+/** How often Spark tries a task on a cluster, unless `spark.task.maxFailures` says otherwise. */
+const DEFAULT_ATTEMPTS = 4;
 
-/** Starting Node and warming it up takes a second, so a task should take many. A small file counts as this much. */
-const MAX_TASK = 256 * MIB;
-const FILE_COST = 256 * 1024;
+/** Spark makes one partition for each core by default, so this query counts the cores. */
+const COUNT_CORES =
+  "SELECT count(DISTINCT part) AS line FROM (SELECT spark_partition_id() AS part FROM range(100000))";
 
-function groupsOf(items: readonly Item[], cores: number): Group[] {
-  const total = items.reduce((sum, { size }) => sum + Math.max(size, FILE_COST), 0);
-  const share = CELL * Math.ceil(total / (cores * Math.ceil(total / cores / MAX_TASK)) / CELL);
-  const groups: Group[] = [];
-  let room = 0;
-  for (const [at, item] of items.entries()) {
-    for (let start = 0, end; start < item.size; start = end) {
-      if (room <= 0) [room] = [share, groups.push([])];
-      end = item.isWhole ? item.size : Math.min(item.size, start + CELL * Math.ceil(room / CELL));
-      groups.at(-1)!.push({ at, item, start, end });
-      room -= item.size === 1 ? share : Math.max(end - start, FILE_COST);
-    }
-  }
-  return groups;
+/** Spark's progress bar, such as `[Stage 3:====>    (5 + 2) / 9]`. */
+const PROGRESS_BAR = /\[Stage (?<stage>\d+):[^(]*\((?<done>\d+) \+ \d+\) \/ (?<total>\d+)\]/g;
+
+/**
+ * Opens a Spark application, to pass to a job as the option `spark`. `master` is a master URL as `spark-submit` takes
+ * it. Spark starts when the first job needs it, and runs until `close` is called.
+ */
+export function openSpark(master: string, options: SparkOptions = {}): Cluster {
+  // Fail now, and not in the middle of a job, if Spark is not installed.
+  findSparkSubmit();
+  return new SparkCluster(master, options);
 }
 
-/** Names the file of the task that Spark gave up on, and the reason that the executor gave. */
-function explained(failure: SparkFailure, items: readonly Item[], groups: readonly Group[]): Error {
-  const verdict = [...failure.log.matchAll(/Task (\d+) in stage \S+ failed (\d+) times/g)].at(-1);
-  if (!verdict) return failure;
-  const [, task, times] = verdict;
-  const last = failure.log.slice(verdict.index);
-  const [at, reason] = [AT_MARK, FAILURE_MARK].map((mark) => [...last.matchAll(mark)].at(-1)?.[1]);
-  const name = (items[Number(at)] ?? groups[Number(task)]?.[0]?.item)?.name;
-  const status = /exited with status (\d+)/.exec(last)?.[1];
-  const why = reason
-    ? Buffer.from(reason, "base64url").toString()
-    : status === "127"
-      ? "an executor has no node on its PATH"
-      : status && `Node ended with status ${status}`;
-  if (!name && !why) return failure;
-  const place = name && !why?.includes(name) ? ` on ${name}` : "";
-  return new Error(`a task failed ${times} times${place}: ${why ?? failure.message}`, {
-    cause: failure,
-  });
-}
-
-class Spark implements Cluster, Application {
+class SparkCluster implements Cluster, SparkApplication {
   readonly work: WorkFolder;
   readonly #master: string;
   readonly #options: SparkOptions;
-  readonly #local = WorkFolder.temporary();
-  readonly #modules = new Set<string>();
-  readonly #undo = (): Promise<void> => this.close();
+  /** Holds the files that only the driver needs. */
+  readonly #localFolder = WorkFolder.temporary();
+  readonly #userModules = new Set<string>();
+  readonly #closeOnSignal = (): Promise<void> => this.close();
   #session: Promise<SparkSession> | undefined;
   #usesS3: boolean;
-  #steps = 0;
-  #engines: Promise<void> = Promise.resolve();
+  #stepCount = 0;
+  #lastEngineClosed: Promise<void> = Promise.resolve();
 
   constructor(master: string, options: SparkOptions) {
-    // A local master tries a task only once, unless it is told otherwise.
-    const attempts = options.conf?.["spark.task.maxFailures"] ?? 4;
-    this.#master = master.replace(
-      /^local(?:\[([\d*]+)\])?$/,
-      (_, cores: string = "1") => `local[${cores},${attempts}]`,
-    );
+    this.#master = withRetries(master, options.conf?.["spark.task.maxFailures"] ?? DEFAULT_ATTEMPTS);
     this.#options = options;
-    this.work = (options.work === undefined ? this.#local : new WorkFolder(absolute(options.work))).child();
+    const parent = options.work === undefined ? this.#localFolder : new WorkFolder(absolute(options.work));
+    this.work = parent.child();
     this.#usesS3 = isS3Url(options.work);
-    undoings.add(this.#undo);
+    undoings.add(this.#closeOnSignal);
   }
 
   folder(): WorkFolder {
@@ -106,98 +82,128 @@ class Spark implements Cluster, Application {
   }
 
   async ship(module: string): Promise<void> {
-    this.#modules.add(resolve(module));
-    await this.#stop();
+    this.#userModules.add(resolve(module));
+    // Executors get their files when they start, so a running session has to be replaced.
+    await this.#stopSession();
   }
 
   async run<Result>(
-    task: "range" | "checksum",
+    kind: ClusterTaskKind,
     setup: unknown,
-    items: readonly Item[],
-  ): Promise<(item: number, start: number) => Promise<Result>> {
-    // Executors get the keys only if they need them, and only as they start.
-    if (!this.#usesS3 && (this.#usesS3 = items.some(({ path }) => isS3Url(path)))) await this.#stop();
-    const [cores] = await this.ask(
-      [],
-      "SELECT count(DISTINCT part) AS line FROM (SELECT spark_partition_id() AS part FROM range(100000))",
-    );
-    const groups = groupsOf(items, Number(cores));
-    const number = this.#steps;
-    const query = await this.rowsOf({ task, setup, groups }, ["line"]);
-    const done = await this.#ask([], query).catch((error: unknown) =>
-      Promise.reject(error instanceof SparkFailure ? explained(error, items, groups) : error),
-    );
-    if (done.length !== groups.length) throw new Error(`Spark ran ${done.length} of ${groups.length} tasks`);
-    return async (at, start) => deserialize(await this.work.take(resultFile(number, at, start))) as Result;
+    files: readonly ClusterFile[],
+  ): Promise<(fileIndex: number, start: number) => Promise<Result>> {
+    // Executors get the S3 keys only if they need them, and can get them only when they start.
+    if (!this.#usesS3 && files.some(({ path }) => isS3Url(path))) {
+      this.#usesS3 = true;
+      await this.#stopSession();
+    }
+    const [cores] = await this.query([], COUNT_CORES);
+    // A checksum covers a whole file, so one task has to read all of it.
+    const plannedFiles = kind === "checksum" ? files.map((file) => ({ ...file, isSplittable: false })) : files;
+    const tasks = planTasks(plannedFiles, Number(cores));
+    const stepNumber = this.#stepCount;
+    const stepQuery = await this.addStep({ kind, setup, tasks }, ["line"]);
+    // Each task prints one row when it has finished.
+    const finished = await this.query([], stepQuery, files, tasks);
+    if (finished.length !== tasks.length)
+      throw new WarcsmithError("spark-failed", `Spark ran ${finished.length} of ${tasks.length} tasks`);
+    return async (fileIndex, start) => {
+      const bytes = await this.work.take(resultFileName(stepNumber, fileIndex, start));
+      return deserialize(bytes) as Result;
+    };
   }
 
-  /** Tables have fixed names, so analyses take turns. */
+  /** Tables have fixed names, so only one engine is open at a time. */
   async engine(work: WorkFolder): Promise<Engine> {
-    const earlier = this.#engines;
-    let release!: () => void;
-    this.#engines = new Promise((done) => (release = done));
-    await earlier;
-    return new SparkEngine(this, work, release);
+    const previousClosed = this.#lastEngineClosed;
+    let onClose!: () => void;
+    this.#lastEngineClosed = new Promise((settle) => {
+      onClose = settle;
+    });
+    await previousClosed;
+    return new SparkEngine(this, work, onClose);
   }
 
-  async rowsOf(step: Step, columns: readonly string[]): Promise<string> {
-    const number = this.#steps++;
-    const count = step.groups.length;
-    for (let first = 0; first < count; first += GROUPS_A_FILE)
-      await this.work.put(
-        serialize({ ...step, groups: step.groups.slice(first, first + GROUPS_A_FILE) }),
-        stepFile(number, first),
-      );
-    return transform("id", number, columns, `range(0, ${count}, 1, ${Math.max(1, count)})`);
+  async addStep(step: SparkStep, columns: readonly string[]): Promise<string> {
+    const stepNumber = this.#stepCount;
+    this.#stepCount++;
+    const taskCount = step.tasks.length;
+    for (let first = 0; first < taskCount; first += TASKS_PER_STEP_FILE) {
+      const tasks = step.tasks.slice(first, first + TASKS_PER_STEP_FILE);
+      await this.work.put(serialize({ ...step, tasks }), stepFileName(stepNumber, first));
+    }
+    // This table has the number of each task, in a partition of its own.
+    const taskNumbers = `range(0, ${taskCount}, 1, ${Math.max(1, taskCount)})`;
+    return executorQuery("id", stepNumber, columns, taskNumbers);
   }
 
-  ask(statements: readonly string[], query: string): Promise<string[]> {
-    return this.#ask(statements, query).catch((error: unknown) =>
-      Promise.reject(error instanceof SparkFailure ? explained(error, [], []) : error),
-    );
+  /** If the query runs a step, `files` and `tasks` let a failure name its file. */
+  async query(
+    statements: readonly string[],
+    query: string,
+    files: readonly ClusterFile[] = [],
+    tasks: readonly FileShare[][] = [],
+  ): Promise<string[]> {
+    this.#session ??= this.#startSession();
+    const session = await this.#session;
+    try {
+      return await session.query(statements, query);
+    } catch (error) {
+      throw error instanceof SparkFailure ? explainFailure(error, files, tasks) : error;
+    }
   }
 
   async close(): Promise<void> {
-    await this.#stop();
-    await this.work.remove().finally(() => this.#local.remove());
-    undoings.delete(this.#undo);
+    await this.#stopSession();
+    try {
+      await this.work.remove();
+    } finally {
+      await this.#localFolder.remove();
+    }
+    undoings.delete(this.#closeOnSignal);
   }
 
-  async #ask(statements: readonly string[], query: string): Promise<string[]> {
-    return (await (this.#session ??= this.#start())).ask(statements, query);
+  async #startSession(): Promise<SparkSession> {
+    const { conf = {} } = this.#options;
+    const bundlePath = this.#localFolder.locate("warcsmith.zip");
+    await writeBundle(bundlePath, this.#userModules);
+    // Spark unpacks the bundle into each executor's working folder, under the name after the `#`.
+    const archives = [conf["spark.archives"], `${pathToFileURL(bundlePath).href}#warcsmith`].filter(Boolean);
+    return new SparkSession({
+      folder: this.#localFolder.path,
+      master: this.#master,
+      properties: { ...conf, "spark.archives": archives.join() },
+      executorVariables: { ...(await this.#s3Variables()), [WORK_VARIABLE]: this.work.path },
+      onLog: (text) => this.#reportProgress(text),
+    });
   }
 
-  async #start(): Promise<SparkSession> {
-    const { conf = {}, onProgress, onWait } = this.#options;
-    const bundle = this.#local.locate("warcsmith.zip");
-    await writeBundle(bundle, this.#modules);
-    const s3: Properties = this.#usesS3 ? (await import("../../storage/s3/settings.js")).s3Variables() : {};
-    const archives = [conf["spark.archives"], `${pathToFileURL(bundle).href}#warcsmith`]
-      .filter(Boolean)
-      .join();
-    return new SparkSession(
-      this.#local.path,
-      this.#master,
-      { ...conf, "spark.archives": archives },
-      { ...s3, [WORK_VARIABLE]: this.work.path },
-      (text) => {
-        if (text.includes("Initial job has not accepted any resources")) onWait?.();
-        const [, stage, done, total] =
-          [...text.matchAll(/\[Stage (\d+):[^(]*\((\d+) \+ \d+\) \/ (\d+)\]/g)].at(-1) ?? [];
-        if (stage) onProgress?.({ stage: Number(stage), done: Number(done), total: Number(total) });
-      },
-    );
+  async #s3Variables(): Promise<SparkProperties> {
+    if (!this.#usesS3) return {};
+    const { s3Variables } = await import("../../storage/s3/settings.js");
+    return s3Variables();
   }
 
-  async #stop(): Promise<void> {
-    const session = this.#session;
+  #reportProgress(log: string): void {
+    const { onProgress, onWait } = this.#options;
+    if (log.includes("Initial job has not accepted any resources")) onWait?.();
+    const bar = [...log.matchAll(PROGRESS_BAR)].at(-1)?.groups;
+    if (bar) onProgress?.({ stage: Number(bar.stage), done: Number(bar.done), total: Number(bar.total) });
+  }
+
+  async #stopSession(): Promise<void> {
+    const starting = this.#session;
     this.#session = undefined;
-    await (await session?.catch(() => undefined))?.close();
+    // If the session failed to start, the query that started it has thrown that error, and there is nothing to stop.
+    const session = await starting?.catch(() => undefined);
+    await session?.close();
   }
 }
 
-/** A Spark application, to pass as the option `spark`. It starts when it is first used. `master` is as `spark-submit` takes it. */
-export function openSpark(master: string, options: SparkOptions = {}): Cluster {
-  findSpark();
-  return new Spark(master, options);
+/** A local master tries each task only once, unless its URL gives the number of attempts. This adds that number. */
+function withRetries(master: string, attempts: string | number): string {
+  return master.replace(
+    /^local(?:\[([\d*]+)\])?$/,
+    (_, cores: string = "1") => `local[${cores},${attempts}]`,
+  );
 }

@@ -1,33 +1,57 @@
-// What the driver asks of executors. A step is described in files of the work folder, and Spark is told only its number.
-import type { Item } from "../cluster.js";
+// The protocol between the driver and the executors.
+//
+// A step is a list of tasks of one kind. The driver describes it in files in the work folder, and tells Spark only its
+// number. Each task then gets its own number on standard input, and looks up its input in those files.
+import type { ClusterFile, ClusterTaskKind } from "../cluster.js";
 
-/** Each of Spark's tasks gets one number on its standard input: that of a group. */
-export type Step =
-  /** Each result goes to a file. A group is some ranges of files, and `at` is a file's position in the driver's list. */
-  | {
-      readonly task: "range" | "checksum";
-      readonly setup: unknown;
-      readonly groups: { at: number; item: Item; start: number; end: number }[][];
-    }
-  /** Prints the lines of files. With `firstId`, each line is followed by its number. */
-  | { readonly task: "load"; readonly groups: { path: string; firstId?: number }[][] };
+/** The bytes of one file that a task works on. */
+export interface FileShare {
+  /** The file's index in the driver's list. */
+  readonly fileIndex: number;
+  readonly file: ClusterFile;
+  readonly start: number;
+  readonly end: number;
+}
 
-/** A step's groups are stored this many to a file, so that no task reads all of a large one. */
-export const GROUPS_A_FILE = 256;
+/** A step whose tasks read shares of input files, and write one result file for each range. */
+export interface FileStep {
+  readonly kind: ClusterTaskKind;
+  readonly setup: unknown;
+  readonly tasks: FileShare[][];
+}
 
-export const stepFile = (step: number, group: number): string =>
-  `step-${step}-${Math.floor(group / GROUPS_A_FILE)}`;
-export const resultFile = (step: number, at: number, start: number): string =>
-  `result-${step}-${at}-${start}`;
+/** A file of lines that a task passes to Spark as rows. */
+export interface PartToLoad {
+  readonly path: string;
+  /** If this is set, each line gets one more field, a number that counts up from here. */
+  readonly firstId?: number;
+}
 
-/** The variable that gives executors the work folder. */
+/** A step whose tasks print the lines of some parts. */
+interface LoadStep {
+  readonly kind: "load";
+  readonly tasks: PartToLoad[][];
+}
+
+export type SparkStep = FileStep | LoadStep;
+
+/** A step's description is split into files of this many tasks, so that no task has to read all of a large one. */
+export const TASKS_PER_STEP_FILE = 256;
+
+/** The environment variable that gives executors the work folder. */
 export const WORK_VARIABLE = "WARCSMITH_SPARK_WORK";
 
-/** Spark quotes the end of a failed task's standard error. These marks in it say where the task was, and why it failed. */
-export const AT_MARK = /\[warcsmith at (\d+)\]/g;
-export const FAILURE_MARK = /\[warcsmith failed ([\w-]+)\]/g;
+/** Returns the name of the file that describes a task. */
+export function stepFileName(stepNumber: number, taskNumber: number): string {
+  return `step-${stepNumber}-${Math.floor(taskNumber / TASKS_PER_STEP_FILE)}`;
+}
 
-/** Where a module of this machine is among an executor's files, after `job`. */
+/** Returns the name of the file with the result of the range that starts at `start`. */
+export function resultFileName(stepNumber: number, fileIndex: number, start: number): string {
+  return `result-${stepNumber}-${fileIndex}-${start}`;
+}
+
+/** Returns the path that a local module has under the executors' folder `job`: forward slashes, and no drive letter. */
 export function shippedPath(path: string): string {
   return path.replace(/^\w:/, "").replaceAll("\\", "/");
 }
