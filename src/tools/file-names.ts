@@ -1,17 +1,32 @@
+// Chooses the file name for a URL's payload. The name has to be safe on any file system, whatever the URL contains.
 import { nodePlatform } from "../codecs/node/platform.js";
+import { isHtmlType } from "../content/payload-type.js";
 import { decodeByteString, encodeByteString, isUtf8, percentUnescape } from "../message/bytes.js";
 
-/** Well under every file system's limits, with room for a suffix. */
-const MAX_NAME = 120;
-const MAX_PATH = 600;
+// These limits are well under those of every file system, which leaves room for a suffix such as `~2`.
+const MAX_NAME_BYTES = 120;
+const MAX_PATH_BYTES = 600;
 const MAX_DEPTH = 24;
+/** Once a path is longer than this, all remaining folders become one, so that the file's name still fits. */
+const MAX_FOLDER_PATH_BYTES = MAX_PATH_BYTES - 3 * MAX_NAME_BYTES;
+/** A name that is cut keeps this many bytes, which leaves room for a hash and an extension. */
+const CUT_NAME_BYTES = MAX_NAME_BYTES - 24;
+const HASH_BYTES = 6;
 
-/** What some system forbids or hides, what changes how text is shown, and `%` since it marks those. */
-const UNSAFE = /[\p{C}\p{Zl}\p{Zp}<>:"/\\|?*%]|^[. -]|[. ]$/gu;
-const DEVICE = /^(?=(?:con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$)(?:[. ]|$))/i;
+/**
+ * The characters to percent-encode: those that some system forbids, those that hide a file or make it look like a flag,
+ * those that change how text is displayed, and `%` itself.
+ */
+const UNSAFE_CHARACTERS = /[\p{C}\p{Zl}\p{Zp}<>:"/\\|?*%]|^[. -]|[. ]$/gu;
+/** The names that Windows reserves for devices, with any extension. */
+const DEVICE_NAME = /^(?:con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$)(?:[. ]|$)/i;
+const EXTENSION = /(?<=.)\.[a-z\d]{1,8}$/i;
+/** Splits any text like a URL, leaving out the user name and the fragment. It also takes what `URL` would refuse. */
+const URL_PARTS =
+  /^(?:(?<scheme>[a-z][\w+.-]*):)?(?:\/\/(?:[^/?#]*@)?(?<authority>[^/?#]*))?(?<path>[^?#]*)(?:\?(?<query>[^#]*))?/is;
 
-const EXTENSIONS = new Map([
-  ["text/html", ".html"],
+/** The extension for a URL that has none, by media type. */
+const EXTENSIONS_BY_TYPE = new Map([
   ["text/css", ".css"],
   ["text/plain", ".txt"],
   ["text/javascript", ".js"],
@@ -25,49 +40,57 @@ const EXTENSIONS = new Map([
   ["image/svg+xml", ".svg"],
 ]);
 
-function unescaped(text: string): string {
+/** Returns the preferred path for a URL's payload, as its folders and then its name. No part can lead out of its folder. */
+export function pathFor(url: string, mediaType: string | undefined): string[] {
+  const { scheme, authority = "", path = "", query } = URL_PARTS.exec(url)!.groups!;
+  const hostFolder = authority.toLowerCase().replace(/:(\d*)$/, "_$1") || scheme || "other";
+  const pathSegments = path.split("/").map(percentDecode);
+  const lastSegment = pathSegments.pop() || "index";
+  const folders = [hostFolder, ...pathSegments.filter((segment) => segment !== "")];
+
+  const extension = EXTENSION.exec(lastSegment)?.[0] ?? extensionFor(mediaType);
+  const stem = lastSegment.replace(EXTENSION, "") + (query ? `@${percentDecode(query)}` : "");
+  return [...safeFolderNames(folders), safeName(stem, extension)];
+}
+
+/** Numbers a name that is taken. The second `page.html` is `page~2.html`, and the first keeps its name. */
+export function numberedName(name: string, number: number): string {
+  if (number === 1) return name;
+  const extension = EXTENSION.exec(name)?.[0] ?? "";
+  return `${name.replace(EXTENSION, "")}~${number}${extension}`;
+}
+
+function extensionFor(mediaType = ""): string {
+  return isHtmlType(mediaType) ? ".html" : (EXTENSIONS_BY_TYPE.get(mediaType) ?? "");
+}
+
+/** Decodes percent-escapes, unless the result would not be UTF-8. */
+function percentDecode(text: string): string {
   const bytes = percentUnescape(encodeByteString(text));
   return isUtf8(bytes) ? decodeByteString(bytes) : text;
 }
 
-/** A name that is safe on any file system. One that is too long is cut, and ends in a hash of the whole. */
-function safeName(text: string, extension = ""): string {
-  const escape = (character: string): string =>
-    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&");
-  const name = (text + extension).replace(UNSAFE, escape).replace(DEVICE, "_");
-  if (Buffer.byteLength(name) <= MAX_NAME) return name;
-  const start = Buffer.from(name)
-    .toString("utf8", 0, MAX_NAME - 24)
-    .replaceAll("\ufffd", "");
-  return `${start}-${Buffer.from(nodePlatform.hash("sha256", Buffer.from(text))!).toString("hex", 0, 6)}${extension}`;
+function percentEncode(character: string): string {
+  return Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&");
 }
 
-/** Where a URL's payload would ideally go: the folders and then the file's name. No part can lead out of its folder. */
-export function pathFor(url: string, mediaType: string | undefined): string[] {
-  const [, scheme = "", authority = "", path = "", query] =
-    /^([a-z][\w+.-]*:)?(?:\/\/(?:[^/?#]*@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?/is.exec(url)!;
-  const segments = path.split("/");
-  const last = unescaped(segments.pop()!) || "index";
-  const folders = [
-    authority.toLowerCase().replace(/:(\d*)$/, "_$1") || scheme.slice(0, -1) || "other",
-    ...segments.filter(Boolean).map(unescaped),
-  ];
-
-  const own = /(?<=.)\.[a-z\d]{1,8}$/i.exec(last)?.[0];
-  const extension = own ?? EXTENSIONS.get(mediaType ?? "") ?? "";
-  const stem = last.slice(0, last.length - (own?.length ?? 0)) + (query ? `@${unescaped(query)}` : "");
-
+function safeFolderNames(folders: readonly string[]): string[] {
   const names: string[] = [];
-  for (const [i, folder] of folders.entries()) {
-    const crowded =
-      names.length === MAX_DEPTH || Buffer.byteLength(names.join("/")) > MAX_PATH - 3 * MAX_NAME;
-    names.push(safeName(crowded ? folders.slice(i).join("/") : folder));
-    if (crowded) break;
+  for (const [index, folder] of folders.entries()) {
+    const isFull = names.length === MAX_DEPTH || Buffer.byteLength(names.join("/")) > MAX_FOLDER_PATH_BYTES;
+    if (isFull) return [...names, safeName(folders.slice(index).join("/"))];
+    names.push(safeName(folder));
   }
-  return [...names, safeName(stem, extension)];
+  return names;
 }
 
-/** `page.html` as the second of its name is `page~2.html`. */
-export function numbered(name: string, n: number): string {
-  return n === 1 ? name : name.replace(/(?<=.)(?:\.[a-z\d]{1,8})?$/i, (extension) => `~${n}${extension}`);
+/** Makes a name safe on any file system. A name that is too long is cut, and gets a hash of the whole stem. */
+function safeName(stem: string, extension = ""): string {
+  const encoded = (stem + extension).replace(UNSAFE_CHARACTERS, percentEncode);
+  const name = DEVICE_NAME.test(encoded) ? `_${encoded}` : encoded;
+  if (Buffer.byteLength(name) <= MAX_NAME_BYTES) return name;
+  // A cut in the middle of a character decodes as U+FFFD.
+  const start = Buffer.from(name).toString("utf8", 0, CUT_NAME_BYTES).replaceAll("\ufffd", "");
+  const hash = Buffer.from(nodePlatform.hash("sha256", Buffer.from(stem))!).toString("hex", 0, HASH_BYTES);
+  return `${start}-${hash}${extension}`;
 }

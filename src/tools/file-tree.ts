@@ -1,40 +1,58 @@
 import { lstatSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { numbered } from "./file-names.js";
+import { numberedName } from "./file-names.js";
+
+/** A file that has just been created. */
+export interface CreatedFile {
+  /** The path relative to the tree's root, with forward slashes. */
+  readonly path: string;
+  /** A descriptor for writing, which the caller has to close. */
+  readonly descriptor: number;
+}
 
 /**
- * Makes files under a folder without ever replacing one or following a link. The file system decides which names
- * clash, since only it knows whether it ignores case.
+ * Creates files under a folder, without ever replacing a file or following a link. A name that is taken gets a number.
+ * The file system decides which names are taken, since only it knows whether it ignores case.
  */
 export class FileTree {
   readonly #root: string;
-  /** The folder made for each wanted one. */
-  readonly #folders = new Map<string, string>();
-  /** The last number used for names that clashed. */
-  readonly #numbers = new Map<string, number>();
+  /** The path that each folder really got, by the path that was asked for. */
+  readonly #folderPaths = new Map<string, string>();
+  /** The last number that was given to each path that was taken. */
+  readonly #lastNumbers = new Map<string, number>();
 
   constructor(root: string) {
     this.#root = root;
   }
 
-  /** Opens a new file at or near a path. The path that it returns is relative, with forward slashes. */
-  create(parts: readonly string[]): { path: string; descriptor: number } {
+  /** Creates a file, and the folders above it. `names` are those folders, followed by the name of the file. */
+  create(names: readonly string[]): CreatedFile {
     let parent = "";
-    for (const name of parts.slice(0, -1)) {
-      const wanted = parent + name;
-      parent = this.#folders.get(wanted) ?? `${this.#claim(parent, name, makeFolder).path}/`;
-      this.#folders.set(wanted, parent);
-    }
-    const { path, result } = this.#claim(parent, parts.at(-1)!, (full) => openSync(full, "wx"));
+    for (const name of names.slice(0, -1)) parent = `${this.#folderIn(parent, name)}/`;
+    const { path, result } = this.#createUnique(parent, names.at(-1)!, (fullPath) =>
+      openSync(fullPath, "wx"),
+    );
     return { path, descriptor: result };
   }
 
-  #claim<T>(parent: string, name: string, make: (full: string) => T): { path: string; result: T } {
-    for (let n = (this.#numbers.get(parent + name) ?? 0) + 1; ; n++) {
-      const path = parent + numbered(name, n);
+  #folderIn(parent: string, name: string): string {
+    const path = this.#folderPaths.get(parent + name) ?? this.#createUnique(parent, name, ensureFolder).path;
+    this.#folderPaths.set(parent + name, path);
+    return path;
+  }
+
+  /** Calls `create` with ever higher numbers in the name, until it no longer fails because the name exists. */
+  #createUnique<T>(
+    parent: string,
+    name: string,
+    create: (fullPath: string) => T,
+  ): { path: string; result: T } {
+    const lastNumber = this.#lastNumbers.get(parent + name) ?? 0;
+    for (let number = lastNumber + 1; ; number++) {
+      const path = parent + numberedName(name, number);
       try {
-        const result = make(join(this.#root, path));
-        if (n > 1) this.#numbers.set(parent + name, n);
+        const result = create(join(this.#root, path));
+        if (number > 1) this.#lastNumbers.set(parent + name, number);
         return { path, result };
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
@@ -43,6 +61,7 @@ export class FileTree {
   }
 }
 
-function makeFolder(path: string): void {
+/** Creates a folder unless it exists. It fails with `EEXIST` if a file or a link has the name. */
+function ensureFolder(path: string): void {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) mkdirSync(path);
 }

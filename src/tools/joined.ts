@@ -1,40 +1,52 @@
+// Presents the segments of a record as one record, without copying their bytes.
 import type { Block } from "../message/block.js";
 import { firstBytes, MIB, NO_BYTES } from "../message/bytes.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";
 
-async function* chunksFrom(parts: readonly Block[], from: number): AsyncIterable<Uint8Array> {
-  let start = 0;
-  for (const part of parts) {
-    if (from < start + part.size) yield* part.chunks(Math.max(0, from - start));
-    start += part.size;
-  }
+/** This much of a joined block is kept in memory, so that its HTTP header can be parsed synchronously. */
+const PREFIX_SIZE = 2 * MIB;
+
+/** A segment that stays in its archive. */
+interface StoredSegment {
+  /** The size of the segment's block. */
+  readonly size: number;
+  open(): Promise<BaseRecord>;
 }
 
-/** Several blocks as one. */
-export async function joinedBlock(parts: readonly Block[]): Promise<Block> {
-  const prefix = await firstBytes(chunksFrom(parts, 0), 2 * MIB);
+/** Returns a block whose bytes are those of several blocks in turn. */
+export async function concatenateBlocks(blocks: readonly Block[]): Promise<Block> {
+  const prefix = await firstBytes(chunksFrom(blocks, 0), PREFIX_SIZE);
   return {
-    size: parts.reduce((sum, part) => sum + part.size, 0),
+    size: blocks.reduce((sum, block) => sum + block.size, 0),
     peek: () => prefix,
-    chunks: (from) => chunksFrom(parts, from),
+    chunks: (start) => chunksFrom(blocks, start),
     hold: (work) => work,
   };
 }
 
-/** One record from segments that are read again whenever their bytes are needed. `first` gives the header. */
-export async function joinStored(
-  first: BaseRecord,
-  segments: readonly { readonly size: number; open(): Promise<BaseRecord> }[],
-): Promise<BaseRecord> {
-  const blocks = segments.map((segment): Block => ({
+async function* chunksFrom(blocks: readonly Block[], start: number): AsyncIterable<Uint8Array> {
+  let blockStart = 0;
+  for (const block of blocks) {
+    if (start < blockStart + block.size) yield* block.chunks(Math.max(0, start - blockStart));
+    blockStart += block.size;
+  }
+}
+
+/** Returns one record with the header of `first` and the blocks of `segments`, each opened whenever it is needed. */
+export async function joinStored(first: BaseRecord, segments: readonly StoredSegment[]): Promise<BaseRecord> {
+  const { head, context, place } = first.parts;
+  return looseRecord(head, await concatenateBlocks(segments.map(lazyBlock)), context, place);
+}
+
+function lazyBlock(segment: StoredSegment): Block {
+  return {
     size: segment.size,
     peek: () => NO_BYTES,
     hold: (work) => work,
-    async *chunks(from) {
-      yield* (await segment.open()).parts.block.chunks(from);
+    async *chunks(start) {
+      const record = await segment.open();
+      yield* record.parts.block.chunks(start);
     },
-  }));
-  const { head, context, place } = first.parts;
-  return looseRecord(head, await joinedBlock(blocks), context, place);
+  };
 }

@@ -1,16 +1,20 @@
+import { NO_BYTES } from "../message/bytes.js";
 import { REACH } from "../storage/input.js";
 import { ScratchFile } from "../storage/node/scratch-file.js";
-import { NO_BYTES } from "../message/bytes.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";
 import { spool } from "../write/spool.js";
 
-/** Lets `use` read a record's body many times. A large one that streams by is first copied to disk. */
+/**
+ * Calls `use` with a record whose body can be read more than once. Usually that is the record itself. A large record
+ * that the reader can only stream is first copied to a temporary file, which lasts until `use` has finished.
+ */
 export async function withRereadable<T>(
   record: BaseRecord,
   use: (record: BaseRecord) => Promise<T>,
 ): Promise<T> {
-  if (record.contentLength <= REACH || record.length !== undefined) return use(record);
+  const isRereadable = record.contentLength <= REACH || record.length !== undefined;
+  if (isRereadable) return use(record);
   const { block, context, place, head } = record.parts;
   const copy = await spool(NO_BYTES, block.chunks(0), () => new ScratchFile());
   try {

@@ -1,162 +1,188 @@
+// Counts the records and bytes of archives or of their indexes.
 import { readIndex } from "../cdx/read-index.js";
 import { HttpResponse } from "../http/message.js";
-import { expanded } from "../read/node/folders.js";
-import { compileFilter } from "../read/node/environment.js";
-import type { Sources, WarcSource } from "../storage/node/open.js";
 import { type Job, type ProblemRow, problemRows, report } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { flat } from "../message/bytes.js";
+import { OptionError } from "../message/error.js";
 import { MediaType } from "../message/media-type.js";
 import { WarcError } from "../message/problem.js";
-import { OptionError } from "../message/error.js";
+import { compileFilter } from "../read/node/environment.js";
+import { expanded } from "../read/node/folders.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
+import { warcFraming } from "../warc/head.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { typeNameOf, type WarcRecord } from "../warc/record-types.js";
 import { isSound, passOn, type SourceOptions } from "./sources.js";
 
+/** One row of a table of `Stats`. */
 export interface Tally {
+  /** The record type, status, media type or host that the row is about. */
   readonly key: string;
+  /** How many records have that key. */
   readonly count: number;
-  /** Stored bytes. A record that shares a compressed member counts with its uncompressed size. */
+  /** The bytes that those records take in their files. One that shares a compressed member counts uncompressed. */
   readonly size: number;
 }
 
-/** Each table is sorted by count. All but `types` cover responses, resources and revisits. */
+/** The result of `warcStats`. Each table is sorted by count, the highest first. */
 export interface Stats {
+  /** The number of records. */
   readonly records: number;
+  /** The bytes that all records take in their files. */
   readonly size: number;
+  /** All records, by record type. */
   readonly types: readonly Tally[];
+  /** Responses and revisits, by HTTP status. */
   readonly statuses: readonly Tally[];
+  /** Responses, resources and revisits, by media type. */
   readonly mediaTypes: readonly Tally[];
+  /** Responses, resources and revisits, by the host of their URL. */
   readonly hosts: readonly Tally[];
 }
 
-class Table {
-  readonly #rows = new Map<string, { key: string; count: number; size: number }>();
+const TABLE_NAMES = ["types", "statuses", "mediaTypes", "hosts"] as const;
+const CAPTURE_TYPES = new Set(["response", "resource", "revisit"]);
+/** Captures a URL's host. This is faster than `URL`, and also takes URLs that `URL` would refuse. */
+const URL_HOST = /^[a-z][\w+.-]*:\/\/(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)/i;
+
+class TallyTable {
+  readonly #tallies = new Map<string, { key: string; count: number; size: number }>();
 
   add(key: string | number | undefined, size: number, count = 1): void {
     if (key === undefined || key === "") return;
-    let row = this.#rows.get(String(key));
-    if (!row) {
-      row = { key: flat(String(key)), count: 0, size: 0 };
-      this.#rows.set(row.key, row);
+    let tally = this.#tallies.get(String(key));
+    if (!tally) {
+      // The key is copied, so that it does not keep the whole of its record's header in memory.
+      tally = { key: flat(String(key)), count: 0, size: 0 };
+      this.#tallies.set(tally.key, tally);
     }
-    row.count += count;
-    row.size += size;
+    tally.count += count;
+    tally.size += size;
   }
 
   sorted(): Tally[] {
-    return [...this.#rows.values()].sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1));
+    return [...this.#tallies.values()].sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1));
   }
 }
 
-class Counts {
-  readonly tables = {
-    types: new Table(),
-    statuses: new Table(),
-    mediaTypes: new Table(),
-    hosts: new Table(),
+class StatsCounter {
+  readonly #tables = {
+    types: new TallyTable(),
+    statuses: new TallyTable(),
+    mediaTypes: new TallyTable(),
+    hosts: new TallyTable(),
   };
 
-  addCapture(
+  async addRecord(record: WarcRecord): Promise<void> {
+    const http = record instanceof HttpRecord && record.type !== "request" ? record.tryHttp() : undefined;
+    // The stored length of a streamed record is known only at its end. A damaged record is not counted.
+    if (record.length === undefined && !(await isSound(record))) return;
+    const size = record.length ?? record.parts.head.size + record.contentLength + warcFraming.trailer.length;
+    this.#tables.types.add(typeNameOf(record).toLowerCase(), size);
+    if (!CAPTURE_TYPES.has(record.type)) return;
+    const mime = record.type === "revisit" ? "warc/revisit" : (http ?? record).contentType?.essence;
+    const status = http instanceof HttpResponse ? http.status : undefined;
+    this.#addCapture(record.url, status, mime ?? "application/octet-stream", size);
+  }
+
+  /** Counts the lines of a CDX or CDXJ index, under the record type `cdx`. */
+  async addIndex(source: WarcSource, options: SourceOptions): Promise<void> {
+    if (options.filter) throw new OptionError("a filter needs records, so it cannot be used on an index");
+    for await (const { url, status, mime, length = 0 } of readIndex(source, options)) {
+      this.#tables.types.add("cdx", length);
+      this.#addCapture(url, status, MediaType.parse(mime)?.essence, length);
+    }
+  }
+
+  /** Adds what another counter has counted. */
+  addStats(stats: Stats): void {
+    for (const name of TABLE_NAMES) {
+      for (const { key, size, count } of stats[name]) this.#tables[name].add(key, size, count);
+    }
+  }
+
+  toStats(): Stats {
+    const types = this.#tables.types.sorted();
+    return {
+      records: types.reduce((sum, { count }) => sum + count, 0),
+      size: types.reduce((sum, { size }) => sum + size, 0),
+      types,
+      statuses: this.#tables.statuses.sorted(),
+      mediaTypes: this.#tables.mediaTypes.sorted(),
+      hosts: this.#tables.hosts.sorted(),
+    };
+  }
+
+  #addCapture(
     url: string | undefined,
     status: number | undefined,
     mime: string | undefined,
     size: number,
   ): void {
-    this.tables.statuses.add(status, size);
-    this.tables.mediaTypes.add(mime, size);
-    this.tables.hosts.add(
-      /^[a-z][\w+.-]*:\/\/(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)/i.exec(url ?? "")?.[1]!.toLowerCase(),
-      size,
-    );
-  }
-
-  async addRecord(record: WarcRecord): Promise<void> {
-    const http = record instanceof HttpRecord && record.type !== "request" ? record.tryHttp() : undefined;
-    if (record.length === undefined && !(await isSound(record))) return;
-    const size = record.length ?? record.parts.head.size + record.contentLength + 4;
-    this.tables.types.add(typeNameOf(record).toLowerCase(), size);
-    if (!["response", "resource", "revisit"].includes(record.type)) return;
-    const mime =
-      record.type === "revisit"
-        ? "warc/revisit"
-        : ((http ?? record).contentType?.essence ?? "application/octet-stream");
-    this.addCapture(record.url, http instanceof HttpResponse ? http.status : undefined, mime, size);
-  }
-
-  addStats(stats: Stats): void {
-    for (const [name, table] of Object.entries(this.tables))
-      for (const { key, size, count } of stats[name as keyof Counts["tables"]]) table.add(key, size, count);
-  }
-
-  stats(): Stats {
-    const { types, statuses, mediaTypes, hosts } = this.tables;
-    const all = types.sorted();
-    const sum = (field: "count" | "size"): number => all.reduce((total, row) => total + row[field], 0);
-    return {
-      records: sum("count"),
-      size: sum("size"),
-      types: all,
-      statuses: statuses.sorted(),
-      mediaTypes: mediaTypes.sorted(),
-      hosts: hosts.sorted(),
-    };
+    this.#tables.statuses.add(status, size);
+    this.#tables.mediaTypes.add(mime, size);
+    this.#tables.hosts.add(URL_HOST.exec(url ?? "")?.[1]!.toLowerCase(), size);
   }
 }
 
 type StatsRow = { readonly kind: "stats"; readonly offset: number; readonly stats: Stats } | ProblemRow;
 
+/** Counts the records of a range, and emits the counts as one row at its end. */
 export const statsJob: Job<Pick<SourceOptions, "filter" | "types">, StatsRow> = {
   name: "stats",
-  start({ filter: given, types }, emit) {
-    const counts = new Counts();
-    const filter = typeof given === "string" ? compileFilter(given) : given;
-    const isChosen = (record: WarcRecord): boolean =>
-      (!types || types.some((type) => type.toLowerCase() === typeNameOf(record).toLowerCase())) &&
-      (!filter || filter(record));
+  start(settings, emit) {
+    const counter = new StatsCounter();
+    const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
+    const types = settings.types?.map((type) => type.toLowerCase());
     return {
       ...problemRows(emit),
-      visit: async (record) => (isChosen(record) ? counts.addRecord(record) : undefined),
-      flush: async () => emit({ kind: "stats", offset: 0, stats: counts.stats() }),
+      async visit(record) {
+        if (types && !types.includes(typeNameOf(record).toLowerCase())) return;
+        if (!filter || filter(record)) await counter.addRecord(record);
+      },
+      flush: async () => emit({ kind: "stats", offset: 0, stats: counter.toStats() }),
     };
   },
 };
 
-/** Counts and sizes by record type, status, media type and host. A source may also be a CDX or CDXJ index. */
+/** Counts records and bytes by record type, status, media type and host. A source may also be a CDX or CDXJ index. */
 export async function warcStats(sources: Sources, options: SourceOptions = {}): Promise<Stats> {
-  const counts = new Counts();
-  const addRows = async (batches: AsyncIterable<StatsRow[]>): Promise<void> => {
+  const counter = new StatsCounter();
+  const runner = new JobRunner(statsJob, { filter: options.filter, types: options.types }, options);
+  try {
+    for await (const [source, batches] of runner.each(await expanded(sources)))
+      await countSource(counter, source, batches, options).catch((error: unknown) => passOn(error, options));
+  } finally {
+    await runner.close();
+  }
+  return counter.toStats();
+}
+
+/** Adds the job's rows for a source. If the reader finds that the source is an index, it is read again as one. */
+async function countSource(
+  counter: StatsCounter,
+  source: WarcSource,
+  batches: AsyncIterable<StatsRow[]>,
+  options: SourceOptions,
+): Promise<void> {
+  try {
     for await (const rows of batches) {
       for (const row of rows) {
-        if (row.kind === "stats") counts.addStats(row.stats);
+        if (row.kind === "stats") counter.addStats(row.stats);
         else report(row, options);
       }
     }
-  };
-  const addIndex = async (source: WarcSource): Promise<void> => {
-    if (options.filter) throw new OptionError("a filter needs records, so it cannot be used on an index");
-    for await (const { url, status, mime, length = 0 } of readIndex(source, options)) {
-      counts.tables.types.add("cdx", length);
-      counts.addCapture(url, status, MediaType.parse(mime)?.essence, length);
-    }
-  };
-
-  const pool = new JobRunner(statsJob, { filter: options.filter, types: options.types }, options);
-  try {
-    for await (const [source, batches] of pool.each(await expanded(sources))) {
-      await addRows(batches)
-        .catch((error: unknown) => {
-          const isIndex =
-            error instanceof WarcError &&
-            error.code === "not-an-archive" &&
-            /CDX index|UTF-16/.test(error.detail);
-          if (!isIndex || (typeof source === "object" && Symbol.asyncIterator in source)) throw error;
-          return addIndex(source);
-        })
-        .catch((error: unknown) => passOn(error, options));
-    }
-  } finally {
-    await pool.close();
+  } catch (error) {
+    const isStream = typeof source === "object" && Symbol.asyncIterator in source;
+    if (isStream || !suggestsIndex(error)) throw error;
+    await counter.addIndex(source, options);
   }
-  return counts.stats();
+}
+
+/** Whether the reader refused a source because it looks like an index, which Windows may have saved as UTF-16. */
+function suggestsIndex(error: unknown): boolean {
+  return (
+    error instanceof WarcError && error.code === "not-an-archive" && /CDX index|UTF-16/.test(error.detail)
+  );
 }

@@ -1,33 +1,48 @@
-import type { Sources } from "../storage/node/open.js";
+// Saves the payloads of archives as ordinary files, with a manifest that says which capture each file came from.
 import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
-import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { flat } from "../message/bytes.js";
+import { messageOf, WarcsmithError } from "../message/error.js";
 import { toJson } from "../message/escape.js";
-import { WarcError } from "../message/problem.js";
+import { type ProblemCode, WarcError } from "../message/problem.js";
+import type { Sources } from "../storage/node/open.js";
+import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { TargetRecord } from "../warc/record.js";
-import { RevisitRecord } from "../warc/record-types.js";
+import { RevisitRecord, type WarcRecord } from "../warc/record-types.js";
 import { keyOf } from "./dedupe/identity.js";
 import { pathFor } from "./file-names.js";
-import { FileTree } from "./file-tree.js";
-import { Joiner } from "./joiner.js";
+import { type CreatedFile, FileTree } from "./file-tree.js";
 import { withRereadable } from "./rereadable.js";
+import { SegmentJoiner } from "./segment-joiner.js";
 import { segmentOf } from "./segments.js";
 import { eachRecord, passOn, type SourceOptions } from "./sources.js";
 
+/** The options of `unpackWarc`. They include those of the reader. */
 export interface UnpackOptions extends SourceOptions {
-  /** Allows a folder that is not empty. Nothing in it is replaced even so. */
+  /** Allows a folder that is not empty. Even so, nothing in it is replaced. */
   readonly merge?: boolean | undefined;
 }
 
+/** What `unpackWarc` saved. */
 export interface Unpacked {
+  /** How many files were saved, not counting the manifest. */
   readonly files: number;
+  /** The total size of those files. */
   readonly bytes: number;
-  /** The path of the manifest, which has one JSON line for each capture. */
+  /** The path of the manifest, which has one line of JSON for each capture. */
   readonly manifest: string;
 }
+
+interface SavedPayload {
+  readonly path: string;
+  readonly size: number;
+  /** Set if the payload could not be decoded, so that the file holds the record's block instead. */
+  readonly error?: ProblemCode;
+}
+
+const DEFAULT_TYPES = ["response", "resource", "conversion", "revisit", "continuation"];
 
 /** Saves the decoded payload of each response, resource and conversion as a file, under the host and path of its URL. */
 export async function unpackWarc(
@@ -35,100 +50,155 @@ export async function unpackWarc(
   folder: string,
   options: UnpackOptions = {},
 ): Promise<Unpacked> {
+  const types = options.types ?? DEFAULT_TYPES;
+  try {
+    prepareFolder(folder, options);
+    const unpacker = new PayloadUnpacker(folder, types, options);
+    try {
+      await eachRecord(sources, { ...options, types }, (record) => unpacker.add(record));
+      return unpacker.finish();
+    } finally {
+      unpacker.close();
+    }
+  } catch (cause) {
+    // The reader wraps the system's errors, so a bare one comes from writing.
+    if (cause instanceof Error && "syscall" in cause)
+      throw new WarcsmithError("io-failed", `cannot write in ${folder}: ${messageOf(cause)}`, { cause });
+    throw cause;
+  }
+}
+
+function prepareFolder(folder: string, { merge }: UnpackOptions): void {
   refuseS3(folder);
-  if (existsSync(folder) && !statSync(folder).isDirectory())
-    throw new OutputRefused(`${folder} is a file, not a folder`);
-  if (!options.merge && existsSync(folder) && readdirSync(folder).length > 0) {
-    throw new OutputRefused(`${folder} is not empty`, "output-not-empty");
+  if (existsSync(folder)) {
+    if (!statSync(folder).isDirectory()) throw new OutputRefused(`${folder} is a file, not a folder`);
+    if (!merge && readdirSync(folder).length > 0)
+      throw new OutputRefused(`${folder} is not empty`, "output-not-empty");
   }
   mkdirSync(folder, { recursive: true });
-  const tree = new FileTree(folder);
-  const manifest = tree.create(["manifest.jsonl"]);
-  const joiner = new Joiner();
-  /** Each file's path, by the id and by the digest of its record. */
-  const originals = new Map<string | undefined, string>();
-  const totals = { files: 0, bytes: 0 };
+}
 
-  async function save(
-    parts: readonly string[],
-    body: AsyncIterable<Uint8Array>,
-  ): Promise<{ path: string; size: number }> {
-    const { path, descriptor } = tree.create(parts);
+class PayloadUnpacker {
+  readonly #folder: string;
+  readonly #types: readonly string[];
+  readonly #options: UnpackOptions;
+  readonly #tree: FileTree;
+  readonly #manifest: CreatedFile;
+  readonly #joiner = new SegmentJoiner();
+  /** The path of each saved payload, by its record's id and by its digest. Revisits look up their original here. */
+  readonly #savedPaths = new Map<string | undefined, string>();
+  #fileCount = 0;
+  #byteCount = 0;
+
+  constructor(folder: string, types: readonly string[], options: UnpackOptions) {
+    this.#folder = folder;
+    this.#types = types;
+    this.#options = options;
+    this.#tree = new FileTree(folder);
+    this.#manifest = this.#tree.create(["manifest.jsonl"]);
+  }
+
+  /** Unpacks a record. A segment waits until the rest of its set has been added. */
+  async add(record: WarcRecord): Promise<void> {
+    const segment = segmentOf(record);
+    const complete = segment ? (await this.#joiner.add(record, segment))?.record : record;
+    if (!(complete instanceof TargetRecord) || !this.#types.includes(complete.type)) return;
+    await withRereadable(complete, (rereadable) => {
+      const offset = segment ? complete.parts.place.offset : record.offset;
+      return this.#unpack(rereadable as TargetRecord, offset);
+    });
+  }
+
+  /** Reports the sets of segments that never became complete, and returns the totals. */
+  finish(): Unpacked {
+    for (const { problem } of this.#joiner.incomplete())
+      passOn(new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }), this.#options);
+    return {
+      files: this.#fileCount,
+      bytes: this.#byteCount,
+      manifest: join(this.#folder, this.#manifest.path),
+    };
+  }
+
+  close(): void {
+    this.#joiner.close();
+    closeSync(this.#manifest.descriptor);
+  }
+
+  async #unpack(record: TargetRecord, offset: number | undefined): Promise<void> {
+    const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
+    const mime = (http ?? record).contentType?.essence;
+    const payload =
+      record instanceof RevisitRecord ? this.#findOriginal(record) : await this.#savePayload(record, mime);
+    const manifestLine = toJson({
+      ...payload,
+      url: record.url ?? null,
+      date: record.headers.first("WARC-Date") ?? null,
+      type: record.type,
+      status: http instanceof HttpResponse ? http.status : null,
+      mime: mime ?? null,
+      id: record.id ?? null,
+      file: record.file,
+      offset: offset ?? null,
+    });
+    writeFileSync(this.#manifest.descriptor, `${manifestLine}\n`);
+  }
+
+  #findOriginal(revisit: RevisitRecord): { path: string | null } {
+    const path = this.#savedPaths.get(revisit.refersTo) ?? this.#savedPaths.get(payloadKey(revisit));
+    return { path: path ?? null };
+  }
+
+  async #savePayload(record: TargetRecord, mime: string | undefined): Promise<SavedPayload> {
+    const names = pathFor(record.url ?? "", mime);
+    let saved: SavedPayload;
+    try {
+      saved = await this.#saveFile(names, record.content);
+    } catch (error) {
+      if (!(error instanceof WarcError)) throw error;
+      saved = await this.#saveUndecoded(record, names, error);
+    }
+    for (const key of [record.id, payloadKey(record)]) {
+      if (key && !this.#savedPaths.has(key)) this.#savedPaths.set(flat(key), saved.path);
+    }
+    return saved;
+  }
+
+  /** Reports a payload that cannot be decoded, and saves its record's block as it is stored, which is still of use. */
+  async #saveUndecoded(
+    record: TargetRecord,
+    names: readonly string[],
+    error: WarcError,
+  ): Promise<SavedPayload> {
+    const detail = `${error.detail}; saved the record's block as it is stored`;
+    passOn(
+      new WarcError({ ...record.parts.place, code: error.code, detail }, { cause: error }),
+      this.#options,
+    );
+    const blockNames = [...names.slice(0, -1), `${names.at(-1)}.block`];
+    return { ...(await this.#saveFile(blockNames, record.block)), error: error.code };
+  }
+
+  async #saveFile(names: readonly string[], chunks: AsyncIterable<Uint8Array>): Promise<SavedPayload> {
+    const { path, descriptor } = this.#tree.create(names);
     let size = 0;
     try {
-      for await (const chunk of body) {
+      for await (const chunk of chunks) {
         writeFileSync(descriptor, chunk);
         size += chunk.length;
       }
     } catch (error) {
-      rmSync(join(folder, path));
+      rmSync(join(this.#folder, path));
       throw error;
     } finally {
       closeSync(descriptor);
     }
-    totals.files++;
-    totals.bytes += size;
+    this.#fileCount++;
+    this.#byteCount += size;
     return { path, size };
   }
+}
 
-  async function unpack(record: TargetRecord, offset: number | undefined): Promise<void> {
-    const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
-    const mime = (http ?? record).contentType?.essence;
-    const parts = pathFor(record.url ?? "", mime);
-    const digest = record.payloadDigest && keyOf(record.payloadDigest);
-    let saved: object;
-    if (record instanceof RevisitRecord)
-      saved = { path: originals.get(record.refersTo) ?? originals.get(digest) ?? null };
-    else {
-      // What cannot be decoded is still worth having as it was stored.
-      const file = await save(parts, record.content).catch(async (error: unknown) => {
-        if (!(error instanceof WarcError)) throw error;
-        passOn(
-          new WarcError({
-            ...record.parts.place,
-            code: error.code,
-            detail: `${error.detail}; saved the record's block as it is stored`,
-          }),
-          options,
-        );
-        return {
-          ...(await save([...parts.slice(0, -1), `${parts.at(-1)}.block`], record.block)),
-          error: error.code,
-        };
-      });
-      for (const key of [record.id, digest])
-        if (key && !originals.has(key)) originals.set(flat(key), file.path);
-      saved = file;
-    }
-    const status = http instanceof HttpResponse ? http.status : null;
-    const about = {
-      url: record.url ?? null,
-      date: record.headers.first("WARC-Date") ?? null,
-      type: record.type,
-      status,
-      mime: mime ?? null,
-    };
-    writeFileSync(
-      manifest.descriptor,
-      `${toJson({ ...saved, ...about, id: record.id ?? null, file: record.file, offset: offset ?? null })}\n`,
-    );
-  }
-
-  try {
-    const types = options.types ?? ["response", "resource", "conversion", "revisit", "continuation"];
-    await eachRecord(sources, { ...options, types }, async (record) => {
-      const segment = segmentOf(record);
-      const whole = segment ? (await joiner.add(record, segment))?.whole : record;
-      if (!(whole instanceof TargetRecord) || !types.includes(whole.type)) return;
-      await withRereadable(whole, (one) =>
-        unpack(one as TargetRecord, segment ? one.parts.place.offset : record.offset),
-      );
-    });
-    for (const { problem } of joiner.incomplete())
-      passOn(new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }), options);
-  } finally {
-    joiner.close();
-    closeSync(manifest.descriptor);
-  }
-  return { ...totals, manifest: join(folder, manifest.path) };
+function payloadKey({ payloadDigest }: TargetRecord): string | undefined {
+  return payloadDigest && keyOf(payloadDigest);
 }

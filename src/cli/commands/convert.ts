@@ -1,18 +1,20 @@
+// `warcsmith convert`: copies archives into one or more new ones.
 import type { Command } from "commander";
 import { convertWarc } from "../../tools/convert.js";
 import {
   type ArchiveFlags,
   archiveTarget,
-  plural,
   requireOutput,
   withArchiveOptions,
   writeOptions,
 } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
-import type { ReadingFlags, Session } from "../session.js";
-import { byteSize, inSession, withExample, withReadingOptions } from "../usage.js";
+import { byteSize } from "../option-values.js";
+import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { plural } from "../terminal.js";
+import { withExample, withReadingOptions } from "../usage.js";
 
-interface Flags extends ReadingFlags, ArchiveFlags {
+interface ConvertFlags extends ReadingFlags, ArchiveFlags {
   readonly maxSize?: number;
   readonly segmentSize?: number;
   readonly joinSegments?: boolean;
@@ -23,11 +25,14 @@ export function register(program: Command): void {
     .command("convert")
     .description("recompress, merge or split archives, or turn ARC into WARC")
     .argument("[files...]", INPUTS_HELP)
-    .option("--max-size <size>", "split into files of at most this size, named after the output", byteSize)
-    .option("--segment-size <size>", "cut larger records into segments", byteSize)
-    .option("--join-segments", "make one record of each set of segments")
-    .action((args: string[], flags: Flags) => inSession(flags, (session) => convert(args, flags, session)));
-  withReadingOptions(withArchiveOptions(command, "the new archive, or - for standard output"));
+    .option("--max-size <size>", "split the output into numbered files of at most this size", byteSize)
+    .option("--segment-size <size>", "split records that are larger than this into segments", byteSize)
+    .option("--join-segments", "join each set of segments into one record")
+    .action((args: string[], flags: ConvertFlags) =>
+      inSession(flags, (session) => convert(args, flags, session)),
+    );
+  withArchiveOptions(command, "the new archive, or - for standard output");
+  withReadingOptions(command);
   withExample(
     command,
     "convert old.arc.gz -o new.warc.gz",
@@ -35,18 +40,21 @@ export function register(program: Command): void {
   );
 }
 
-async function convert(args: string[], flags: Flags, session: Session): Promise<void> {
+async function convert(args: string[], flags: ConvertFlags, session: Session): Promise<void> {
   const output = requireOutput(flags);
-  const { maxSize: maxFileSize, segmentSize, joinSegments } = flags;
-  const options = { ...session.reading, ...writeOptions(flags), maxFileSize, segmentSize, joinSegments };
-  const { records, files } = await convertWarc(
-    await resolveInputs(args, session),
-    archiveTarget(flags, session),
-    options,
-  );
+  const sources = await resolveInputs(args, session);
+  const { records, files } = await convertWarc(sources, archiveTarget(flags, session), {
+    ...session.reading,
+    ...writeOptions(flags),
+    maxFileSize: flags.maxSize,
+    segmentSize: flags.segmentSize,
+    joinSegments: flags.joinSegments,
+  });
   if (output === "-") return;
-  if (files.length === 0) return session.note(`${output} was not written`);
-  session.note(
-    `wrote ${plural(records, "record")} to ${files.length === 1 ? files[0] : `${files.length} files, from ${files[0]}`}`,
-  );
+  if (files.length === 0) {
+    session.note(`${output} was not written`);
+    return;
+  }
+  const destination = files.length === 1 ? files[0] : `${files.length} files, from ${files[0]}`;
+  session.note(`wrote ${plural(records, "record")} to ${destination}`);
 }

@@ -1,27 +1,18 @@
+// `warcsmith dedupe`: replaces responses whose payload is already stored by revisit records.
 import type { Command } from "commander";
 import { isHttpUrl } from "../../storage/node/open.js";
 import { dedupeWarc } from "../../tools/dedupe/dedupe.js";
-import {
-  type ArchiveFlags,
-  archiveTarget,
-  plural,
-  withArchiveOptions,
-  writeOptions,
-} from "../archive-output.js";
+import type { Original } from "../../tools/dedupe/originals.js";
+import type { BaseRecord } from "../../warc/record.js";
+import { type ArchiveFlags, archiveTarget, withArchiveOptions, writeOptions } from "../archive-output.js";
+import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
-import type { ReadingFlags, Session } from "../session.js";
-import { formatSize } from "../terminal.js";
-import {
-  byteSize,
-  inSession,
-  repeated,
-  UsageError,
-  wholeNumber,
-  withExample,
-  withReadingOptions,
-} from "../usage.js";
+import { byteSize, repeated, wholeNumber } from "../option-values.js";
+import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { formatSize, plural } from "../terminal.js";
+import { withExample, withReadingOptions } from "../usage.js";
 
-interface Flags extends ReadingFlags, ArchiveFlags {
+interface DedupeFlags extends ReadingFlags, ArchiveFlags {
   readonly cdx?: string[];
   readonly cdxServer?: string;
   readonly cacheSize?: number;
@@ -33,26 +24,31 @@ interface Flags extends ReadingFlags, ArchiveFlags {
 export function register(program: Command): void {
   const command = program
     .command("dedupe")
-    .description("turn repeated payloads into revisit records")
+    .description("replace responses that repeat a payload by revisit records")
     .argument("<files...>", "files, folders or URLs")
-    .option("--cdx <file>", "an index of earlier archives; may be repeated", repeated)
-    .option("--cdx-server <url>", "a CDX server that knows earlier archives")
+    .option("--cdx <file>", "also refer to the captures in this CDX or CDXJ index; may be repeated", repeated)
+    .option("--cdx-server <url>", "also ask this CDX server for earlier captures")
     .option(
       "--cache-size <count>",
-      "how many payloads of the inputs to remember (default: 1000000)",
+      "how many of the inputs' payloads to remember (default: 1000000)",
       wholeNumber(0),
     )
-    .option("--minimum-size <size>", "leave smaller bodies alone (default: 256)", byteSize)
-    .option("-n, --dry-run", "count, and write nothing")
+    .option(
+      "--minimum-size <size>",
+      "never replace a body that is smaller than this (default: 256)",
+      byteSize,
+    )
+    .option("-n, --dry-run", "count what would be replaced, and write nothing")
     .option("-v, --verbose", "list each record that becomes a revisit")
-    .action((args: string[], flags: Flags) => inSession(flags, (session) => dedupe(args, flags, session)));
-  withReadingOptions(
-    withArchiveOptions(command, "one output for all inputs, in place of NAME-dedup.EXT for each"),
-  );
+    .action((args: string[], flags: DedupeFlags) =>
+      inSession(flags, (session) => dedupe(args, flags, session)),
+    );
+  withArchiveOptions(command, "write all inputs to one file, instead of each to NAME-dedup.EXT");
+  withReadingOptions(command);
   withExample(command, "dedupe june.warc.gz --cdx may.cdx");
 }
 
-async function dedupe(args: string[], flags: Flags, session: Session): Promise<void> {
+async function dedupe(args: string[], flags: DedupeFlags, session: Session): Promise<void> {
   const { cdx, cdxServer, cacheSize, minimumSize, dryRun } = flags;
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
@@ -65,15 +61,16 @@ async function dedupe(args: string[], flags: Flags, session: Session): Promise<v
     minimumSize,
     dryRun,
     output: flags.output === undefined ? undefined : archiveTarget(flags, session),
-    onRevisit({ file, url, parts }, original) {
-      if (flags.verbose)
-        session.say(
-          `${file}: offset ${parts.place.offset}: ${url} repeats ${original.url} of ${original.date}`,
-        );
+    onRevisit(record, original) {
+      if (flags.verbose) session.say(revisitLine(record, original));
     },
   });
   for (const { file, records, revisits, savedBytes } of results) {
     const outcome = `${revisits} of ${plural(records, "record")}, with ${formatSize(savedBytes)} of bodies`;
     session.note(file === undefined ? `would dedupe ${outcome}` : `${file}: deduped ${outcome}`);
   }
+}
+
+function revisitLine({ file, url, parts }: BaseRecord, original: Original): string {
+  return `${file}: offset ${parts.place.offset}: ${url} repeats ${original.url} of ${original.date}`;
 }

@@ -1,77 +1,69 @@
+// `warcsmith extract`: prints the records at some offsets of an archive.
 import { type Command, Option } from "commander";
 import { compileFilter } from "../../read/node/environment.js";
 import { readWarc } from "../../read/node/read.js";
+import type { WarcSource } from "../../storage/node/open.js";
 import { warcFraming } from "../../warc/head.js";
 import { CaptureRecord, TargetRecord } from "../../warc/record.js";
 import type { WarcRecord } from "../../warc/record-types.js";
+import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
+import { wholeNumber } from "../option-values.js";
 import { type Output, type OutputFlags, withOutput } from "../output.js";
-import type { ReadingFlags, Session } from "../session.js";
-import {
-  inSession,
-  UsageError,
-  wholeNumber,
-  withDecodingOption,
-  withExample,
-  withOutputOptions,
-  withReadingOptions,
-} from "../usage.js";
+import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { withDecodingOption, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
 
-interface Flags extends ReadingFlags, OutputFlags {
+interface ExtractFlags extends ReadingFlags, OutputFlags {
   readonly headers?: boolean;
   readonly payload?: boolean;
   readonly concurrent?: boolean;
 }
 
 export function register(program: Command): void {
-  const offsets = (text: string, earlier: number[] = []): number[] => [...earlier, wholeNumber(0)(text)];
+  const payloadOption = new Option("--payload", "print only the payload, de-chunked and decompressed");
   const command = program
     .command("extract")
     .description("print the records at some offsets")
     .argument("<file>", "a file or URL, or - for standard input")
-    .argument("<offsets...>", "offsets as ls and cdx print them", offsets)
+    .argument("<offsets...>", "the records' offsets, as ls and cdx print them", collectOffset)
     .option("--headers", "print only the WARC and HTTP headers")
-    .addOption(
-      new Option("--payload", "print only the payload, de-chunked and decompressed").conflicts("headers"),
-    )
-    .option("--concurrent", "also print the records of the same exchange that follow")
-
-    .action((file: string, at: number[], flags: Flags) =>
-      inSession(flags, (session) => extract(file, at, flags, session)),
+    .addOption(payloadOption.conflicts("headers"))
+    .option("--concurrent", "also print the following records that belong to the same exchange")
+    .action((file: string, offsets: number[], flags: ExtractFlags) =>
+      inSession(flags, (session) => extract(file, offsets, flags, session)),
     );
   withOutputOptions(command, "write to a file");
-  withExample(
-    withReadingOptions(withDecodingOption(command)),
-    "extract --payload crawl.warc.gz 784 -o page.html",
-  );
+  withDecodingOption(command);
+  withReadingOptions(command);
+  withExample(command, "extract --payload crawl.warc.gz 784 -o page.html");
 }
 
-async function extract(file: string, offsets: number[], flags: Flags, session: Session): Promise<void> {
+function collectOffset(text: string, earlier: number[] = []): number[] {
+  return [...earlier, wholeNumber(0)(text)];
+}
+
+async function extract(
+  file: string,
+  offsets: number[],
+  flags: ExtractFlags,
+  session: Session,
+): Promise<void> {
   const [source, ...others] = await resolveInputs([file], session);
   if (!source || others.length > 0)
     throw new UsageError("offsets belong to one file, so name a file and not a folder");
   if (file === "-" && offsets.length > 1)
     throw new UsageError("standard input can be read from one offset only");
   const filter = flags.filter === undefined ? undefined : compileFilter(flags.filter);
+
   await withOutput(flags, [source], session, async (output) => {
     for (const offset of offsets) {
-      // A wrong offset must fail, not print the next record.
-      const options = {
-        ...session.reading,
-        onDamage: undefined,
-        filter: undefined,
-        offset,
-      };
       await session.attempt(async () => {
-        let exchange: Set<string | undefined> | undefined;
-        for await (const record of readWarc(source, options)) {
-          const ids = [record.id ?? [], record instanceof CaptureRecord ? record.concurrentTo : []].flat();
-          if (exchange && !ids.some((id) => exchange!.has(id))) return;
-          exchange = new Set([...(exchange ?? []), ...ids]);
+        let hasRecord = false;
+        for await (const record of recordsAt(source, offset, flags, session)) {
+          hasRecord = true;
           if (!filter || filter(record)) await print(record, flags, output, session);
-          if (!flags.concurrent) return;
         }
-        if (!exchange)
+        if (!hasRecord)
           session.inputFailed({
             code: "bad-offset",
             file,
@@ -83,23 +75,62 @@ async function extract(file: string, offsets: number[], flags: Flags, session: S
   });
 }
 
-async function print(record: WarcRecord, flags: Flags, output: Output, session: Session): Promise<void> {
-  if (flags.payload) {
-    if (record.type === "revisit") {
-      session.note(
-        `note: offset ${record.offset} is a revisit; its payload is in an earlier record of ${record.refersToUrl}`,
-      );
-    }
-    for await (const chunk of record instanceof TargetRecord ? record.content : record.block)
-      await output.write(chunk);
-    return;
+/** Yields the record at an offset. With `--concurrent`, it goes on for as long as records belong to its exchange. */
+async function* recordsAt(
+  source: WarcSource,
+  offset: number,
+  { concurrent }: ExtractFlags,
+  session: Session,
+): AsyncIterable<WarcRecord> {
+  // Skipping damage or filtered records would print the next record when the offset is wrong.
+  const options = { ...session.reading, onDamage: undefined, filter: undefined, offset };
+  let exchangeIds: Set<string> | undefined;
+  for await (const record of readWarc(source, options)) {
+    const ids = linkingIds(record);
+    if (exchangeIds && !ids.some((id) => exchangeIds!.has(id))) return;
+    exchangeIds = new Set([...(exchangeIds ?? []), ...ids]);
+    yield record;
+    if (!concurrent) return;
   }
+}
+
+/** Returns a record's own id and those in its `WARC-Concurrent-To`. Records of one exchange share at least one. */
+function linkingIds(record: WarcRecord): string[] {
+  const ids = record instanceof CaptureRecord ? [...record.concurrentTo] : [];
+  if (record.id !== undefined) ids.push(record.id);
+  return ids;
+}
+
+async function print(
+  record: WarcRecord,
+  flags: ExtractFlags,
+  output: Output,
+  session: Session,
+): Promise<void> {
+  if (flags.payload) await printPayload(record, output, session);
+  else if (flags.headers) await printHeaders(record, output);
+  else await printRecord(record, output);
+}
+
+async function printPayload(record: WarcRecord, output: Output, session: Session): Promise<void> {
+  if (record.type === "revisit") {
+    const { offset, refersToUrl } = record;
+    session.note(
+      `note: offset ${offset} is a revisit; its payload is in an earlier record of ${refersToUrl}`,
+    );
+  }
+  const body = record instanceof TargetRecord ? record.content : record.block;
+  for await (const chunk of body) await output.write(chunk);
+}
+
+async function printHeaders(record: WarcRecord, output: Output): Promise<void> {
   await output.write(record.headers.raw);
-  if (flags.headers) {
-    const http = await record.http();
-    if (http) await output.write(http.headers.raw);
-    return;
-  }
+  const http = await record.http();
+  if (http) await output.write(http.headers.raw);
+}
+
+async function printRecord(record: WarcRecord, output: Output): Promise<void> {
+  await output.write(record.headers.raw);
   for await (const chunk of record.block) await output.write(chunk);
   await output.write(Uint8Array.from(warcFraming.trailer));
 }

@@ -1,19 +1,17 @@
+// `warcsmith repair`: copies the sound records of a damaged archive, and lists what is lost.
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
+import type { Damage } from "../../message/problem.js";
 import { repairWarc } from "../../tools/repair.js";
-import {
-  type ArchiveFlags,
-  plural,
-  requireOutput,
-  withArchiveOptions,
-  writeOptions,
-} from "../archive-output.js";
+import { type ArchiveFlags, requireOutput, withArchiveOptions, writeOptions } from "../archive-output.js";
+import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
-import type { ReadingFlags, Session } from "../session.js";
-import { inSession, UsageError, withExample, withReadingOptions } from "../usage.js";
+import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { plural } from "../terminal.js";
+import { withExample, withReadingOptions } from "../usage.js";
 
-interface Flags extends ReadingFlags, ArchiveFlags {
+interface RepairFlags extends ReadingFlags, ArchiveFlags {
   readonly json?: boolean;
   readonly keepMismatched?: boolean;
 }
@@ -24,42 +22,53 @@ export function register(program: Command): void {
     .description("salvage the sound records of a damaged or unfinished archive, and list what is lost")
     .argument("<file>", "a file or URL, or - for standard input")
     .option("--keep-mismatched", "keep records that do not match their block digest")
-    .option("--json", "list the lost ranges as one JSON object a line")
-    .action((file: string, flags: Flags) => inSession(flags, (session) => repair(file, flags, session)));
-  withReadingOptions(withArchiveOptions(command, "the new archive"));
+    .option("--json", "print each lost range as one line of JSON")
+    .action((file: string, flags: RepairFlags) =>
+      inSession(flags, (session) => repair(file, flags, session)),
+    );
+  withArchiveOptions(command, "the new archive");
+  withReadingOptions(command);
   withExample(command, "repair crawl.warc.gz.open -o crawl.warc.gz");
 }
 
-async function repair(file: string, flags: Flags, session: Session): Promise<void> {
+async function repair(file: string, flags: RepairFlags, session: Session): Promise<void> {
   const target = requireOutput(flags);
   if (target === "-")
     throw new UsageError("standard output is for the list of lost ranges, so -o has to name a file");
   const [source, ...others] = await resolveInputs([file], session);
   if (!source || others.length > 0) throw new UsageError("repair takes one file, not a folder");
-  const options = {
+
+  const { records, lost } = await repairWarc(source, target, {
     ...session.reading,
     ...writeOptions(flags),
     keepMismatched: flags.keepMismatched,
+    // The damage is this command's data, so it goes to standard output and not to standard error.
     onDamage: undefined,
-  };
-  const { records, lost } = await repairWarc(source, target, options);
-  session.failed ||= lost.length > 0;
-  await withOutput({}, [], session, async (output) => {
-    for (const damage of lost) {
-      const { offset, end, detail, code } = damage;
-      const range = end > offset ? `bytes ${offset} to ${end}` : `part of the member at ${offset}`;
-      await output.line(
-        flags.json ? toJson(damage) : escapeControls(`${damage.file}: lost ${range}: ${detail} [${code}]`),
-      );
-    }
   });
+  if (lost.length > 0) session.failed = true;
+  await withOutput({}, [], session, async (stdout) => {
+    for (const damage of lost) await stdout.line(flags.json ? toJson(damage) : lossLine(damage));
+  });
+  const destination = records > 0 ? ` to ${target}` : "";
+  session.note(`saved ${plural(records, "record")}${destination}; ${lossSummary(lost)}`);
+}
+
+/** Damage inside a member that several records share has no byte range of its own. */
+function hasByteRange({ offset, end }: Damage): boolean {
+  return end > offset;
+}
+
+function lossLine(damage: Damage): string {
+  const { file, offset, end, detail, code } = damage;
+  const range = hasByteRange(damage) ? `bytes ${offset} to ${end}` : `part of the member at ${offset}`;
+  return escapeControls(`${file}: lost ${range}: ${detail} [${code}]`);
+}
+
+function lossSummary(lost: readonly Damage[]): string {
+  if (lost.length === 0) return "nothing was lost";
+  const ranges = plural(lost.length, "range");
   const bytes = lost.reduce((sum, { offset, end }) => sum + end - offset, 0);
-  const measured = lost.every(({ offset, end }) => end > offset);
-  const loss = `lost ${measured ? `${plural(bytes, "byte")} in ` : ""}${plural(lost.length, "range")}`;
-  const hint = lost.some(({ code }) => code === "block-digest")
-    ? " (--keep-mismatched keeps those that only fail their digest)"
-    : "";
-  session.note(
-    `saved ${plural(records, "record")}${records > 0 ? ` to ${target}` : ""}; ${lost.length === 0 ? "nothing was lost" : loss + hint}`,
-  );
+  const summary = lost.every(hasByteRange) ? `lost ${plural(bytes, "byte")} in ${ranges}` : `lost ${ranges}`;
+  const hasMismatch = lost.some(({ code }) => code === "block-digest");
+  return hasMismatch ? `${summary} (--keep-mismatched keeps those that only fail their digest)` : summary;
 }

@@ -1,28 +1,34 @@
+// `warcsmith unpack`: saves the payloads of archives as files.
 import type { Command } from "commander";
 import { unpackWarc } from "../../tools/unpack.js";
-import { plural, requireOutput } from "../archive-output.js";
+import { requireOutput } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { OutputFlags } from "../output.js";
-import type { ReadingFlags, Session } from "../session.js";
-import { formatSize } from "../terminal.js";
-import { inSession, withDecodingOption, withExample, withReadingOptions } from "../usage.js";
+import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { formatSize, plural } from "../terminal.js";
+import { withDecodingOption, withExample, withReadingOptions } from "../usage.js";
+
+type UnpackFlags = ReadingFlags & OutputFlags;
 
 export function register(program: Command): void {
   const command = program
     .command("unpack")
     .description("save the decoded payloads as files, with a manifest")
     .argument("[files...]", INPUTS_HELP)
-    .option("-o, --output <folder>", "where the files go")
-    .option("--force", "use a folder that is not empty; nothing in it is replaced")
-    .action((args: string[], flags: ReadingFlags & OutputFlags) =>
+    .option("-o, --output <folder>", "the folder in which to save the files")
+    .option("--force", "allow a folder that is not empty; nothing in it is replaced")
+    .action((args: string[], flags: UnpackFlags) =>
       inSession(flags, (session) => unpack(args, flags, session)),
     );
-  withExample(withReadingOptions(withDecodingOption(command)), "unpack crawl.warc.gz -o site");
+  withDecodingOption(command);
+  withReadingOptions(command);
+  withExample(command, "unpack crawl.warc.gz -o site");
 }
 
-async function unpack(args: string[], flags: OutputFlags, session: Session): Promise<void> {
+async function unpack(args: string[], flags: UnpackFlags, session: Session): Promise<void> {
   const folder = requireOutput(flags);
-  const { files, bytes, manifest } = await unpackWarc(await resolveInputs(args, session), folder, {
+  const sources = await resolveInputs(args, session);
+  const { files, bytes, manifest } = await unpackWarc(sources, folder, {
     ...session.reading,
     merge: flags.force,
   });

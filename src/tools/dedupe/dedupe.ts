@@ -1,174 +1,160 @@
-import { basename, dirname, join, resolve } from "node:path";
-import { compileFilter } from "../../read/node/environment.js";
-import { isHttpUrl, listOf, type Sources, type WarcSource } from "../../storage/node/open.js";
-import { isS3Url } from "../../storage/s3/address.js";
-import { checkOutput } from "../../storage/node/output-path.js";
-import { checkCount } from "../../read/reader.js";
+// Replaces responses whose payload is stored elsewhere by revisit records.
 import { OptionError } from "../../message/error.js";
+import { compileFilter } from "../../read/node/environment.js";
+import { checkCount } from "../../read/reader.js";
+import { listOf, type Sources, type WarcSource } from "../../storage/node/open.js";
 import type { BaseRecord } from "../../warc/record.js";
 import type { NewRecord } from "../../write/new-record.js";
 import type { WarcTarget } from "../../write/node/create-warc.js";
 import type { WriteOptions } from "../../write/options.js";
+import { type RecordOutput, writeArchive } from "../record-output.js";
 import { withRereadable } from "../rereadable.js";
-import { ArcUpgrader, canRestate, restated } from "../rewrite.js";
-import { eachRecord, produce, type SourceOptions } from "../sources.js";
-import { type Candidate, candidateOf, captureKey, keyOf } from "./identity.js";
-import { fileLookup, type Lookup, type Original, SeenOriginals, serverLookup } from "./originals.js";
-import { Survey } from "./survey.js";
+import { ArcUpgrader, canRewrite, fieldsOf } from "../rewrite.js";
+import { eachRecord, type SourceOptions } from "../sources.js";
+import { type Candidate, candidateOf } from "./identity.js";
+import { fileLookup, type IndexLookup, serverLookup } from "./index-lookup.js";
+import { OriginalChooser } from "./original-chooser.js";
+import { type Original, SeenOriginals } from "./originals.js";
+import { planOutputs } from "./outputs.js";
+import { InputSurvey } from "./survey.js";
 
+/** The options of `dedupeWarc`. They include those of the reader. */
 export interface DedupeOptions
   extends Omit<SourceOptions, "types">, Pick<WriteOptions, "overwrite" | "level" | "compression"> {
-  /** One output for all sources. Without it, each file `NAME.EXT` gives `NAME-dedup.EXT`. */
+  /** One output for all sources. Without it, each file `NAME.EXT` is written to `NAME-dedup.EXT`. */
   readonly output?: WarcTarget | undefined;
-  /** Indexes of earlier archives, whose payloads need not be stored again. */
+  /** CDX or CDXJ indexes of earlier archives, whose payloads need not be stored again. */
   readonly cdx?: Sources | undefined;
-  /** A CDX server's URL, for the same purpose. */
+  /** The URL of a CDX server that knows earlier archives, whose payloads need not be stored again. */
   readonly cdxServer?: string | undefined;
-  /** How many distinct payloads of the sources to remember. 1,000,000 by default; 0 turns that off. */
+  /** How many distinct payloads of the sources to remember. The default is 1,000,000, and 0 remembers none. */
   readonly cacheSize?: number | undefined;
-  /** Smaller bodies are left alone. 256 bytes by default. */
+  /** The size in bytes below which a body is never replaced. The default is 256. */
   readonly minimumSize?: number | undefined;
-  /** Counts, and writes nothing. */
+  /** Counts what would be replaced, and writes nothing. */
   readonly dryRun?: boolean | undefined;
+  /** Called with each response that becomes a revisit, and the record that it will refer to. */
   readonly onRevisit?: ((record: BaseRecord, original: Original) => void) | undefined;
 }
 
-/** What became of one output. */
+/** What `dedupeWarc` wrote to one output. */
 export interface Deduped {
+  /** The output's path. It is `undefined` in a dry run. */
   readonly file: string | undefined;
+  /** How many records the output has. */
   readonly records: number;
-  /** How many responses became revisits, and the size of the bodies that they lost, before compression. */
+  /** How many responses became revisits. */
   readonly revisits: number;
+  /** The total size of the bodies that were left out, before compression. */
   readonly savedBytes: number;
 }
 
-/** Replaces responses whose payload is already stored by revisit records. `filter` says which may be replaced. */
+const DEFAULT_MINIMUM_SIZE = 256;
+const DEFAULT_CACHE_SIZE = 1_000_000;
+/** A revisit gets new values for these fields, so the response's own are left out. */
+const REVISIT_FIELDS = /^(?:WARC-(?:Payload-Digest|Profile|Refers-To.*)|Content-Type)$/i;
+
+/**
+ * Replaces each response whose payload is already stored by a revisit record. The option `filter` chooses which
+ * responses may be replaced, and never drops a record.
+ */
 export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}): Promise<Deduped[]> {
-  const { output, dryRun, minimumSize = 256, cacheSize = 1_000_000 } = options;
+  const { minimumSize = DEFAULT_MINIMUM_SIZE, cacheSize = DEFAULT_CACHE_SIZE } = options;
   checkCount("minimumSize", minimumSize, 0);
   checkCount("cacheSize", cacheSize, 0);
-  const inputs = listOf(sources);
-  if (
-    inputs.some(
-      (source) =>
-        typeof source === "object" && (Symbol.asyncIterator in source || source instanceof Response),
-    )
-  ) {
+  const allInputs = listOf(sources);
+  if (allInputs.some(isStream))
     throw new OptionError("dedupe reads its inputs twice, so it cannot take a stream or standard input");
-  }
-  const groups = output
-    ? [{ inputs, target: output }]
-    : inputs.map((source) => ({ inputs: [source], target: dryRun ? "" : outputFor(source) }));
-  if (!dryRun)
-    for (const { target } of groups)
-      if (typeof target === "string") checkOutput(target, options.overwrite, inputs);
+  const plan = planOutputs(allInputs, options);
 
-  const targets = groups.map(({ target }) => (typeof target === "string" ? resolve(target) : target));
-  const twice = dryRun ? undefined : targets.find((target, i) => targets.indexOf(target) < i);
-  if (typeof twice === "string")
-    throw new OptionError(`two inputs would both become ${twice}; name one output for all with -o`);
-
-  const survey = new Survey();
-  await survey.take(
-    inputs,
-    options,
-    minimumSize,
-    options.cdx !== undefined || options.cdxServer !== undefined,
+  const hashPayloads = options.cdx !== undefined || options.cdxServer !== undefined;
+  const survey = await InputSurvey.of(allInputs, options, { minimumSize, hashPayloads });
+  const chooser = new OriginalChooser(
+    survey,
+    new SeenOriginals(cacheSize),
+    await openLookups(options, survey),
   );
-  const lookups = options.cdx ? [await fileLookup(listOf(options.cdx), survey.payloads)] : [];
-  if (options.cdxServer) lookups.push(serverLookup(options.cdxServer));
-  const finder = new Finder(survey, new SeenOriginals(cacheSize), lookups);
-  const filter = typeof options.filter === "string" ? compileFilter(options.filter) : options.filter;
 
   const results: Deduped[] = [];
-  for (const group of groups) {
-    const arc = new ArcUpgrader();
-    const counts = { records: 0, revisits: 0, savedBytes: 0 };
-    const pass = (
-      reading: SourceOptions,
-      put: (record: BaseRecord | NewRecord, isCopy: boolean) => Promise<void>,
-    ): Promise<void> =>
-      eachRecord(group.inputs, { ...reading, filter: undefined }, (streamed) =>
-        withRereadable(streamed, async (record) => {
-          const candidate = await candidateOf(record, minimumSize);
-          // A revisit is a new record, so a response with fields that the writer would refuse stays as it is.
-          const replaceable = (!filter || filter(record)) && candidate !== undefined && canRestate(record);
-          const original = candidate && (await finder.originalOf(candidate, replaceable));
-          await put(original ? revisitOf(candidate, original) : arc.upgrade(record), record !== streamed);
-          counts.records++;
-          if (!original) return;
-          counts.revisits++;
-          counts.savedBytes += candidate.http.storedBodySize;
-          options.onRevisit?.(record, original);
-        }),
+  for (const { inputs, target } of plan) {
+    const pass = new DedupePass(chooser, minimumSize, options);
+    if (target === undefined) {
+      await pass.run(inputs, options, undefined);
+      results.push({ file: undefined, ...pass.counts });
+    } else {
+      const { files } = await writeArchive(target, allInputs, options, (output, reading) =>
+        pass.run(inputs, reading, output),
       );
-    if (dryRun) {
-      await pass(options, () => Promise.resolve());
-      results.push({ file: undefined, ...counts });
-      continue;
+      if (files.length > 0) results.push({ file: files[0], ...pass.counts });
     }
-    const { files } = await produce(group.target, inputs, options, (outlet, reading) =>
-      pass(reading, async (record, isCopy) => {
-        await outlet.put(record);
-        if (isCopy) await outlet.writer.idle;
-      }),
-    );
-    if (files.length > 0) results.push({ file: files[0], ...counts });
   }
   return results;
 }
 
-/** Decides what each response refers to, if anything. An original is never itself replaced afterwards. */
-class Finder {
-  readonly #survey: Survey;
-  readonly #seen: SeenOriginals;
-  readonly #lookups: readonly Lookup[];
+function isStream(source: WarcSource): boolean {
+  return typeof source === "object" && (Symbol.asyncIterator in source || source instanceof Response);
+}
 
-  constructor(survey: Survey, seen: SeenOriginals, lookups: readonly Lookup[]) {
-    this.#survey = survey;
-    this.#seen = seen;
-    this.#lookups = lookups;
+async function openLookups({ cdx, cdxServer }: DedupeOptions, survey: InputSurvey): Promise<IndexLookup[]> {
+  const lookups: IndexLookup[] = [];
+  if (cdx) lookups.push(await fileLookup(listOf(cdx), survey.digestKeys));
+  if (cdxServer) lookups.push(serverLookup(cdxServer));
+  return lookups;
+}
+
+/** The second pass over the inputs of one output. It copies each record, or writes a revisit in its place. */
+class DedupePass {
+  readonly counts = { records: 0, revisits: 0, savedBytes: 0 };
+  readonly #chooser: OriginalChooser;
+  readonly #minimumSize: number;
+  readonly #filter: Exclude<DedupeOptions["filter"], string>;
+  readonly #onRevisit: DedupeOptions["onRevisit"];
+  readonly #arcUpgrader = new ArcUpgrader();
+
+  constructor(chooser: OriginalChooser, minimumSize: number, { filter, onRevisit }: DedupeOptions) {
+    this.#chooser = chooser;
+    this.#minimumSize = minimumSize;
+    this.#filter = typeof filter === "string" ? compileFilter(filter) : filter;
+    this.#onRevisit = onRevisit;
   }
 
-  async originalOf(candidate: Candidate, replaceable: boolean): Promise<Original | undefined> {
-    const seen = this.#seen.find(candidate);
-    const earlier = seen && Date.parse(seen.date) <= candidate.date.getTime() ? seen : undefined;
-    const found =
-      replaceable && !this.#survey.isNeeded(candidate)
-        ? ((await this.#elsewhere(candidate)) ?? earlier)
-        : undefined;
-    // An index may list this very record, and the inputs may hold it twice.
-    const isItself =
-      found &&
-      captureKey(found.url, new Date(found.date)) === captureKey(candidate.url, candidate.date) &&
-      (found.id ?? candidate.record.id) === candidate.record.id;
-    if (found && !isItself && (found.id === undefined || found.id !== candidate.record.id)) {
-      if (found !== seen) this.#survey.need(found.url, new Date(found.date));
-      return found;
-    }
-    if (!seen) this.#seen.add(candidate);
-    return undefined;
-  }
-
-  async #elsewhere(candidate: Candidate): Promise<Original | undefined> {
-    if (this.#lookups.length === 0) return undefined;
-    // An index has only digests to go by, so one that two payloads share proves nothing. A stated one is not trusted.
-    const digests = [await candidate.sha1(), candidate.sha256].filter(
-      (digest) => this.#survey.payloads.get(keyOf(digest)) !== null,
+  /** Without `output`, it only counts. */
+  run(
+    inputs: readonly WarcSource[],
+    reading: SourceOptions,
+    output: RecordOutput | undefined,
+  ): Promise<void> {
+    return eachRecord(inputs, { ...reading, filter: undefined }, (record) =>
+      withRereadable(record, async (rereadable) => {
+        await this.#dedupe(rereadable, output);
+        // A temporary copy of the record lasts only until this function returns.
+        if (rereadable !== record) await output?.drain();
+      }),
     );
-    for (const lookup of this.#lookups) {
-      const found = await lookup(candidate.url, digests);
-      // A later capture could be among the inputs, and be made to refer to this one.
-      if (found && Date.parse(found.date) <= candidate.date.getTime()) return found;
-    }
-    return undefined;
+  }
+
+  async #dedupe(record: BaseRecord, output: RecordOutput | undefined): Promise<void> {
+    const candidate = await candidateOf(record, this.#minimumSize);
+    const original = candidate && (await this.#chooser.choose(candidate, this.#isReplaceable(record)));
+    await output?.write(original ? revisitOf(candidate, original) : this.#arcUpgrader.upgrade(record));
+    this.counts.records++;
+    if (!original) return;
+    this.counts.revisits++;
+    this.counts.savedBytes += candidate.http.storedBodySize;
+    this.#onRevisit?.(record, original);
+  }
+
+  #isReplaceable(record: BaseRecord): boolean {
+    if (this.#filter && !this.#filter(record)) return false;
+    // A revisit is a new record, so a response with fields that the writer would refuse stays as it is.
+    return canRewrite(record);
   }
 }
 
-/** The same capture, with its id and HTTP header but without its body. */
+/** Returns a revisit that keeps a response's id, fields and HTTP header, but not its body. */
 function revisitOf({ record, http }: Candidate, original: Original): NewRecord {
   return {
-    ...restated(record, /^(?:WARC-(?:Payload-Digest|Profile|Refers-To.*)|Content-Type)$/i),
+    ...fieldsOf(record, REVISIT_FIELDS),
     type: "revisit",
     contentType: "application/http; msgtype=response",
     body: http.headers.raw,
@@ -177,13 +163,4 @@ function revisitOf({ record, http }: Candidate, original: Original): NewRecord {
     refersToUrl: original.url,
     refersToDate: new Date(original.date),
   };
-}
-
-function outputFor(source: WarcSource): string {
-  if (typeof source !== "string" || isHttpUrl(source) || isS3Url(source))
-    throw new OptionError("name an output, since an input is not a local file");
-  const [, stem, kind = "", compression] =
-    /^(.*?)(\.(?:w?arc|wacz|wat|wet))?(\.(?:gz|zst|lz4|xz))?(?:\.open)?$/is.exec(basename(source))!;
-  const extension = /zst/i.test(compression ?? "") ? ".zst" : compression || /wacz/i.test(kind) ? ".gz" : "";
-  return join(dirname(source), `${stem}-dedup${/w[ae]t/i.test(kind) ? kind : ".warc"}${extension}`);
 }

@@ -1,27 +1,36 @@
-import type { Sources } from "../../storage/node/open.js";
+// The first of deduplication's two passes. It learns what has to be known of all the inputs before any record changes.
 import { flat } from "../../message/bytes.js";
+import type { Sources } from "../../storage/node/open.js";
+import type { Digest } from "../../warc/digest.js";
 import { type BaseRecord, TargetRecord } from "../../warc/record.js";
 import { RevisitRecord } from "../../warc/record-types.js";
 import { withRereadable } from "../rereadable.js";
 import { eachRecord, type SourceOptions } from "../sources.js";
 import { type Candidate, candidateOf, captureKey, keyOf } from "./identity.js";
 
-/** What has to be known about all the inputs before any record is changed. */
-export class Survey {
-  /** The payload behind each SHA-1 and SHA-256, or `null` if different payloads share it. Filled only on request. */
-  readonly payloads: Map<string, string | null> = new Map();
-  /** Every way in which some revisit names its original. */
-  readonly #needed = new Set<string>();
+/** Stands for a digest that does not identify one payload. */
+const AMBIGUOUS = null;
 
-  async take(
-    sources: Sources,
-    options: SourceOptions,
-    minimumSize: number,
-    withPayloads: boolean,
-  ): Promise<void> {
-    // The second pass meets the same problems, and reports them.
+interface SurveySettings {
+  /** Bodies smaller than this are not candidates. */
+  readonly minimumSize: number;
+  /** Whether to hash every payload, which is needed only for looking payloads up in an index. */
+  readonly hashPayloads: boolean;
+}
+
+/** Knows which responses the inputs' revisits depend on, and which digests the inputs' payloads have. */
+export class InputSurvey {
+  /** The SHA-256 of the payload behind each digest, whether that digest was computed or stated. */
+  readonly #payloadsByDigest = new Map<string, string | typeof AMBIGUOUS>();
+  /** Every key by which a revisit names its original: a record id, a URL and a time, or a digest and a URL. */
+  readonly #references = new Set<string>();
+
+  /** Reads all the sources. */
+  static async of(sources: Sources, options: SourceOptions, settings: SurveySettings): Promise<InputSurvey> {
+    const survey = new InputSurvey();
+    // The second pass finds the same problems, and reports them.
     const ignore = (): void => undefined;
-    const quiet = {
+    const reading = {
       ...options,
       filter: undefined,
       types: undefined,
@@ -29,45 +38,68 @@ export class Survey {
       onDamage: ignore,
       onError: ignore,
     };
-    await eachRecord(sources, quiet, async (record) => {
-      if (record instanceof RevisitRecord) this.#noteRevisit(record);
-      else if (withPayloads) await withRereadable(record, (one) => this.#notePayload(one, minimumSize));
+    await eachRecord(sources, reading, async (record) => {
+      if (record instanceof RevisitRecord) survey.#addRevisit(record);
+      else if (settings.hashPayloads)
+        await withRereadable(record, (rereadable) => survey.#addPayload(rereadable, settings.minimumSize));
     });
+    return survey;
   }
 
-  /** Whether a revisit may be relying on this response's payload. */
-  isNeeded({ record, url, date, indexed }: Candidate): boolean {
-    return [record.id, captureKey(url, date), `${keyOf(indexed)} ${url}`].some((key) =>
-      this.#needed.has(key!),
+  /** The digests of the inputs' payloads, each as `keyOf` gives it. It is empty without `hashPayloads`. */
+  get digestKeys(): Pick<ReadonlySet<string>, "has"> {
+    return this.#payloadsByDigest;
+  }
+
+  /** Whether different payloads have or claim this digest, so that finding it in an index proves nothing. */
+  isAmbiguous(digest: Digest): boolean {
+    return this.#payloadsByDigest.get(keyOf(digest)) === AMBIGUOUS;
+  }
+
+  /** Whether a revisit may depend on this response's payload. */
+  isReferenced({ record, url, date, indexed }: Candidate): boolean {
+    return (
+      (record.id !== undefined && this.#references.has(record.id)) ||
+      this.#references.has(captureKey(url, date)) ||
+      this.#references.has(digestAndUrlKey(indexed, url))
     );
   }
 
-  need(url: string, date: Date): void {
-    this.#needed.add(flat(captureKey(url, date)));
+  /** Notes that a revisit depends on the capture of `url` at `date`. */
+  addReference(url: string, date: Date): void {
+    this.#references.add(flat(captureKey(url, date)));
   }
 
-  #noteRevisit({ refersTo, refersToUrl, refersToDate, payloadDigest }: RevisitRecord): void {
-    if (refersTo) this.#needed.add(flat(refersTo));
-    if (refersToUrl && refersToDate) this.need(refersToUrl, refersToDate);
-    // Without a date, replay looks for the digest under the same URL.
-    else if (refersToUrl && payloadDigest) this.#needed.add(flat(`${keyOf(payloadDigest)} ${refersToUrl}`));
+  #addRevisit({ refersTo, refersToUrl, refersToDate, payloadDigest }: RevisitRecord): void {
+    if (refersTo) this.#references.add(flat(refersTo));
+    if (!refersToUrl) return;
+    if (refersToDate) {
+      this.addReference(refersToUrl, refersToDate);
+    } else if (payloadDigest) {
+      // Without a date, replay looks for the digest among the captures of that URL.
+      this.#references.add(flat(digestAndUrlKey(payloadDigest, refersToUrl)));
+    }
   }
 
-  async #notePayload(record: BaseRecord, minimumSize: number): Promise<void> {
+  async #addPayload(record: BaseRecord, minimumSize: number): Promise<void> {
     const candidate = await candidateOf(record, minimumSize);
-    if (!candidate) {
-      // An index may list this record too, under a digest of bytes that it does not hold.
-      const stated =
-        record instanceof TargetRecord && record.type !== "request" ? record.payloadDigest : undefined;
-      if (stated) this.payloads.set(flat(keyOf(stated)), null);
-      return;
-    }
-    const payload = flat(keyOf(candidate.sha256));
-    for (const key of [payload, flat(keyOf(await candidate.sha1())), flat(keyOf(candidate.indexed))]) {
-      this.payloads.set(
-        key,
-        (this.payloads.has(key) ? this.payloads.get(key) : payload) === payload ? payload : null,
-      );
+    if (candidate) {
+      const payload = flat(keyOf(candidate.sha256));
+      for (const digest of [candidate.sha256, await candidate.sha1(), candidate.indexed])
+        this.#addDigest(flat(keyOf(digest)), payload);
+    } else if (record instanceof TargetRecord && record.type !== "request" && record.payloadDigest) {
+      // An index may list this record too, under the digest of a payload that the record does not hold in full.
+      this.#payloadsByDigest.set(flat(keyOf(record.payloadDigest)), AMBIGUOUS);
     }
   }
+
+  #addDigest(key: string, payload: string): void {
+    const earlierPayload = this.#payloadsByDigest.get(key);
+    const isConsistent = earlierPayload === undefined || earlierPayload === payload;
+    this.#payloadsByDigest.set(key, isConsistent ? payload : AMBIGUOUS);
+  }
+}
+
+function digestAndUrlKey(digest: Digest, url: string): string {
+  return `${keyOf(digest)} ${url}`;
 }

@@ -1,48 +1,50 @@
-import { compileFilter } from "../../read/node/environment.js";
-import type { Job } from "../../jobs/job.js";
+// The checks that need only one record at a time. They are a job, so they run on all cores or on Spark.
+import type { Job, RecordHandler } from "../../jobs/job.js";
 import type { FilePosition } from "../../message/headers.js";
-import { type Flaw, type Problem, type ProblemCode, WarcError } from "../../message/problem.js";
-import { Digest } from "../../warc/digest.js";
+import { type Damage, type Flaw, type Problem, type ProblemCode, WarcError } from "../../message/problem.js";
+import { compileFilter } from "../../read/node/environment.js";
 import { checkFields } from "../../warc/field-rules.js";
 import type { BaseRecord } from "../../warc/record.js";
-import { typeNameOf } from "../../warc/record-types.js";
+import { typeNameOf, type WarcRecord } from "../../warc/record-types.js";
 import { withRereadable } from "../rereadable.js";
+import { isArc } from "../rewrite.js";
 import { type Segment, segmentOf } from "../segments.js";
 import { isSound } from "../sources.js";
-import { checkBlockDigest, checkPayloadDigest } from "./digests.js";
+import { checkBlockDigest, checkPayloadDigest, statedPayloadDigest } from "./digests.js";
 
-/** Something that validation found. A file with only warnings is valid. */
+/** A problem that validation found. */
 export interface Finding extends Problem {
+  /** A file that has only warnings is valid. */
   readonly severity: "error" | "warning";
-  /** Of damage: where the unreadable range ends. */
+  /** For damage, the offset at which the unreadable range ends. */
   readonly end?: number;
 }
 
 export interface CheckSettings {
-  readonly headers: boolean;
-  readonly gzip: boolean;
+  /** Whether to apply the standard's rules for header fields. */
+  readonly headerValidation: boolean;
+  /** Whether to report records that share or span compressed members. */
+  readonly gzipValidation: boolean;
   readonly forbidExtensions: boolean;
   readonly filter: string | ((record: BaseRecord) => boolean) | undefined;
-  /** Give a row for every record. */
+  /** Whether to emit a row for every record that is checked. */
   readonly listRecords: boolean;
 }
 
-/** A record that was checked. */
-export interface Checked {
-  readonly file: string;
-  readonly offset: number;
+/** Names a record that was checked. */
+export interface CheckedRecord extends FilePosition {
   readonly type: string;
   readonly url: string | undefined;
 }
 
 export type CheckRow =
   | ({ readonly kind: "finding" } & Finding)
-  | ({ readonly kind: "record" } & Checked)
-  | ({ readonly kind: "segment"; readonly seekable: boolean } & Segment)
+  | ({ readonly kind: "record" } & CheckedRecord)
+  | ({ readonly kind: "segment"; readonly isSeekable: boolean } & Segment)
   | { readonly kind: "count"; readonly offset: number; readonly records: number };
 
-/** What is legal, or is a server's doing that an archive should keep. Everything else is an error. */
-const WARNINGS = new Set<ProblemCode>([
+/** These are legal, or are a server's doing that an archive should keep. Every other code is an error. */
+const WARNING_CODES = new Set<ProblemCode>([
   "nonstandard-version",
   "not-seekable",
   "split-record",
@@ -63,86 +65,112 @@ const WARNINGS = new Set<ProblemCode>([
   "http-unterminated-head",
   "http-extra-line",
 ]);
-/** The reader's looser forms of what the field rules check. */
-const LEFT_TO_RULES = new Set<ProblemCode>(["missing-field", "repeated-field", "missing-length", "bad-date"]);
-const GZIP_LAYOUT = new Set<ProblemCode>(["not-seekable", "split-record"]);
+/** The reader's warnings with these codes are dropped, because the field rules check the same things more strictly. */
+const FIELD_RULE_CODES = new Set<ProblemCode>([
+  "missing-field",
+  "repeated-field",
+  "missing-length",
+  "bad-date",
+]);
+/** These are about how records are laid out in compressed members. */
+const MEMBER_LAYOUT_CODES = new Set<ProblemCode>(["not-seekable", "split-record"]);
 
+/** Gives a flaw its position and its severity. */
 export function toFinding({ code, detail }: Flaw, { file, offset }: FilePosition): Finding {
-  return { severity: WARNINGS.has(code) ? "warning" : "error", code, file, offset, detail };
+  return { severity: WARNING_CODES.has(code) ? "warning" : "error", code, file, offset, detail };
 }
 
-/** Everything that can be checked in one record at a time. */
+/** Checks each record's framing, fields and digests. */
 export const recordChecks: Job<CheckSettings, CheckRow> = {
   name: "checks",
-  start(settings, emit) {
-    const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
-    const report = (flaw: Flaw | undefined, place: FilePosition): void =>
-      flaw && emit({ kind: "finding", ...toFinding(flaw, place) });
-    /** Whether a quirk counts depends on its record, which comes later. */
-    let quirks: Problem[] = [];
-    let records = 0;
-
-    const reportQuirks = (record?: BaseRecord): void => {
-      for (const quirk of quirks) {
-        const own = quirk.offset === record?.parts.place.offset;
-        if (LEFT_TO_RULES.has(quirk.code) || (!settings.gzip && GZIP_LAYOUT.has(quirk.code))) continue;
-        if (own && quirk.code === "bracketed-uri" && record.version !== "WARC/1.1") continue;
-        if (own && quirk.code === "bad-trailer" && record.version.startsWith("ARC"))
-          emit({ kind: "finding", ...quirk, severity: "warning" });
-        else report(quirk, quirk);
-      }
-      quirks = [];
-    };
-
-    const checkDigests = async (record: BaseRecord): Promise<void> => {
-      const { place } = record.parts;
-      const block = record.blockDigest;
-      report(await checkBlockDigest(record, block), place);
-      // A revisit's payload digest describes another record, and a segment's the whole of which it is a part.
-      if (record.type === "revisit" || record.segmentNumber !== undefined) return;
-      report(
-        await checkPayloadDigest(record, Digest.parse(record.headers.first("WARC-Payload-Digest"))),
-        place,
-      );
-    };
-
-    return {
-      onWarning: (quirk) => void quirks.push(quirk),
-      onDamage(damage) {
-        reportQuirks();
-        emit({ kind: "finding", ...toFinding(damage, damage), end: damage.end });
-      },
-
-      async visit(record) {
-        const { place } = record.parts;
-        if (filter && !filter(record)) {
-          quirks = quirks.filter((quirk) => quirk.offset !== place.offset);
-          return;
-        }
-        records++;
-        if (settings.listRecords)
-          emit({ kind: "record", ...place, type: typeNameOf(record), url: record.url });
-        const isArc = record.version.startsWith("ARC");
-        for (const flaw of settings.headers
-          ? checkFields(record.headers, isArc ? "WARC/1.1" : record.version)
-          : []) {
-          if (flaw.code !== "extension" || (settings.forbidExtensions && !isArc)) report(flaw, place);
-        }
-        try {
-          await withRereadable(record, checkDigests);
-          const segment = segmentOf(record);
-          if (segment) emit({ kind: "segment", ...segment, seekable: record.offset !== undefined });
-        } catch (error) {
-          if (!(error instanceof WarcError) || (await isSound(record))) throw error;
-        }
-        reportQuirks(record);
-      },
-
-      end(next) {
-        quirks = quirks.filter((quirk) => quirk.offset < next);
-        reportQuirks();
-        emit({ kind: "count", offset: 0, records });
-      },
-    };
-  },
+  start: (settings, emit) => new RecordChecker(settings, emit),
 };
+
+class RecordChecker implements RecordHandler {
+  readonly #settings: CheckSettings;
+  readonly #filter: Exclude<CheckSettings["filter"], string>;
+  readonly #emit: (row: CheckRow) => void;
+  /** The reader reports a quirk before it yields the record, and whether the quirk counts depends on that record. */
+  #pendingQuirks: Problem[] = [];
+  #recordCount = 0;
+
+  constructor(settings: CheckSettings, emit: (row: CheckRow) => void) {
+    this.#settings = settings;
+    this.#filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
+    this.#emit = emit;
+  }
+
+  readonly onWarning = (quirk: Problem): void => {
+    this.#pendingQuirks.push(quirk);
+  };
+
+  readonly onDamage = (damage: Damage): void => {
+    this.#reportQuirks(undefined);
+    this.#emit({ kind: "finding", ...toFinding(damage, damage), end: damage.end });
+  };
+
+  async visit(record: WarcRecord): Promise<void> {
+    const position = record.parts.place;
+    if (this.#filter && !this.#filter(record)) {
+      this.#pendingQuirks = this.#pendingQuirks.filter((quirk) => quirk.offset !== position.offset);
+      return;
+    }
+    this.#recordCount++;
+    if (this.#settings.listRecords)
+      this.#emit({ kind: "record", ...position, type: typeNameOf(record), url: record.url });
+    if (this.#settings.headerValidation) this.#checkFields(record);
+    try {
+      await withRereadable(record, (rereadable) => this.#checkDigests(rereadable));
+      const segment = segmentOf(record);
+      if (segment) this.#emit({ kind: "segment", ...segment, isSeekable: record.offset !== undefined });
+    } catch (error) {
+      // If the record is damaged, the reader reports that when it moves on.
+      if (!(error instanceof WarcError) || (await isSound(record))) throw error;
+    }
+    this.#reportQuirks(record);
+  }
+
+  end(next: number): void {
+    // The quirks of the next range's first record are left to that range.
+    this.#pendingQuirks = this.#pendingQuirks.filter((quirk) => quirk.offset < next);
+    this.#reportQuirks(undefined);
+    this.#emit({ kind: "count", offset: 0, records: this.#recordCount });
+  }
+
+  #checkFields(record: BaseRecord): void {
+    // The reader presents an ARC record with WARC fields, some of which are extensions that the file cannot help.
+    const version = isArc(record) ? "WARC/1.1" : record.version;
+    const allowsExtensions = !this.#settings.forbidExtensions || isArc(record);
+    for (const flaw of checkFields(record.headers, version)) {
+      if (flaw.code !== "extension" || !allowsExtensions) this.#report(flaw, record.parts.place);
+    }
+  }
+
+  async #checkDigests(record: BaseRecord): Promise<void> {
+    const position = record.parts.place;
+    this.#report(await checkBlockDigest(record, record.blockDigest), position);
+    // A revisit's payload digest describes another record, and a segment's describes the joined record.
+    if (record.type === "revisit" || record.segmentNumber !== undefined) return;
+    this.#report(await checkPayloadDigest(record, statedPayloadDigest(record)), position);
+  }
+
+  /** Reports the pending quirks. `record` is the record that has just been checked, if there is one. */
+  #reportQuirks(record: BaseRecord | undefined): void {
+    for (const quirk of this.#pendingQuirks) {
+      if (FIELD_RULE_CODES.has(quirk.code)) continue;
+      if (!this.#settings.gzipValidation && MEMBER_LAYOUT_CODES.has(quirk.code)) continue;
+      const isOfRecord = record !== undefined && quirk.offset === record.parts.place.offset;
+      // The grammar of WARC 1.0 does put URIs in angle brackets.
+      if (isOfRecord && quirk.code === "bracketed-uri" && record.version !== "WARC/1.1") continue;
+      const finding = toFinding(quirk, quirk);
+      // ARC writers differ in what they put between records.
+      const isArcTrailer = isOfRecord && quirk.code === "bad-trailer" && isArc(record);
+      this.#emit({ kind: "finding", ...finding, severity: isArcTrailer ? "warning" : finding.severity });
+    }
+    this.#pendingQuirks = [];
+  }
+
+  #report(flaw: Flaw | undefined, position: FilePosition): void {
+    if (flaw) this.#emit({ kind: "finding", ...toFinding(flaw, position) });
+  }
+}

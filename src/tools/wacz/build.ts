@@ -1,158 +1,120 @@
-import { basename } from "node:path";
+// Builds a WACZ: it indexes some archives, lists their pages, and packs all of that.
 import { cdxFormat } from "../../cdx/format.js";
 import { indexRecords } from "../../cdx/index-warc.js";
 import { LineSorter } from "../../jobs/line-sorter.js";
-import { nodeEnvironment } from "../../read/node/environment.js";
+import { utf8 } from "../../message/bytes.js";
+import { OptionError } from "../../message/error.js";
+import type { Damage } from "../../message/problem.js";
 import { listOf, type Sources, type WarcSource } from "../../storage/node/open.js";
-import { openOutput } from "../../write/node/outputs.js";
-import { RecordReader } from "../../read/record-reader.js";
 import { ScratchFile } from "../../storage/node/scratch-file.js";
 import { bytesSource, type LocalSource } from "../../storage/source.js";
-import { utf8 } from "../../message/bytes.js";
-import { type Damage, WarcError } from "../../message/problem.js";
-import { OptionError } from "../../message/error.js";
+import type { BaseRecord } from "../../warc/record.js";
+import { openOutput } from "../../write/node/outputs.js";
+import type { SourceOptions } from "../sources.js";
+import { openPackable, packedName, recordsIn } from "./archives.js";
 import { type WaczMetadata, writePackage } from "./package.js";
 import { pageLine, PAGES_HEADER } from "./pages.js";
-import { zipNum } from "./zipnum.js";
-import type { BaseRecord } from "../../warc/record.js";
-import { convertWarc } from "../convert.js";
-import type { SourceOptions } from "../sources.js";
+import { writeZipNum } from "./zipnum.js";
 
+/** The options of `createWacz`. They include those of the reader. */
 export interface WaczOptions extends Omit<SourceOptions, "onError" | "types">, WaczMetadata {
+  /** Replaces the output if it exists. */
   readonly overwrite?: boolean | undefined;
 }
 
+/** What `createWacz` packed. */
 export interface WaczSummary {
+  /** How many archives the package holds. */
   readonly archives: number;
+  /** How many lines its index has. */
   readonly captures: number;
+  /** How many pages it lists. */
   readonly pages: number;
 }
 
-/** Reads a source that is already open, and leaves it so. */
-function recordsIn(source: LocalSource, options: SourceOptions): AsyncIterable<BaseRecord> {
-  return new RecordReader(
-    { ...nodeEnvironment, open: () => ({ ...source, close: () => undefined }) },
-    "",
-    options,
-  );
-}
-
+/** Does the work of `createWacz`. If it fails, no file is left at `path`. */
 export async function buildWacz(sources: Sources, path: string, options: WaczOptions): Promise<WaczSummary> {
   if (options.mainPageUrl !== undefined && !URL.canParse(options.mainPageUrl))
     throw new OptionError("the main page must be a whole URL");
   const inputs = listOf(sources);
   const output = openOutput(path, { overwrite: options.overwrite, inputs });
-  const files = new Map<string, LocalSource>();
-  const sorter = new LineSorter();
-  const pages = new ScratchFile();
-  const index = new ScratchFile();
-  const summary = { archives: inputs.length, captures: 0, pages: 0 };
-  const format = cdxFormat({ format: "CDXJ" });
-
-  // Damage was dealt with when the file was converted. What is left is a record that is packed, but has no index line.
-  const notIndexed = ({ code, detail, file, offset }: Damage): void =>
-    options.onWarning?.({ code, detail, file, offset });
-
-  async function* notingPages(records: AsyncIterable<BaseRecord>): AsyncIterable<BaseRecord> {
-    for await (const record of records) {
-      const line = await pageLine(record);
-      if (line) {
-        pages.append(utf8(`${line}\n`));
-        summary.pages++;
-      }
-      yield record;
-    }
-  }
-
+  const contents = new WaczContents(options);
   try {
-    pages.append(utf8(`${PAGES_HEADER}\n`));
-    for (const input of inputs) {
-      const { source, extension, converted } = await replayable(input, options);
-      const name = unusedName(source.name, extension, files);
-      files.set(`archive/${name}`, source);
-      // A converted file's problems were reported while it was converted.
-      const reading = {
-        ...options,
-        filter: undefined,
-        ...(converted && { onWarning: undefined, strict: false }),
-      };
-      for await (const entry of indexRecords(notingPages(recordsIn(source, reading)), () => name, {
-        ...reading,
-        onDamage: notIndexed,
-        postAppend: true,
-      })) {
-        sorter.add(format.line(entry));
-        summary.captures++;
-      }
-    }
-    const blocks = zipNum(sorter.sorted(), "index.cdx.gz", (block) => index.append(block));
-    files.set("indexes/index.cdx.gz", index.asSource("index"));
-    files.set("indexes/index.idx", bytesSource(utf8(`${blocks.join("\n")}\n`)));
-    files.set("pages/pages.jsonl", pages.asSource("pages"));
-    await writePackage(files, options, output);
+    for (const input of inputs) await contents.addArchive(input);
+    await writePackage(contents.finish(), options, output);
     await output.close();
-    return summary;
+    return contents.summary;
   } catch (error) {
     await output.abort(undefined);
     throw error;
   } finally {
-    for (const part of [...files.values(), sorter, pages, index]) part.close();
+    contents.close();
   }
 }
 
-/** A local WARC that replay tools can seek in goes in as it is. Anything else is first made into one. */
-async function replayable(
-  input: WarcSource,
-  options: WaczOptions,
-): Promise<{ source: LocalSource; extension: string; converted: boolean }> {
-  const source = await nodeEnvironment.open(input, options);
-  const extension =
-    source.kind === "local" && !options.filter && !source.entry ? await usableAs(source, options) : undefined;
-  if (extension) return { source: source as LocalSource, extension, converted: false };
-  source.close();
+/** Collects the files of a package. The index and the list of pages grow in temporary files. */
+class WaczContents {
+  readonly summary = { archives: 0, captures: 0, pages: 0 };
+  readonly #options: WaczOptions;
+  /** Each file, by its path in the package. */
+  readonly #files = new Map<string, LocalSource>();
+  readonly #format = cdxFormat({ format: "CDXJ" });
+  readonly #indexLines = new LineSorter();
+  readonly #indexFile = new ScratchFile();
+  readonly #pagesFile = new ScratchFile();
 
-  const file = new ScratchFile();
-  try {
-    await convertWarc(input, new WritableStream({ write: (bytes): void => file.append(bytes) }), {
-      ...options,
-      compression: "gzip",
-    });
-  } catch (error) {
-    file.close();
-    throw error;
+  constructor(options: WaczOptions) {
+    this.#options = options;
+    this.#pagesFile.append(utf8(`${PAGES_HEADER}\n`));
   }
-  return { source: file.asSource(source.name), extension: ".warc.gz", converted: true };
-}
 
-/** The extension of a plain or gzip WARC in which every record has a member of its own, and nothing is damaged. */
-async function usableAs(source: LocalSource, { threads, limits }: WaczOptions): Promise<string | undefined> {
-  let extension = ".warc";
-  try {
-    for await (const record of recordsIn(source, { threads, limits })) {
-      const { container, storedIn } = record.parts.extent;
-      if (record.file !== source.name || !record.version.startsWith("WARC")) return undefined;
-      if (container && (container !== "gzip" || !storedIn)) return undefined;
-      if (container) extension = ".warc.gz";
+  async addArchive(input: WarcSource): Promise<void> {
+    const archive = await openPackable(input, this.#options);
+    const name = packedName(archive, (candidate) => this.#files.has(`archive/${candidate}`));
+    this.#files.set(`archive/${name}`, archive.source);
+    this.summary.archives++;
+
+    // Any filter was applied, and a converted file's quirks were reported, during the conversion.
+    const reading: SourceOptions = archive.isConverted
+      ? { ...this.#options, filter: undefined, onWarning: undefined, strict: false }
+      : { ...this.#options, filter: undefined };
+    // The archive is sound by now. So this is only about a record that is packed but cannot be indexed, which loses nothing.
+    const onDamage = ({ code, detail, file, offset }: Damage): void =>
+      this.#options.onWarning?.({ code, detail, file, offset });
+    const records = this.#listPagesOf(recordsIn(archive.source, reading));
+    for await (const entry of indexRecords(records, () => name, { ...reading, onDamage, postAppend: true })) {
+      this.#indexLines.add(this.#format.line(entry));
+      this.summary.captures++;
     }
-  } catch (error) {
-    if (!(error instanceof WarcError)) throw error;
-    return undefined;
   }
-  return extension;
-}
 
-/** Data packages allow only these characters in a resource's name. */
-function unusedName(file: string, extension: string, taken: ReadonlyMap<string, unknown>): string {
-  const plain = basename(file)
-    .toLowerCase()
-    .replace(/(?:\.(?:w?arc|wacz|gz|zst|lz4|xz|open))+$/, "");
-  const stem =
-    plain
-      .replace(/[^a-z\d._-]+/g, "-")
-      .replace(/^[.-]+|-+$/g, "")
-      .slice(0, 200) || "data";
-  for (let n = 1; ; n++) {
-    const name = `${stem}${n > 1 ? `-${n}` : ""}${extension}`;
-    if (!taken.has(`archive/${name}`)) return name;
+  /** Adds the index and the list of pages, and returns all the files by their paths. */
+  finish(): ReadonlyMap<string, LocalSource> {
+    const blockSummary = writeZipNum(this.#indexLines.sorted(), "index.cdx.gz", (block) =>
+      this.#indexFile.append(block),
+    );
+    this.#files.set("indexes/index.cdx.gz", this.#indexFile.asSource("index"));
+    this.#files.set("indexes/index.idx", bytesSource(utf8(`${blockSummary.join("\n")}\n`)));
+    this.#files.set("pages/pages.jsonl", this.#pagesFile.asSource("pages"));
+    return this.#files;
+  }
+
+  close(): void {
+    for (const file of this.#files.values()) file.close();
+    this.#indexLines.close();
+    this.#indexFile.close();
+    this.#pagesFile.close();
+  }
+
+  /** Passes records through, and adds those that are pages to the list of pages. */
+  async *#listPagesOf(records: AsyncIterable<BaseRecord>): AsyncIterable<BaseRecord> {
+    for await (const record of records) {
+      const line = await pageLine(record);
+      if (line) {
+        this.#pagesFile.append(utf8(`${line}\n`));
+        this.summary.pages++;
+      }
+      yield record;
+    }
   }
 }

@@ -1,96 +1,109 @@
-import { storedInput } from "../../storage/input.js";
+// Checks a WACZ as a package: that it has its parts, and that they match its manifest. Signatures are not verified.
+import { concat, MIB } from "../../message/bytes.js";
+import { messageOf, WarcsmithError } from "../../message/error.js";
+import { type Problem, quote, WarcError } from "../../message/problem.js";
 import { nodeEnvironment } from "../../read/node/environment.js";
-import type { WarcSource } from "../../storage/node/open.js";
-import type { ZipEntry } from "../../storage/node/zip.js";
 import { isArchivePath, isZip } from "../../read/parts.js";
 import type { ReadOptions } from "../../read/reader.js";
+import { storedInput } from "../../storage/input.js";
+import type { WarcSource } from "../../storage/node/open.js";
+import type { ZipEntry } from "../../storage/node/zip.js";
 import { sourceChunks } from "../../storage/source.js";
-import { concat, MIB } from "../../message/bytes.js";
-import { type Problem, quote, WarcError } from "../../message/problem.js";
-import { messageOf } from "../../message/error.js";
 import { Digest } from "../../warc/digest.js";
 import { digestOf } from "../../warc/hashing.js";
 
-/** WACZ 1.0 has the hash in `hashing` and `stats`. */
-interface Resource {
+/** A file as the manifest lists it. WACZ 1.1 gives `hash`. WACZ 1.0 gives `hashing`, the algorithm, and `stats`. */
+interface ManifestResource {
   readonly path: string;
   readonly hash?: string;
   readonly hashing?: string;
   readonly stats?: { readonly hash: string };
 }
 
-const MAX_MANIFEST = 64 * MIB;
+type EntriesByPath = ReadonlyMap<string, ZipEntry>;
+
 const MANIFEST = "datapackage.json";
 const MANIFEST_DIGEST = "datapackage-digest.json";
+const MAX_JSON_SIZE = 64 * MIB;
+const ZIP_SIGNATURE_SIZE = 4;
 
-/** What is wrong with a WACZ as a package. For any other source, nothing. Signatures are not verified. */
-export async function* checkWacz(given: WarcSource, options: ReadOptions): AsyncIterable<Problem> {
-  const source = await nodeEnvironment.open(given, options);
-  const head = storedInput(source, 0, 4);
+/** Yields what is wrong with a WACZ as a package. For a source that is not a ZIP file, it yields nothing. */
+export async function* checkWacz(source: WarcSource, options: ReadOptions): AsyncIterable<Problem> {
+  const opened = await nodeEnvironment.open(source, options);
+  const start = storedInput(opened, 0, ZIP_SIGNATURE_SIZE);
   try {
-    if (!isZip(await head.peek(0, 4))) return;
-    const zip = await (await import("../../storage/node/zip.js")).openZip(source, head);
-    for await (const detail of complaints(zip.entries))
-      yield { code: "bad-wacz", file: source.name, offset: 0, detail };
+    if (!isZip(await start.peek(0, ZIP_SIGNATURE_SIZE))) return;
+    const { openZip } = await import("../../storage/node/zip.js");
+    const { entries } = await openZip(opened, start);
+    for await (const detail of packageFaults(entries))
+      yield { code: "bad-wacz", file: opened.name, offset: 0, detail };
   } finally {
-    await head.close();
-    source.close();
+    await start.close();
+    opened.close();
   }
 }
 
-async function* complaints(entries: readonly ZipEntry[]): AsyncIterable<string> {
-  const byPath = new Map(entries.map((entry) => [entry.path, entry]));
+async function* packageFaults(entries: readonly ZipEntry[]): AsyncIterable<string> {
+  const entriesByPath = new Map(entries.map((entry) => [entry.path, entry]));
   if (!entries.some(({ path }) => path.startsWith("indexes/"))) yield "there is no index under indexes/";
-  for (const path of [MANIFEST, "pages/pages.jsonl"]) if (!byPath.has(path)) yield `there is no ${path}`;
-  for (const { path, stored } of entries) {
-    if (!stored && (isArchivePath(path) || path.endsWith(".gz")))
-      yield `${quote(path)} is deflated, so replay cannot seek in it`;
+  for (const path of [MANIFEST, "pages/pages.jsonl"]) {
+    if (!entriesByPath.has(path)) yield `there is no ${path}`;
   }
-  if (!byPath.has(MANIFEST)) return;
-
+  for (const { path, stored } of entries) {
+    const needsSeeking = isArchivePath(path) || path.endsWith(".gz");
+    if (needsSeeking && !stored) yield `${quote(path)} is deflated, so replay cannot seek in it`;
+  }
+  if (!entriesByPath.has(MANIFEST)) return;
   try {
-    const { resources } = (await jsonOf(byPath.get(MANIFEST)!)) as { resources: Resource[] };
-    const hashes = new Map(
-      resources.map(({ path, hash, hashing, stats }) => [
-        path,
-        hash ?? (stats && `${hashing}:${stats.hash}`),
-      ]),
-    );
-    const signature = byPath.has(MANIFEST_DIGEST)
-      ? ((await jsonOf(byPath.get(MANIFEST_DIGEST)!)) as { hash: string })
-      : undefined;
-    if (signature) hashes.set(MANIFEST, signature.hash);
-    for (const { path } of entries) {
-      if (!hashes.has(path) && path !== MANIFEST && path !== MANIFEST_DIGEST)
-        yield `${MANIFEST} does not list ${quote(path)}`;
-    }
-    for (const [path, hash] of hashes) {
-      const entry = byPath.get(path);
-      const stated = Digest.parse(hash);
-      const actual =
-        entry &&
-        stated &&
-        (await digestOf(
-          sourceChunks(await entry.open(), 0, Infinity),
-          stated.algorithm,
-          nodeEnvironment.platform,
-        ));
-      if (entry && !stated) yield `${MANIFEST} states no hash for ${quote(path)}`;
-      else if (!actual?.equals(stated!))
-        yield entry ? `${quote(path)} does not match its hash` : `${quote(path)} is listed, but missing`;
-    }
+    yield* manifestFaults(entriesByPath);
   } catch (error) {
     if (error instanceof WarcError) throw error;
     yield `${MANIFEST}, its digest or a file that it lists is malformed: ${messageOf(error)}`;
   }
 }
 
-async function jsonOf(entry: ZipEntry): Promise<unknown> {
+async function* manifestFaults(entries: EntriesByPath): AsyncIterable<string> {
+  const hashes = await statedHashes(entries);
+  for (const path of entries.keys()) {
+    const isManifest = path === MANIFEST || path === MANIFEST_DIGEST;
+    if (!isManifest && !hashes.has(path)) yield `${MANIFEST} does not list ${quote(path)}`;
+  }
+  for (const [path, hash] of hashes) {
+    const entry = entries.get(path);
+    const stated = Digest.parse(hash);
+    if (!entry) yield `${quote(path)} is listed, but missing`;
+    else if (!stated) yield `${MANIFEST} states no hash for ${quote(path)}`;
+    else if (!(await hasDigest(entry, stated))) yield `${quote(path)} does not match its hash`;
+  }
+}
+
+/** Returns the hash that the package states for each path. The manifest's own hash is in a separate file. */
+async function statedHashes(entries: EntriesByPath): Promise<Map<string, string | undefined>> {
+  const { resources } = await readJson<{ resources: ManifestResource[] }>(entries.get(MANIFEST)!);
+  const hashes = new Map(resources.map((resource) => [resource.path, statedHash(resource)]));
+  const digestEntry = entries.get(MANIFEST_DIGEST);
+  if (digestEntry) hashes.set(MANIFEST, (await readJson<{ hash: string }>(digestEntry)).hash);
+  return hashes;
+}
+
+function statedHash({ hash, hashing, stats }: ManifestResource): string | undefined {
+  return hash ?? (stats && `${hashing}:${stats.hash}`);
+}
+
+async function hasDigest(entry: ZipEntry, stated: Digest): Promise<boolean> {
+  const chunks = sourceChunks(await entry.open(), 0, Infinity);
+  const actual = await digestOf(chunks, stated.algorithm, nodeEnvironment.platform);
+  return actual?.equals(stated) ?? false;
+}
+
+async function readJson<T>(entry: ZipEntry): Promise<T> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of sourceChunks(await entry.open(), 0, Infinity)) {
-    if ((size += chunk.length) > MAX_MANIFEST) throw new Error("it is over the limit of 64 MiB");
+    size += chunk.length;
+    if (size > MAX_JSON_SIZE)
+      throw new WarcsmithError("limit-exceeded", `it is over the limit of ${MAX_JSON_SIZE / MIB} MiB`);
     chunks.push(chunk);
   }
-  return JSON.parse(new TextDecoder().decode(concat(chunks)));
+  return JSON.parse(new TextDecoder().decode(concat(chunks))) as T;
 }

@@ -1,12 +1,14 @@
+// The public way to make a WACZ. It loads `build.ts` on first use, because the ZIP and HTML libraries which that
+// imports would slow down the start of every program.
 import type { Sources } from "../../storage/node/open.js";
 import type { WaczOptions, WaczSummary } from "./build.js";
 
-/** Packs archives into a WACZ 1.1.1, with an index and a list of pages. */
+/** Packs archives into a WACZ 1.1.1 package at `path`, with an index and a list of pages. */
 export async function createWacz(
   sources: Sources,
   path: string,
   options: WaczOptions = {},
 ): Promise<WaczSummary> {
-  // The ZIP and HTML libraries would slow every program's start.
-  return (await import("./build.js")).buildWacz(sources, path, options);
+  const { buildWacz } = await import("./build.js");
+  return buildWacz(sources, path, options);
 }

@@ -1,69 +1,103 @@
+// Writes the ZIP file of a WACZ, with the manifest that lists and hashes its files.
 import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { ZipFile } from "yazl";
-import { type LocalSource, sourceChunks } from "../../storage/source.js";
 import { utf8 } from "../../message/bytes.js";
 import { VERSION } from "../../runtime/version.js";
+import { type LocalSource, sourceChunks } from "../../storage/source.js";
 import type { Sink } from "../../write/sink.js";
 
-/** What a package says about itself. */
+/** What a WACZ says about itself. */
 export interface WaczMetadata {
+  /** The collection's title. */
   readonly title?: string | undefined;
+  /** The collection's description. */
   readonly description?: string | undefined;
-  /** The page that a viewer opens first. */
+  /** The URL of the page that a viewer opens first. */
   readonly mainPageUrl?: string | undefined;
 }
 
-const sha256 = (bytes: Uint8Array): string => `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+/** A file as the manifest lists it. */
+interface PackedFile {
+  readonly name: string;
+  readonly path: string;
+  readonly hash: string;
+  readonly bytes: number;
+}
 
-/** Writes a WACZ 1.1.1: some files by their paths, and the data package that lists them. */
+/** Writes a WACZ 1.1.1 that holds `files`, each under its path. */
 export async function writePackage(
   files: ReadonlyMap<string, LocalSource>,
   metadata: WaczMetadata,
   output: Sink,
 ): Promise<void> {
   const zip = new ZipFile();
-  const stream = zip.outputStream as Readable;
-  const resources: object[] = [];
-  const fail = (error: Error): void => void stream.destroy(error);
-  const add = (
-    path: string,
-    compress: boolean,
-    size: number | undefined,
-    chunks: () => AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  ): void =>
-    zip.addReadStreamLazy(path, { compress, ...(size !== undefined && { size }) }, (ready) =>
-      ready(null, Readable.from(chunks(), { objectMode: false }).on("error", fail)),
-    );
-  zip.on("error", fail);
+  const zipStream = zip.outputStream as Readable;
+  const abort = (error: Error): void => {
+    zipStream.destroy(error);
+  };
+  zip.on("error", abort);
 
-  for (const [path, source] of files) {
-    // Replay seeks in archives and compressed indexes, so those are stored as they are.
-    add(path, /\.(?:jsonl|idx)$/.test(path), source.size, async function* () {
-      const hash = createHash("sha256");
-      for await (const chunk of sourceChunks(source, 0, source.size)) {
-        hash.update(chunk);
-        yield chunk;
-      }
-      resources.push({
-        name: path.split("/").at(-1),
-        path,
-        hash: `sha256:${hash.digest("hex")}`,
-        bytes: source.size,
-      });
+  /** Adds an entry. The library calls `read` only when it has written all the entries before this one. */
+  function addEntry(
+    path: string,
+    options: { compress: boolean; size?: number },
+    read: () => AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  ): void {
+    zip.addReadStreamLazy(path, options, (deliver) => {
+      deliver(null, Readable.from(read(), { objectMode: false }).on("error", abort));
     });
   }
-  // Entries are read one after another, so every hash is known by the time these two are.
+
+  const packedFiles: PackedFile[] = [];
+  for (const [path, source] of files) {
+    // Replay seeks in the archives and in the compressed index, so only the text files are deflated.
+    const compress = /\.(?:jsonl|idx)$/.test(path);
+    addEntry(path, { compress, size: source.size }, () => readAndList(path, source, packedFiles));
+  }
   let manifest: Uint8Array;
-  const { title, description, mainPageUrl } = metadata;
-  const about = { profile: "data-package", wacz_version: "1.1.1", title, description, mainPageUrl };
-  const made = { created: new Date().toISOString().replace(/\.\d+/, ""), software: `warcsmith ${VERSION}` };
-  add("datapackage.json", true, undefined, () => [
-    (manifest = utf8(JSON.stringify({ ...about, ...made, resources }, null, 2))),
-  ]);
-  add("datapackage-digest.json", true, undefined, () => [
-    utf8(JSON.stringify({ path: "datapackage.json", hash: sha256(manifest) }, null, 2)),
-  ]);
+  addEntry("datapackage.json", { compress: true }, () => {
+    manifest = manifestOf(metadata, packedFiles);
+    return [manifest];
+  });
+  addEntry("datapackage-digest.json", { compress: true }, () => [digestFileOf(manifest)]);
   zip.end();
-  for await (const chunk of stream) await output.write(chunk as Buffer);
+  for await (const chunk of zipStream) await output.write(chunk as Buffer);
+}
+
+/** Yields a file's bytes, and then adds the file with its hash to `packedFiles`. */
+async function* readAndList(
+  path: string,
+  source: LocalSource,
+  packedFiles: PackedFile[],
+): AsyncIterable<Uint8Array> {
+  const hash = createHash("sha256");
+  for await (const chunk of sourceChunks(source, 0, source.size)) {
+    hash.update(chunk);
+    yield chunk;
+  }
+  const name = path.split("/").at(-1)!;
+  packedFiles.push({ name, path, hash: `sha256:${hash.digest("hex")}`, bytes: source.size });
+}
+
+function manifestOf({ title, description, mainPageUrl }: WaczMetadata, resources: PackedFile[]): Uint8Array {
+  return jsonFile({
+    profile: "data-package",
+    wacz_version: "1.1.1",
+    title,
+    description,
+    mainPageUrl,
+    created: new Date().toISOString().replace(/\.\d+/, ""),
+    software: `warcsmith ${VERSION}`,
+    resources,
+  });
+}
+
+function digestFileOf(manifest: Uint8Array): Uint8Array {
+  const hash = `sha256:${createHash("sha256").update(manifest).digest("hex")}`;
+  return jsonFile({ path: "datapackage.json", hash });
+}
+
+function jsonFile(value: object): Uint8Array {
+  return utf8(JSON.stringify(value, null, 2));
 }
