@@ -6,109 +6,144 @@ import { collect, read } from "../support/read.js";
 import { folder, warcsmith } from "../support/system.js";
 import { written } from "../support/write.js";
 
-async function repaired(bytes, options) {
+/** Repairs some bytes, checks that the result is undamaged, and returns its records and what was lost. */
+async function repair(bytes, options) {
   const chunks = [];
-  const { lost } = await repairWarc(
-    bytes,
-    new WritableStream({ write: (chunk) => void chunks.push(chunk) }),
-    options,
-  );
+  const target = new WritableStream({
+    write(chunk) {
+      chunks.push(chunk);
+    },
+  });
+  const { lost } = await repairWarc(bytes, target, options);
   const { records, damage } = await read(join(chunks));
   expect(damage).toEqual([]);
   return { lost, records };
 }
 
-const bodies = ["first ".repeat(20), join(page("inner")), gzip(page("inner", noise(300))), ""];
-const resources = (list) =>
-  list.map((body, i) => ({
+/** Returns an archive with a resource record for each body. The name chooses the compression. */
+async function archiveOf(bodies, name = "a.warc") {
+  const records = bodies.map((body, index) => ({
     type: "resource",
-    url: `urn:x:${i}`,
-    id: `urn:id:${i}`,
+    url: `urn:x:${index}`,
+    id: `urn:id:${index}`,
     date: new Date(0),
     body,
   }));
-const whole = ({ record, block }) => Buffer.from(record.headers.raw).toString("latin1") + block;
+  return readFileSync(await written(records, name));
+}
 
-describe.each(["a.warc", "a.warc.gz", "a.warc.zst"])("%s", (name) => {
+const headerAndBlock = ({ record, block }) => Buffer.from(record.headers.raw).toString("latin1") + block;
+
+// An uncompressed record is complete without the four bytes of its trailer.
+describe.each([
+  { name: "a.warc", optionalBytes: 4 },
+  { name: "a.warc.gz", optionalBytes: 0 },
+  { name: "a.warc.zst", optionalBytes: 0 },
+])("in $name", ({ name, optionalBytes }) => {
   async function sample() {
-    const bytes = readFileSync(await written(resources(bodies), name));
-    return { bytes, sound: (await read(bytes)).records };
+    // Two of the bodies are archives themselves, and must not be taken for records.
+    const bodies = ["first ".repeat(20), join(page("inner")), gzip(page("inner", noise(300))), ""];
+    const bytes = await archiveOf(bodies, name);
+    return { bytes, originals: (await read(bytes)).records };
   }
 
-  test.each([0xff, 0x04])(
-    "after changing any byte by %i, every untouched record is kept, and no block is altered",
-    async (mask) => {
-      const { bytes, sound } = await sample();
-      for (let at = 0; at < bytes.length; at++) {
-        const hit = sound.find(({ offset, length }) => at >= offset && at < offset + length);
-        const { records, lost } = await repaired(flipped(bytes, at, mask));
-        const kept = records.length === sound.length ? records.filter((_, i) => sound[i] !== hit) : records;
-        expect(kept.map(whole), `byte ${at}`).toEqual(sound.filter((r) => r !== hit).map(whole));
-        if (records.length < sound.length)
-          expect(lost, `byte ${at}`).toMatchObject([{ offset: hit.offset, end: hit.offset + hit.length }]);
-      }
-    },
-  );
+  test.each([
+    { change: "every bit", mask: 0xff },
+    { change: "one bit", mask: 0x04 },
+  ])("after $change of any byte is flipped, all other records are kept unaltered", async ({ mask }) => {
+    const { bytes, originals } = await sample();
+    for (let position = 0; position < bytes.length; position++) {
+      const hitIndex = originals.findIndex(
+        ({ offset, length }) => position >= offset && position < offset + length,
+      );
+      const { offset, length } = originals[hitIndex];
+      const { records, lost } = await repair(flipped(bytes, position, mask));
+      // Some changes, such as one to a header's text, leave the record readable.
+      const isHitRecordKept = records.length === originals.length;
+      const others = isHitRecordKept ? records.toSpliced(hitIndex, 1) : records;
+      const expected = originals.toSpliced(hitIndex, 1);
+      expect(others.map(headerAndBlock), `byte ${position}`).toEqual(expected.map(headerAndBlock));
+      if (!isHitRecordKept)
+        expect(lost, `byte ${position}`).toMatchObject([{ offset, end: offset + length }]);
+    }
+  });
 
-  test("after a cut anywhere, every whole record is kept, and the rest is listed", async () => {
-    const { bytes, sound } = await sample();
-    const slack = name === "a.warc" ? 4 : 0;
+  test("after a cut anywhere, every complete record is kept, and the rest is listed as lost", async () => {
+    const { bytes, originals } = await sample();
     for (let cut = 1; cut < bytes.length; cut++) {
-      const expected = sound.filter(({ offset, length }) => offset + length - slack <= cut);
-      const from = sound[expected.length]?.offset ?? cut;
-      const { records, lost } = await repaired(bytes.subarray(0, cut));
-      expect(records.map(whole), `cut at ${cut}`).toEqual(expected.map(whole));
-      expect(
-        lost.map((d) => [d.offset, d.end]),
-        `cut at ${cut}`,
-      ).toEqual(from < cut ? [[from, cut]] : []);
+      const complete = originals.filter(({ offset, length }) => offset + length - optionalBytes <= cut);
+      const restOffset = originals[complete.length]?.offset ?? cut;
+      const { records, lost } = await repair(bytes.subarray(0, cut));
+      expect(records.map(headerAndBlock), `cut at ${cut}`).toEqual(complete.map(headerAndBlock));
+      expect(lost, `cut at ${cut}`).toMatchObject(restOffset < cut ? [{ offset: restOffset, end: cut }] : []);
     }
   });
 });
 
-test("a changed body is lost unless asked for, but a writer's wrong digest under a good CRC is kept", async () => {
-  const bytes = readFileSync(await written(resources(["hello", "world"]), "a.warc"));
-  const changed = flipped(bytes, bytes.indexOf("hello"));
-  expect(await repaired(changed)).toMatchObject({
-    records: [{ block: "world" }],
-    lost: [{ code: "block-digest", offset: 0 }],
+describe("a record that does not match its block digest", () => {
+  async function withChangedFirstBody() {
+    const bytes = await archiveOf(["hello", "world"]);
+    return flipped(bytes, bytes.indexOf("hello"));
+  }
+
+  test("is listed as lost", async () => {
+    expect(await repair(await withChangedFirstBody())).toMatchObject({
+      records: [{ block: "world" }],
+      lost: [{ code: "block-digest", offset: 0 }],
+    });
   });
-  expect((await repaired(changed, { keepMismatched: true })).records).toHaveLength(2);
-  const end = bytes.lastIndexOf("WARC/1.1");
-  expect(await repaired(join(gzip(changed.subarray(0, end)), gzip(changed.subarray(end))))).toMatchObject({
-    records: [{}, {}],
-    lost: [],
+
+  test("is kept with keepMismatched", async () => {
+    const { records } = await repair(await withChangedFirstBody(), { keepMismatched: true });
+    expect(records).toHaveLength(2);
+  });
+
+  test("is kept if its gzip checksum shows that it was written that way", async () => {
+    const bytes = await withChangedFirstBody();
+    const secondOffset = bytes.lastIndexOf("WARC/1.1");
+    const { records, lost } = await repair(
+      join(gzip(bytes.subarray(0, secondOffset)), gzip(bytes.subarray(secondOffset))),
+    );
+    expect(records).toHaveLength(2);
+    expect(lost).toEqual([]);
   });
 });
 
-test("a changed length that swallows later records gives them up", async () => {
-  const bytes = readFileSync(await written(resources(["x".repeat(100), "b", "c"]), "a.warc"));
-  const [, second] = (await read(bytes)).records;
-  const swallowing = join(
-    bytes.toString("latin1").replace("Content-Length: 100", `Content-Length: ${100 + second.length}`),
-  );
-  expect(await repaired(swallowing)).toMatchObject({
+test("a record that a corrupt length covers is recovered", async () => {
+  const bytes = await archiveOf(["x".repeat(100), "b", "c"]);
+  const second = (await read(bytes)).records[1];
+  const corrupt = bytes
+    .toString("latin1")
+    .replace("Content-Length: 100", `Content-Length: ${100 + second.length}`);
+  expect(await repair(join(corrupt))).toMatchObject({
     records: [{ block: "b" }, { block: "c" }],
     lost: [{ offset: 0, end: second.offset }],
   });
 });
 
-test("the command gives an .open file its name, lists what is lost, and leaves the input alone", async () => {
-  const parts = ["a", "b", "c"].map((name) => gzip(page(name)));
-  const bytes = join(parts).subarray(0, -9);
-  const cwd = folder({ "a.warc.gz.open": bytes, sound: join(parts) });
-  const { status, stdout, stderr } = await warcsmith(["repair", "a.warc.gz.open", "-o", "a.warc.gz"], {
-    cwd,
+describe("the command", () => {
+  const members = ["a", "b", "c"].map((name) => gzip(page(name)));
+
+  test("saves an .open file under its final name, lists what is lost, and leaves the input alone", async () => {
+    const unfinished = join(members).subarray(0, -9);
+    const cwd = folder({ "a.warc.gz.open": unfinished });
+    const { status, stdout, stderr } = await warcsmith(["repair", "a.warc.gz.open", "-o", "a.warc.gz"], {
+      cwd,
+    });
+    expect(status).toBe(1);
+    expect(stdout).toContain(`lost bytes ${offsetsOf(members)[2]} to ${unfinished.length}`);
+    expect(stderr).toContain("saved 2 records");
+    expect(readdirSync(cwd)).toEqual(["a.warc.gz", "a.warc.gz.open"]);
+    expect(readFileSync(`${cwd}/a.warc.gz.open`)).toEqual(unfinished);
+    expect(readFileSync(`${cwd}/a.warc.gz`)).toEqual(join(members.slice(0, 2)));
+    expect(await collect(validateWarc(`${cwd}/a.warc.gz`))).toEqual([]);
   });
-  expect(status).toBe(1);
-  expect(stdout).toContain(`lost bytes ${offsetsOf(parts)[2]} to ${bytes.length}`);
-  expect(stderr).toContain("saved 2 records");
-  expect(readFileSync(`${cwd}/a.warc.gz.open`)).toEqual(bytes);
-  expect(readFileSync(`${cwd}/a.warc.gz`)).toEqual(join(parts.slice(0, 2)));
-  expect(readdirSync(cwd)).toHaveLength(3);
-  expect(await collect(validateWarc(`${cwd}/a.warc.gz`))).toEqual([]);
-  expect(await warcsmith(["repair", "sound", "-o", "b.warc"], { cwd })).toMatchObject({
-    status: 0,
-    stdout: "",
+
+  test("lists nothing for a sound archive, and exits with 0", async () => {
+    const cwd = folder({ sound: join(members) });
+    expect(await warcsmith(["repair", "sound", "-o", "b.warc"], { cwd })).toMatchObject({
+      status: 0,
+      stdout: "",
+    });
   });
 });

@@ -37,7 +37,9 @@ export function planOutputs(
     checkOutput(target, overwrite, inputs);
     const path = resolve(target);
     if (paths.has(path))
-      throw new OptionError(`two inputs would both become ${path}; name one output for all`);
+      throw new OptionError(`two inputs would both become ${path}; name one output for all`, {
+        code: "output-refused",
+      });
     paths.add(path);
   }
   return plan;
