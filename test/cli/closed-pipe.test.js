@@ -39,23 +39,23 @@ test("every command's help ends quietly in a closed pipe", async () => {
 });
 
 test.each([
-  { args: ["--help"] },
-  { args: ["--version"] },
-  { args: ["version"] },
-  { args: ["help", "ls"] },
-  { args: ["graph", "hosts", "--help"] },
-  { args: ["ls", "a.warc.gz"] },
-  { args: ["cdx", "a.warc.gz"] },
-  { args: ["extract", "a.warc.gz", "0"] },
-  { args: ["stats", "a.warc.gz"] },
-  { args: ["filter", ":status==200", "a.warc.gz"] },
-  { args: ["validate", "--verbose", "a.warc.gz"] },
-  { args: ["convert", "a.warc.gz", "-o", "-"] },
-  { args: ["dedupe", "a.warc.gz", "-o", "-"] },
-  { args: ["export", "captures", "a.warc.gz"] },
-  { args: ["sql", "FROM captures", "a.warc.gz"] },
-  { args: ["run", "job.mjs", "a.warc.gz"] },
-])("the command $args ends quietly in a closed pipe", async ({ args }) => {
+  [["--help"]],
+  [["--version"]],
+  [["version"]],
+  [["help", "ls"]],
+  [["graph", "hosts", "--help"]],
+  [["ls", "a.warc.gz"]],
+  [["cdx", "a.warc.gz"]],
+  [["extract", "a.warc.gz", "0"]],
+  [["stats", "a.warc.gz"]],
+  [["filter", ":status==200", "a.warc.gz"]],
+  [["validate", "--verbose", "a.warc.gz"]],
+  [["convert", "a.warc.gz", "-o", "-"]],
+  [["dedupe", "a.warc.gz", "-o", "-"]],
+  [["export", "captures", "a.warc.gz"]],
+  [["sql", "FROM captures", "a.warc.gz"]],
+  [["run", "job.mjs", "a.warc.gz"]],
+])("the command %j ends quietly in a closed pipe", async (args) => {
   const cwd = folder({ "a.warc.gz": ARCHIVE, "job.mjs": "export default ({ type }) => ({ type });" });
   expect(await intoClosedPipe(args, cwd)).toEqual(QUIET_SUCCESS);
 });

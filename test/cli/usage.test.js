@@ -25,7 +25,8 @@ test("the program has every command that the help lists", async () => {
   const listed = [...commandList.matchAll(/^ {2}(\w+) /gm)].map(([, name]) => name);
   expect(listed).toContain("extract");
   // The command `version` is hidden, and commander adds `help` by itself.
-  expect([...namesIn(await createProgram()), "help"]).toEqual(["version", ...listed]);
+  const visible = namesIn(await createProgram()).filter((name) => name !== "version");
+  expect(listed).toEqual([...visible, "help"]);
 });
 
 test("a program that is built for one command loads no other", async () => {

@@ -118,7 +118,9 @@ test("two inputs whose outputs would have the same name are refused", async () =
   const cwd = folder({ "a.warc": capture(1, PAYLOAD_A), "a.warc.open": capture(2, PAYLOAD_A) });
   expect(await warcsmith(["dedupe", "--force", "a.warc", "a.warc.open"], { cwd })).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/two inputs would both become .*a-dedup\.warc; name one output for all/),
+    stderr: expect.stringMatching(
+      /two inputs would both become .*a-dedup\.warc; name one output for all with -o/,
+    ),
   });
   expect(readdirSync(cwd)).toEqual(["a.warc", "a.warc.open"]);
 });

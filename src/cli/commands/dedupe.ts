@@ -1,5 +1,6 @@
 // `warcsmith dedupe`: replaces responses whose payload is already stored by revisit records.
 import type { Command } from "commander";
+import { OptionError } from "../../message/error.js";
 import { isHttpUrl } from "../../storage/node/open.js";
 import { dedupeWarc } from "../../tools/dedupe/dedupe.js";
 import type { Original } from "../../tools/dedupe/originals.js";
@@ -64,11 +65,17 @@ async function dedupe(args: string[], flags: DedupeFlags, session: Session): Pro
     onRevisit(record, original) {
       if (flags.verbose) session.say(revisitLine(record, original));
     },
-  });
+  }).catch(suggestOutputFlag);
   for (const { file, records, revisits, savedBytes } of results) {
     const outcome = `${revisits} of ${plural(records, "record")}, with ${formatSize(savedBytes)} of bodies`;
     session.note(file === undefined ? `would dedupe ${outcome}` : `${file}: deduped ${outcome}`);
   }
+}
+
+/** When two inputs would get the same output, the library says to name one output. This adds the flag for that. */
+function suggestOutputFlag(error: unknown): never {
+  const isCollision = error instanceof OptionError && error.code === "output-refused";
+  throw isCollision ? new UsageError(`${error.message} with -o`) : error;
 }
 
 function revisitLine({ file, url, parts }: BaseRecord, original: Original): string {
