@@ -3,11 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { capture, chromiumPath, newStore, openTab, replaying, warcFile } from "../support/replay.js";
-import { folder, ROOT, warcsmith } from "../support/system.js";
+import { folder, warcsmith } from "../support/system.js";
 import { openReplay, WAIT, waitForLoad } from "./fronts.js";
 import { liveSite, stoppedSite } from "./live-site.js";
 
-const ESCAPE_SCRIPT = readFileSync(join(ROOT, "test/fixtures/escape.js"), "utf8");
+const ESCAPE_SCRIPT = readFileSync(new URL("../fixtures/escape.js", import.meta.url), "utf8");
 const PNG_HEIGHT_OFFSET = 20;
 
 /** The origin is in Base64, so that no rewriter can find it. */

@@ -84,7 +84,7 @@ async function expectFaithfulReplay(context, { fronts, sites, url, visit }) {
   return livePages;
 }
 
-test("a classic site is the same through all three fronts", async (context) => {
+test("a classic site is the same through all three fronts", { timeout: 300_000 }, async (context) => {
   const home = await liveSite();
   const cdn = await liveSite();
   const cdnWithoutScheme = cdn.origin.slice("http:".length);

@@ -14,9 +14,10 @@ const UNFINISHED_TAG = /<([a-z]\w*)(?:-[\w-]*)?\s[^<>]*$/i;
 export function shimMarkup(realm: Realm): void {
   const { global, rewrite } = realm;
   const rewriteMarkup = (html: unknown): string => rewriteHtml(String(html), realm.htmlOptions);
+  const rewriteStyle = (css: unknown): string => rewriteCss(String(css), rewrite);
 
   function rewriteElementText(text: unknown, element: Element): unknown {
-    if (element.localName === "style") return text && rewriteCss(String(text), rewrite);
+    if (element.localName === "style") return text && rewriteStyle(text);
     const isImportMap = element.localName === "script" && element.getAttribute("type") === "importmap";
     return isImportMap ? rewriteImportMap(String(text), rewrite) : text;
   }
