@@ -62,8 +62,8 @@ export async function createProgram(commandName?: string): Promise<Command> {
   withExample(program, "cdx crawl.warc.gz -o index.cdx");
 
   for (const load of loadersFor(commandName)) {
-    const { register } = await load();
-    register(program);
+    const commandModule = await load();
+    commandModule.register(program);
   }
   addUnsignedS3Option(program);
   return program;
