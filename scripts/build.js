@@ -1,18 +1,52 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { build } from "rolldown";
-
+// Builds dist/: the library, the command, the programs for threads and executors, and the scripts for browsers.
 // The source is bundled because loading it file by file takes longer than most commands do.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "rolldown";
+import {
+  asciiOnly,
+  commanderWithoutChildProcess,
+  INLINED_PACKAGES,
+  inlinedCommonJs,
+  lightFs,
+} from "./build/plugins.js";
+import { thirdPartyLicenses } from "./build/licenses.js";
+
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-const common = {
+
+const isPackageOrBuiltIn = (id) => !id.startsWith(".") && !id.startsWith("src/") && !/^(?:\/|\w:)/.test(id);
+const isInlined = (id) => INLINED_PACKAGES.some((name) => id === name || id.startsWith(`${name}/`));
+
+const COMMON = {
   platform: "node",
-  external: (id) => !id.startsWith(".") && !id.startsWith("src/") && !/^(?:\/|\w:)/.test(id),
+  external: isPackageOrBuiltIn,
   transform: { target: "node20", define: { WARCSMITH_VERSION: JSON.stringify(version) } },
 };
 
-/** A program of its own, as CommonJS, which starts several milliseconds sooner. */
+/** The entry points that programs import in Node. */
+const library = {
+  ...COMMON,
+  input: Object.fromEntries(
+    ["index", "capture", "crawlee", "archive", "replay", "analysis"].map((name) => [
+      name,
+      `src/entries/${name}.ts`,
+    ]),
+  ),
+  external: (id) => isPackageOrBuiltIn(id) && !isInlined(id),
+  plugins: [lightFs, inlinedCommonJs],
+  // A plain `require` call is left as it is, for the user's bundler to follow. See src/read/node/regex-engine.ts.
+  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", polyfillRequire: false },
+};
+
+const webLibrary = {
+  ...COMMON,
+  platform: "browser",
+  input: { web: "src/entries/web.ts" },
+  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
+};
+
+/** A program that Node runs directly. It is CommonJS, which starts several milliseconds sooner than an ES module. */
 const program = (name, input) => ({
-  ...common,
+  ...COMMON,
   input: { [name]: input },
   output: {
     dir: "dist",
@@ -23,44 +57,15 @@ const program = (name, input) => ({
   },
 });
 
-/** Importing node:fs as an ES module loads all that it can lazily offer, streams included. */
-const lightFs = {
-  name: "light-fs",
-  renderChunk: (code) =>
-    code.replace(
-      /^import (\{.*\}) from "node:fs";/m,
-      (_, names) => `const ${names.replaceAll(" as ", ": ")} = process.getBuiltinModule("node:fs");`,
-    ),
+/** The command includes commander, because loading that as a package takes 10 ms. */
+const command = {
+  ...program("warcsmith", "src/cli/main.ts"),
+  external: (id) => id !== "commander" && id !== "node:child_process" && isPackageOrBuiltIn(id),
+  plugins: [commanderWithoutChildProcess],
 };
 
-/** Loading commander as a package, with the child_process that it needs only for sub-programs, takes 10 ms. */
-const builtInCommander = {
-  name: "built-in-commander",
-  resolveId(id, importer) {
-    if (id !== "node:child_process") return null;
-    return importer.includes("commander") ? "\0unused" : { id, external: true };
-  },
-  load: (id) => (id === "\0unused" ? "module.exports = {};" : null),
-  generateBundle() {
-    const bundled = [
-      "commander/LICENSE",
-      "htmlparser2/LICENSE",
-      "entities/LICENSE",
-      "preact/LICENSE",
-      "@csstools/css-tokenizer/LICENSE.md",
-      ...["force", "quadtree", "dispatch", "timer"].map((name) => `d3-${name}/LICENSE`),
-    ];
-    const source = bundled
-      .map(
-        (path) => `warcsmith includes ${dirname(path)}:\n\n${readFileSync(`node_modules/${path}`, "utf8")}`,
-      )
-      .join("\n\n");
-    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source });
-  },
-};
-
-/** A script for browsers, whole. */
-const client = (file) => ({
+/** A script for browsers, with all of its dependencies included. */
+const browserScript = (file) => ({
   platform: "browser",
   input: `src/frontend/${file}`,
   transform: { target: "es2022" },
@@ -68,53 +73,24 @@ const client = (file) => ({
   output: { dir: "dist/frontend", format: "iife", minify: true },
 });
 
-/** The shim runs in pages of any encoding. */
-const asciiOnly = {
-  name: "ascii-only",
-  generateBundle(_, bundle) {
-    const escape = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    for (const chunk of Object.values(bundle)) chunk.code = chunk.code.replace(/[^\0-\x7f]/g, escape);
-  },
-};
-
 rmSync("dist", { recursive: true, force: true });
 await build([
-  {
-    ...common,
-    input: {
-      index: "src/entries/index.ts",
-      capture: "src/entries/capture.ts",
-      crawlee: "src/entries/crawlee.ts",
-      archive: "src/entries/archive.ts",
-      replay: "src/entries/replay.ts",
-      analysis: "src/entries/analysis.ts",
-    },
-    plugins: [lightFs],
-    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
-  },
-  {
-    ...program("warcsmith", "src/cli/main.ts"),
-    external: (id) => id !== "commander" && id !== "node:child_process" && common.external(id),
-    plugins: [builtInCommander],
-  },
+  library,
+  webLibrary,
+  command,
   program("codec-worker", "src/entries/codec-worker.ts"),
   program("task-worker", "src/entries/task-worker.ts"),
   program("executor", "src/entries/executor.ts"),
-  ...["shim.ts", "banner.ts", "graph.ts", "ui.tsx"].map(client),
-  {
-    ...common,
-    platform: "browser",
-    input: { web: "src/entries/web.ts" },
-    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js" },
-  },
+  ...["shim.ts", "banner.ts", "graph.ts", "ui.tsx"].map(browserScript),
 ]);
 
-const clientFile = (name) => readFileSync(`src/frontend/${name}`, "utf8");
+const readFrontendFile = (name) => readFileSync(`src/frontend/${name}`, "utf8");
 const STYLES = {
   "banner.css": ["banner.css"],
   "graph.css": ["graph.css"],
   "ui.css": ["ui/layout.css", "ui/charts.css", "ui/views.css", "graph.css"],
 };
 for (const [name, parts] of Object.entries(STYLES))
-  writeFileSync(`dist/frontend/${name}`, ["theme.css", ...parts].map(clientFile).join(""));
-writeFileSync("dist/frontend/icon.svg", clientFile("icon.svg"));
+  writeFileSync(`dist/frontend/${name}`, ["theme.css", ...parts].map(readFrontendFile).join(""));
+writeFileSync("dist/frontend/icon.svg", readFrontendFile("icon.svg"));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", thirdPartyLicenses());

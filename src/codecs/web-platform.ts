@@ -1,3 +1,4 @@
+// The decompressors and hashes that the portable code uses in a browser.
 import { md5, sha1 } from "@noble/hashes/legacy.js";
 import { sha224, sha256, sha384, sha512 } from "@noble/hashes/sha2.js";
 import CRC32 from "crc-32";
@@ -14,12 +15,18 @@ import {
 import { GzipDecompressor } from "./gzip.js";
 import type { Decompressor, Platform, Step } from "../message/platform.js";
 
-/** A browser's own `DecompressionStream` throws at a second gzip member, and never tells where one ends. */
+/** zlib's window size as a power of two. A negative value asks for raw deflate data, without the zlib wrapper. */
+const WINDOW_BITS = 15;
+
+/**
+ * Inflates with pako. A browser's own `DecompressionStream` will not do, because it throws at a second gzip member and
+ * does not report where a member ends.
+ */
 class PakoInflater implements Decompressor {
   readonly #stream = new ZStream();
 
-  constructor(wrapped: boolean) {
-    zlibInflateInit2(this.#stream, wrapped ? 15 : -15);
+  constructor(format: "deflate" | "deflate-raw") {
+    zlibInflateInit2(this.#stream, format === "deflate" ? WINDOW_BITS : -WINDOW_BITS);
   }
 
   step(input: Uint8Array, output: Uint8Array): Step {
@@ -56,14 +63,13 @@ class PakoInflater implements Decompressor {
 
 const HASHES = new Map(Object.entries({ md5, sha1, sha224, sha256, sha384, sha512 }));
 
+/** Continues the CRC-32 `start` over more bytes. */
 export const crc32 = (bytes: Uint8Array, start: number): number => CRC32.buf(bytes, start);
 
 export const webPlatform: Platform = {
   async decompressor(format) {
-    if (format === "gzip") return new GzipDecompressor({ inflater: new PakoInflater(false), crc32 });
-    return format === "deflate" || format === "deflate-raw"
-      ? new PakoInflater(format === "deflate")
-      : undefined;
+    if (format === "gzip") return new GzipDecompressor({ inflater: new PakoInflater("deflate-raw"), crc32 });
+    return format === "deflate" || format === "deflate-raw" ? new PakoInflater(format) : undefined;
   },
   hasher: (algorithm) => HASHES.get(algorithm)?.create(),
   hash: (algorithm, bytes) => HASHES.get(algorithm)?.(bytes),

@@ -1,35 +1,37 @@
-// The thread that decompresses ranges for a reader, or compresses records for a writer.
-import { descriptorSource } from "../storage/node/file-source.js";
+// The program of a codec thread, which either decompresses ranges for a reader or compresses records for a writer.
 import { nodePlatform } from "../codecs/node/platform.js";
-import type { InflateSetup, RangeReply, RangeRequest } from "../read/node/read-ahead.js";
+import type { DecompressReply, DecompressRequest, DecompressSetup } from "../read/node/read-ahead.js";
+import { RangeDecoder } from "../read/range-decoder.js";
+import { descriptorSource } from "../storage/node/file-source.js";
 import { serveRequests } from "../threads/serve.js";
-import { RangeDecoder } from "../read/range.js";
-import { createCompressor } from "../write/node/compressor.js";
-import { bundle, type Bundle, type DeflateSetup, unbundle } from "../write/node/threaded-packer.js";
+import { loadCompressSync } from "../write/node/compress.js";
+import {
+  type CompressRequest,
+  type CompressSetup,
+  joinArrays,
+  type JoinedArrays,
+  splitArrays,
+} from "../write/node/threaded-compressor.js";
 
-async function inflater(setup: InflateSetup): Promise<(request: RangeRequest) => RangeReply> {
-  const { container, dictionary, descriptor, start, size } = setup;
+async function startDecompressing(
+  setup: DecompressSetup,
+): Promise<(request: DecompressRequest) => DecompressReply> {
+  const { container, dictionary } = setup;
   const decompressor = await nodePlatform.decompressor(container.format, { dictionary, bulk: true });
-  const decoder = new RangeDecoder(
-    descriptorSource(descriptor, start, size, "", () => undefined),
-    container,
-    decompressor!,
-  );
-  return ({ start: from, end, buffer }) => ({
+  // The reader's thread owns the file and closes it.
+  const source = descriptorSource(setup.descriptor, setup.start, setup.size, "", () => undefined);
+  const decoder = new RangeDecoder(source, container, decompressor!);
+  return ({ start, end, buffer }) => ({
     buffer,
-    members: decoder.decode(from, end, new Uint8Array(buffer)),
+    members: decoder.decode(start, end, new Uint8Array(buffer)),
   });
 }
 
-async function deflater(setup: DeflateSetup): Promise<(request: Bundle) => Bundle> {
-  const compress = await createCompressor(setup);
-  return (request) =>
-    bundle(
-      unbundle(request).map((bytes, i) => compress(bytes, request.pieces[i]!)),
-      [],
-    );
+async function startCompressing(setup: CompressSetup): Promise<(request: CompressRequest) => JoinedArrays> {
+  const compress = await loadCompressSync(setup);
+  return (request) => joinArrays(splitArrays(request).map((bytes, i) => compress(bytes, request.forms[i]!)));
 }
 
-void serveRequests((setup: InflateSetup | DeflateSetup) =>
-  setup.job === "inflate" ? inflater(setup) : deflater(setup),
+void serveRequests((setup: DecompressSetup | CompressSetup) =>
+  setup.job === "decompress" ? startDecompressing(setup) : startCompressing(setup),
 );

@@ -1,3 +1,4 @@
+// The entry point `warcsmith`: reading, writing, indexing, and the tools that work on whole files.
 export * from "./portable.js";
 export type { CdxEntry } from "../cdx/entry.js";
 export { type CdxFormat, cdxFormat, type FormatOptions } from "../cdx/format.js";

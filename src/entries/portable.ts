@@ -1,7 +1,7 @@
-// What the Node and the browser entry points both export.
+// The exports that `warcsmith` and `warcsmith/web` have in common.
 export { HttpMessage, HttpRequest, HttpResponse } from "../http/message.js";
-export type { Reader, ReadOptions, ReadProgress } from "../read/reader.js";
-export type { ArchivedResponse } from "../read/shortcuts.js";
+export type { Reader, ReadOptions, ReadProgress, ReadRecordOptions, RecordOf } from "../read/reader.js";
+export type { ArchivedResponse } from "../read/responses.js";
 export { Body } from "../message/body.js";
 export { type ErrorCode, type FailureCode, WarcsmithError } from "../message/error.js";
 export { Headers } from "../message/headers.js";

@@ -1,3 +1,4 @@
+// The entry point `warcsmith/web`: reading and writing in a browser. Nothing here may import from Node.
 export * from "./portable.js";
 export {
   compileFilter,

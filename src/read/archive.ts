@@ -1,178 +1,109 @@
-import { concat, KIB, MIB, readUint, startsWith } from "../message/bytes.js";
+// Opens an archive's uncompressed content. The reader uses two coordinates throughout: an "offset" counts bytes of the file
+// as it is stored, and a "position" counts bytes of the uncompressed content.
 import type { Platform } from "../message/platform.js";
+import { MIB } from "../message/bytes.js";
 import { WarcError } from "../message/problem.js";
-import { arcFraming } from "../warc/arc.js";
-import { knownFileKind } from "../warc/file-kind.js";
-import { warcFraming } from "../warc/head.js";
-import { ZSTD_MAGIC } from "../codecs/zstd-frame.js";
-import {
-  type Container,
-  containerAt,
-  guessContainer,
-  startsWithDictionary,
-  ZSTD,
-} from "../codecs/container.js";
-import { FeedInput, type ByteInput, storedInput } from "../storage/input.js";
-import { MemberFeed, type ReadAhead } from "./member-feed.js";
-import { paddingEnd } from "./padding.js";
+import { type ByteInput, FeedInput, storedInput } from "../storage/input.js";
 import type { LocalSource, Source } from "../storage/source.js";
+import { type ArchiveCompression, detectCompression } from "./detect-compression.js";
+import { MemberFeed, type ReadAhead } from "./member-feed.js";
 
-/** How an archive is compressed. */
-export interface Compression {
-  readonly container: Container;
-  readonly dictionary: Uint8Array | undefined;
-}
-
-/** An archive's records as uncompressed bytes. Without a feed, positions are stored offsets. */
-export interface Content {
+/** An archive's records as uncompressed bytes. */
+export interface ArchiveContent {
   readonly input: ByteInput;
+  /** What decompresses the file. An uncompressed file has no feed, and its positions equal its offsets. */
   readonly feed: MemberFeed | undefined;
+  /** The position of the first byte. */
   readonly start: number;
 }
+
+/** Sets up decompression in other threads for a local file, up to the offset `end`. `undefined` declines. */
+export type ReadAheadFactory = (
+  source: LocalSource,
+  compression: ArchiveCompression,
+  end: number,
+) => ReadAhead | undefined;
 
 export interface ArchiveOptions {
+  /** The offset at which reading starts. */
   readonly start: number;
+  /** The offset at which reading stops. */
   readonly end: number;
   readonly platform: Platform;
-  readonly readAhead?:
-    ((source: LocalSource, compression: Compression, end: number) => ReadAhead | undefined) | undefined;
+  readonly readAhead?: ReadAheadFactory | undefined;
+  /** Called for each run of padding between members. */
   readonly onPadding?: ((offset: number) => void) | undefined;
 }
 
-const MAX_DICTIONARY = 32 * MIB;
-/** Below this many stored bytes, loading a faster decompressor takes longer than it saves. */
-const BULK = 2 * MIB;
+/** For fewer stored bytes than this, loading a faster decompressor takes longer than it saves. */
+const MIN_BULK_SIZE = 2 * MIB;
 
 /** A source whose compression is known, so that it can be read from the start of any member. */
 export class Archive {
   readonly source: Source;
-  readonly compression: Compression | undefined;
+  readonly compression: ArchiveCompression | undefined;
   readonly #options: ArchiveOptions;
-  /** The input that was used to recognise the compression. A stream has no other. */
-  #first: ByteInput | undefined;
+  /** The input that was opened to detect the compression. The first read reuses it, because a stream cannot be reopened. */
+  #unusedInput: ByteInput | undefined;
 
   private constructor(
     source: Source,
-    compression: Compression | undefined,
-    first: ByteInput,
+    compression: ArchiveCompression | undefined,
+    stored: ByteInput,
     options: ArchiveOptions,
   ) {
     this.source = source;
     this.compression = compression;
-    this.#first = first;
+    this.#unusedInput = stored;
     this.#options = options;
   }
 
+  /** Detects a source's compression. `openInput` is its stored bytes, if the caller has already begun to read them. */
   static async open(
     source: Source,
-    fetched: ByteInput | undefined,
+    openInput: ByteInput | undefined,
     options: ArchiveOptions,
   ): Promise<Archive> {
-    const stored = fetched ?? storedInput(source, options.start, options.end);
+    const stored = openInput ?? storedInput(source, options.start, options.end);
     try {
-      return new Archive(source, await recognise(source, stored, options), stored, options);
+      const compression = await detectCompression(source, stored, options.start, options.platform);
+      return new Archive(source, compression, stored, options);
     } catch (error) {
       await stored.close();
       throw error;
     }
   }
 
-  /** The content from a stored offset, which `position` then stands for. `leading` is the reader's own pass. */
-  async content(offset: number, position: number, leading: boolean): Promise<Content> {
+  /**
+   * Opens the content at the member that is stored at `offset`, whose first byte is counted as `position`. Only the main
+   * pass over the file uses threads and reports padding; a second read of one record does neither.
+   */
+  async openContent(offset: number, position: number, pass: "main" | "reread"): Promise<ArchiveContent> {
     const { source, compression } = this;
-    const { end, platform, readAhead, onPadding } = this.#options;
-    const stored = this.#first ?? storedInput(source, offset, end);
-    this.#first = undefined;
+    const { platform } = this.#options;
+    const stored = this.#unusedInput ?? storedInput(source, offset, this.#options.end);
+    this.#unusedInput = undefined;
     stored.release(offset);
     if (!compression) return { input: stored, feed: undefined, start: offset };
 
     const { container, dictionary } = compression;
-    const stop = source.kind === "local" ? Math.min(end, source.size) : end;
-    const decompressor = await platform.decompressor(container.format, {
-      dictionary,
-      bulk: stop - offset > BULK,
-    });
+    const end = source.kind === "local" ? Math.min(this.#options.end, source.size) : this.#options.end;
+    const bulk = end - offset > MIN_BULK_SIZE;
+    const decompressor = await platform.decompressor(container.format, { dictionary, bulk });
     if (!decompressor) {
       await stored.close();
-      throw new WarcError({
-        code: "unsupported",
-        file: source.name,
-        offset,
-        detail: `cannot read ${container.format} here`,
-      });
+      const detail = `cannot read ${container.format} here`;
+      throw new WarcError({ code: "unsupported", file: source.name, offset, detail });
     }
-    const ahead = leading && source.kind === "local" ? readAhead?.(source, compression, stop) : undefined;
-    const parts = {
-      source,
-      stored,
-      container,
-      decompressor,
-      ahead,
-      onPadding: leading ? onPadding : undefined,
-    };
-    const feed = new MemberFeed(parts, offset, position);
+    const isMainPass = pass === "main";
+    const readAhead =
+      isMainPass && source.kind === "local" ? this.#options.readAhead?.(source, compression, end) : undefined;
+    const onPadding = isMainPass ? this.#options.onPadding : undefined;
+    const feed = new MemberFeed(
+      { source, stored, container, decompressor, readAhead, onPadding },
+      offset,
+      position,
+    );
     return { input: new FeedInput(feed, position), feed, start: position };
-  }
-}
-
-/** Recognises compression by content: at the starting offset if that tells, since it saves a request. */
-async function recognise(
-  source: Source,
-  stored: ByteInput,
-  options: ArchiveOptions,
-): Promise<Compression | undefined> {
-  if (options.start === 0 || source.kind === "stream")
-    return recogniseStart(source.name, stored, options.platform);
-  const bytes = await stored.peek(options.start, 8);
-  const container = bytes.length >= 8 ? containerAt(bytes) : undefined;
-  if (container && container !== ZSTD) return { container, dictionary: undefined };
-  if (bytes.length >= 8 && warcFraming.startsRecord(bytes)) return undefined;
-  const start = storedInput(source, 0, Infinity);
-  try {
-    return await recogniseStart(source.name, start, options.platform);
-  } finally {
-    await start.close();
-  }
-}
-
-async function recogniseStart(
-  file: string,
-  stored: ByteInput,
-  platform: Platform,
-): Promise<Compression | undefined> {
-  let bytes = await stored.peek(0, 8);
-  let container = containerAt(bytes);
-  if (!container) {
-    if (warcFraming.startsRecord(bytes)) return undefined;
-    bytes = (await stored.peek(0, 256 * KIB)).subarray(0, 256 * KIB);
-    bytes = bytes.subarray(paddingEnd(bytes, 0));
-    if (bytes.length === 0 || arcFraming.startsRecord(bytes)) return undefined;
-    container = containerAt(bytes) ?? (knownFileKind(bytes) ? undefined : guessContainer(bytes));
-    return container && { container, dictionary: undefined };
-  }
-  if (bytes.length < 8 || !startsWithDictionary(bytes)) return { container, dictionary: undefined };
-
-  const size = readUint(bytes, 4, 4);
-  const fail = (code: "limit-exceeded" | "bad-compression" | "truncated", detail: string): never => {
-    throw new WarcError({ code, file, offset: 0, detail: `the zstd dictionary ${detail}` });
-  };
-  if (size > MAX_DICTIONARY) fail("limit-exceeded", "is over the limit of 32 MiB");
-  let input = (await stored.peek(8, size)).slice(0, size);
-  if (input.length < size) fail("truncated", "is cut short");
-  const decompressor = startsWith(input, ZSTD_MAGIC) ? await platform.decompressor("zstd") : undefined;
-  if (!decompressor) return { container, dictionary: input };
-  try {
-    const pieces: Uint8Array[] = [];
-    while (pieces.length <= MAX_DICTIONARY / MIB) {
-      const output = new Uint8Array(MIB);
-      const { read, written, ended, flaw } = decompressor.step(input, output);
-      if (flaw || (!ended && written < MIB)) fail("bad-compression", "is corrupt");
-      pieces.push(output.subarray(0, written));
-      if (ended) return { container, dictionary: concat(pieces) };
-      input = input.subarray(read);
-    }
-    return fail("limit-exceeded", "is over the limit of 32 MiB");
-  } finally {
-    decompressor.close();
   }
 }

@@ -1,140 +1,151 @@
+// The blocks of records that come from a reader. They read from the reader's own buffers, so they expire when it moves on.
 import { type Block, errorAt } from "../message/block.js";
+import { MIB } from "../message/bytes.js";
 import type { FilePosition } from "../message/headers.js";
 import type { WarcError } from "../message/problem.js";
 import type { ByteInput } from "../storage/input.js";
 
-/** A block that can be read while its record is the reader's current one. */
-export abstract class LiveBlock implements Block {
-  readonly size: number;
-  protected readonly place: FilePosition;
-  private live = true;
-  private holds: Promise<unknown>[] | undefined;
+/** Reads a range of an uncompressed local file directly, without going through the reader's buffers. */
+export type DirectRead = (start: number, end: number) => AsyncIterable<Uint8Array>;
 
-  constructor(size: number, place: FilePosition) {
+const MAX_CHUNK = MIB;
+
+/** A block that can be read only while its record is the reader's current one. */
+export abstract class ExpiringBlock implements Block {
+  readonly size: number;
+  // These are not `#private`, because a block is made for every record and plain fields are quicker to set up.
+  private readonly location: FilePosition;
+  private hasExpired = false;
+  /** The reads that have to finish before the block may expire. */
+  private pendingReads: Promise<unknown>[] | undefined;
+
+  constructor(size: number, location: FilePosition) {
     this.size = size;
-    this.place = place;
+    this.location = location;
   }
 
   abstract peek(length: number): Uint8Array;
   protected abstract read(from: number): AsyncIterable<Uint8Array>;
 
   async *chunks(from: number): AsyncIterable<Uint8Array> {
-    this.check();
-    let at = from;
+    this.throwIfExpired();
+    let position = from;
     for await (const chunk of this.read(from)) {
-      this.check();
-      at += chunk.length;
+      this.throwIfExpired();
+      position += chunk.length;
       yield chunk;
-      if (at < this.size) this.check();
+      if (position < this.size) this.throwIfExpired();
     }
-    if (at < this.size)
-      throw errorAt(this.place, { code: "truncated", detail: "the file ends inside the record" });
+    if (position < this.size)
+      throw errorAt(this.location, { code: "truncated", detail: "the file ends inside the record" });
   }
 
   hold<T>(work: Promise<T>): Promise<T> {
-    if (this.live) (this.holds ??= []).push(work);
+    if (this.hasExpired) return work;
+    this.pendingReads ??= [];
+    this.pendingReads.push(work);
     return work;
   }
 
-  /** Ends the block's life, after any reads that hold it. */
+  /** Waits for the pending reads, and then makes the block unreadable. */
   async expire(): Promise<void> {
-    while (!this.expireNow()) {
-      const holds = this.holds!;
-      this.holds = undefined;
-      await Promise.allSettled(holds);
+    while (this.pendingReads) {
+      const reads = this.pendingReads;
+      this.pendingReads = undefined;
+      await Promise.allSettled(reads);
     }
+    this.hasExpired = true;
   }
 
-  /** Ends the block's life, unless some read holds it. */
-  expireNow(): boolean {
-    if (!this.holds) this.live = false;
-    return !this.live;
+  /** Makes the block unreadable unless a read is pending, and returns whether it has expired. */
+  tryExpire(): boolean {
+    if (!this.pendingReads) this.hasExpired = true;
+    return this.hasExpired;
   }
 
-  protected check(): void {
-    if (!this.live) throw this.unavailable("read it before the loop moves to the next record");
+  protected throwIfExpired(): void {
+    if (this.hasExpired) throw this.unavailableError("read it before the loop moves to the next record");
   }
 
-  protected unavailable(remedy: string): WarcError {
-    return errorAt(this.place, {
+  protected unavailableError(remedy: string): WarcError {
+    return errorAt(this.location, {
       code: "body-unavailable",
       detail: `the body can no longer be read; ${remedy}`,
     });
   }
 }
 
-/** A block that its input holds, or can read at will. */
-export class HeldBlock extends LiveBlock {
+/** A block that can be read any number of times, because it is in the input's buffer or in an uncompressed local file. */
+export class RandomAccessBlock extends ExpiringBlock {
   readonly #input: ByteInput;
   readonly #start: number;
-  readonly #fetch: ((start: number, end: number) => AsyncIterable<Uint8Array>) | undefined;
+  readonly #readDirectly: DirectRead | undefined;
 
-  /** `fetch` reads straight from the source, where positions are stored offsets. */
   constructor(
     input: ByteInput,
     start: number,
     size: number,
-    place: FilePosition,
-    fetch: ((start: number, end: number) => AsyncIterable<Uint8Array>) | undefined,
+    location: FilePosition,
+    readDirectly: DirectRead | undefined,
   ) {
-    super(size, place);
+    super(size, location);
     this.#input = input;
     this.#start = start;
-    this.#fetch = fetch;
+    this.#readDirectly = readDirectly;
   }
 
   peek(length: number): Uint8Array {
-    this.check();
-    const bytes = this.#input.view(this.#start, Math.min(length, this.size))!; // The end was already seen.
+    this.throwIfExpired();
+    // The framer has already looked at the block's end, so no waiting is needed.
+    const bytes = this.#input.view(this.#start, Math.min(length, this.size))!;
     return bytes.length > this.size ? bytes.subarray(0, this.size) : bytes;
   }
 
   protected async *read(from: number): AsyncIterable<Uint8Array> {
     if (from >= this.size) return;
-    if (this.#fetch) yield* this.#fetch(this.#start + from, this.#start + this.size);
+    if (this.#readDirectly) yield* this.#readDirectly(this.#start + from, this.#start + this.size);
     else yield this.peek(this.size).slice(from);
   }
 }
 
-/** Copies part of an input as it streams by. */
-export async function* passingChunks(
-  input: ByteInput,
-  start: number,
-  end: number,
-): AsyncIterable<Uint8Array> {
-  for (let at = start; at < end;) {
-    input.release(at);
-    const chunk = (await input.peek(at, 1)).slice(0, Math.min(end - at, 1 << 20));
-    if (chunk.length === 0) return;
-    at += chunk.length;
-    yield chunk;
-  }
-}
-
-/** A block too large to hold. Its first bytes are kept, and `open` streams it, or cannot any more. */
-export class LargeBlock extends LiveBlock {
+/** A block that is too large to buffer. Only its first bytes are kept in memory. */
+export class LargeBlock extends ExpiringBlock {
   readonly #prefix: Uint8Array;
   readonly #open: (from: number) => AsyncIterable<Uint8Array> | undefined;
 
+  /** `open` streams the block, or returns `undefined` if that is no longer possible. */
   constructor(
     prefix: Uint8Array,
     size: number,
-    place: FilePosition,
+    location: FilePosition,
     open: (from: number) => AsyncIterable<Uint8Array> | undefined,
   ) {
-    super(size, place);
+    super(size, location);
     this.#prefix = prefix;
     this.#open = open;
   }
 
   peek(): Uint8Array {
-    this.check();
+    this.throwIfExpired();
     return this.#prefix;
   }
 
   protected read(from: number): AsyncIterable<Uint8Array> {
     const chunks = this.#open(from);
-    if (!chunks) throw this.unavailable("a body over 16 MiB that streams by can be read only once");
+    if (!chunks) throw this.unavailableError("a body over 16 MiB that streams by can be read only once");
     return chunks;
+  }
+}
+
+/** Copies a range of an input chunk by chunk, and releases each chunk from the input as it goes. */
+export async function* consumeRange(input: ByteInput, start: number, end: number): AsyncIterable<Uint8Array> {
+  let position = start;
+  while (position < end) {
+    input.release(position);
+    const available = await input.peek(position, 1);
+    const chunk = available.slice(0, Math.min(end - position, MAX_CHUNK));
+    if (chunk.length === 0) return;
+    position += chunk.length;
+    yield chunk;
   }
 }

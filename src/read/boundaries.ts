@@ -1,106 +1,145 @@
-import { KIB, LF, NO_BYTES, startsWith, toByteString } from "../message/bytes.js";
+// Reads what lies on either side of a block: the record's header, and its trailer.
+import { KIB, LF, startsWith, toByteString } from "../message/bytes.js";
 import type { FilePosition } from "../message/headers.js";
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
-import { type Framing, type Head, WARC_MAGIC, warcFraming } from "../warc/head.js";
-import type { Content } from "./archive.js";
 import type { ByteInput } from "../storage/input.js";
+import { type Framing, type Head, WARC_MAGIC, warcFraming } from "../warc/head.js";
+import type { ArchiveContent } from "./archive.js";
 import type { Member } from "./members.js";
 import { paddingEnd } from "./padding.js";
 
-/** Padding beyond this much is not counted as part of the record before it. */
+/** Padding beyond this size is not counted as part of the record before it. */
 const MAX_TRAILER = 64 * KIB;
+/** Enough bytes to recognise a WARC version line, such as `WARC/1.1`. */
+const VERSION_LINE_SIZE = 8;
+/** Enough bytes for a trailer and the version line after it. */
+const TRAILER_AND_VERSION_SIZE = 16;
+const MAX_ARC_HEADER_LINE = 16 * KIB;
+const ARC_URL_START = /^(?:https?|dns|ftp|filedesc):/;
+/** Enough bytes for `ARC_URL_START` to match. */
+const ARC_SCHEME_SIZE = 10;
+/** Almost all headers are smaller than this. */
+const USUAL_HEADER_SIZE = 8 * KIB;
 
-/** Parses the header at a position, looking as far as that takes. */
+/** Parses the header at a position, reading as much input as that takes. */
 export async function readHead(
   input: ByteInput,
   position: number,
   framing: Framing,
   limits: Limits,
-  place: FilePosition,
+  location: FilePosition,
 ): Promise<Head | Flaw> {
-  for (let wanted = 1; ;) {
-    const bytes = await input.peek(position, wanted);
-    const complete = bytes.length < wanted;
-    const head = framing.parseHead(bytes, complete, limits, place);
+  let requested = 1;
+  for (;;) {
+    const bytes = await input.peek(position, requested);
+    const atEnd = bytes.length < requested;
+    const head = framing.parseHead(bytes, atEnd, limits, location);
     if (head !== "more") return head;
-    if (complete) return { code: "truncated", detail: "the file ends inside a record's header" };
-    // Asking for little keeps a live stream flowing; asking for much keeps a huge header from being parsed often.
-    wanted = bytes.length < 8 * KIB ? bytes.length + 1 : 2 * bytes.length;
+    if (atEnd) return { code: "truncated", detail: "the file ends inside a record's header" };
+    // Asking for one more byte never waits on a live stream for data that the header does not need. Doubling the request
+    // keeps a huge header from being parsed many times.
+    requested = bytes.length < USUAL_HEADER_SIZE ? bytes.length + 1 : 2 * bytes.length;
   }
 }
 
 /** What follows a block. */
-export interface Trailer {
-  /** The position after the line ends and padding. */
+export interface RecordTrailer {
+  /** The position after the line ends and any padding. */
   readonly end: number;
-  /** Whether the standard trailer is there, alone or with more padding after it. */
+  /** `exact` is the standard trailer alone, `padded` is that with more padding, and `irregular` is anything else. */
   readonly form: "exact" | "padded" | "irregular";
-  /** The sound member that ends with the record. */
+  /** The intact member that ends with the record, if there is one. */
   readonly member: Member | undefined;
   /**
-   * What comes next: `record` also when a member's end settles the matter, `end` of the content, `other` bytes,
-   * or nothing because the content ends `early`, inside the block.
+   * What comes after the trailer:
+   * - `record`: another record, or the end of a member, which is as good a proof that this record ends here.
+   * - `end`: the end of the content.
+   * - `other`: other bytes.
+   * - `truncated`: nothing, because the content ends inside the block.
    */
-  readonly next: "record" | "end" | "other" | "early";
+  readonly next: "record" | "end" | "other" | "truncated";
 }
 
-/** The usual trailer, if it is there and can be seen without waiting. */
-export function usualTrailer(
-  { input, feed }: Content,
+/** A fast path for the usual case: a standard trailer that is already buffered. Otherwise it returns `undefined`. */
+export function bufferedTrailer(
+  { input, feed }: ArchiveContent,
   blockEnd: number,
   framing: Framing,
-): Trailer | undefined {
-  const end = blockEnd + framing.trailer.length;
-  const bytes = input.view(blockEnd, feed ? end - blockEnd : 16);
+): RecordTrailer | undefined {
+  const size = framing.trailer.length;
+  const end = blockEnd + size;
+  const bytes = input.view(blockEnd, feed ? size : TRAILER_AND_VERSION_SIZE);
   if (!bytes || !startsWith(bytes, framing.trailer)) return undefined;
-  const member = feed?.members.endingIn(end, end);
-  const sound =
-    member !== undefined || (framing === warcFraming && startsWith(bytes, WARC_MAGIC, end - blockEnd));
-  return sound ? { end, form: "exact", member, next: "record" } : undefined;
+  const member = feed?.members.endingBetween(end, end);
+  const isConfirmed =
+    member !== undefined || (framing === warcFraming && startsWith(bytes, WARC_MAGIC, size));
+  return isConfirmed ? { end, form: "exact", member, next: "record" } : undefined;
 }
 
-export async function readTrailer(content: Content, blockEnd: number, framing: Framing): Promise<Trailer> {
+/** Reads and classifies whatever follows the block that ends at `blockEnd`. */
+export async function readTrailer(
+  content: ArchiveContent,
+  blockEnd: number,
+  framing: Framing,
+): Promise<RecordTrailer> {
   const { input, feed } = content;
-  const size = framing.trailer.length;
-  // Starting one byte early shows whether the block itself is all there.
-  let bytes = await input.peek(blockEnd - 1, 1 + size);
-  if (bytes.length === 0) return { end: blockEnd, form: "irregular", member: undefined, next: "early" };
-  const standard = startsWith(bytes, framing.trailer, 1);
-  let member = standard ? feed?.members.endingIn(blockEnd + size, blockEnd + size) : undefined;
-  if (member) return { end: blockEnd + size, form: "exact", member, next: "record" };
-  // A crash can leave zeros in place of the end of a file, and they are no trailer.
-  const zeroed = bytes[0] === 0 && bytes[1] === 0;
+  const standardEnd = blockEnd + framing.trailer.length;
+  // `bytes` starts with the block's last byte, which shows whether the whole block is there.
+  let bytes = await input.peek(blockEnd - 1, 1 + framing.trailer.length);
+  if (bytes.length === 0) return { end: blockEnd, form: "irregular", member: undefined, next: "truncated" };
+  const isStandard = startsWith(bytes, framing.trailer, 1);
+  let member = isStandard ? feed?.members.endingBetween(standardEnd, standardEnd) : undefined;
+  if (member) return { end: standardEnd, form: "exact", member, next: "record" };
+  // A crash can leave zeros in place of the end of a file. Zeros that begin inside the block are not a trailer.
+  const endsInZeros = bytes[0] === 0 && bytes[1] === 0;
 
-  let count = paddingEnd(bytes, 1);
-  while (count + 8 > bytes.length && count <= MAX_TRAILER) {
-    const more = await input.peek(blockEnd - 1, count + 8);
-    const grew = more.length > bytes.length;
-    count = paddingEnd((bytes = more), count);
-    if (!grew) break;
+  // Read on until the padding and the version line after it are both buffered.
+  let afterPadding = paddingEnd(bytes, 1);
+  while (afterPadding + VERSION_LINE_SIZE > bytes.length && afterPadding <= MAX_TRAILER) {
+    const previousLength = bytes.length;
+    bytes = await input.peek(blockEnd - 1, afterPadding + VERSION_LINE_SIZE);
+    afterPadding = paddingEnd(bytes, afterPadding);
+    if (bytes.length <= previousLength) break;
   }
-  const length = Math.min(count - 1, MAX_TRAILER);
-  // A member's end may have come to light meanwhile. The result must not depend on when it does.
-  member = standard ? feed?.members.endingIn(blockEnd + size, blockEnd + size) : undefined;
-  if (member) return { end: blockEnd + size, form: "exact", member, next: "record" };
+  // Reading on may have reached the member's end. The result must not depend on when that happens.
+  member = isStandard ? feed?.members.endingBetween(standardEnd, standardEnd) : undefined;
+  if (member) return { end: standardEnd, form: "exact", member, next: "record" };
 
-  const end = blockEnd + length;
-  const form = !standard ? "irregular" : length === size ? "exact" : "padded";
-  // Zeros ahead of the trailer are the end of a block whose stated length is too small.
-  const cutShort = bytes[1] === 0 && bytes.subarray(1, 1 + length).includes(LF);
-  if (cutShort) return { end, form, member: undefined, next: "other" };
-  member = feed?.members.endingIn(blockEnd, end);
+  const size = Math.min(afterPadding - 1, MAX_TRAILER);
+  const end = blockEnd + size;
+  const form = formOf(isStandard, end === standardEnd);
+  // Zeros before the line ends are the rest of a block whose stated length is too small.
+  const blockContinues = bytes[1] === 0 && bytes.subarray(1, 1 + size).includes(LF);
+  if (blockContinues) return { end, form, member: undefined, next: "other" };
+  member = feed?.members.endingBetween(blockEnd, end);
   if (member) return { end, form, member, next: "record" };
-  if (zeroed) return { end, form, member, next: "other" };
-  if (length === MAX_TRAILER) return { end, form, member, next: "record" };
-  let after = count < bytes.length ? bytes.subarray(count) : NO_BYTES;
-  if (after.length === 0) return { end, form, member, next: "end" };
-  if (framing.name === "ARC") {
-    // Only a whole line tells an ARC header from text. In mid-line, part of a URL would pass for one too.
-    const midLine = length === 0 && bytes[0] !== LF;
-    after = await input.peek(end, 16 * KIB);
-    if (midLine && !/^(?:https?|dns|ftp|filedesc):/.test(toByteString(after, 10)))
-      return { end, form, member, next: "other" };
-  }
-  return { end, form, member, next: framing.startsRecord(after) ? "record" : "other" };
+  if (endsInZeros) return { end, form, member, next: "other" };
+  if (size === MAX_TRAILER) return { end, form, member, next: "record" };
+  if (afterPadding >= bytes.length) return { end, form, member, next: "end" };
+
+  const isMidLine = size === 0 && bytes[0] !== LF;
+  const startsRecord =
+    framing.name === "ARC"
+      ? await startsArcRecord(input, end, framing, isMidLine)
+      : framing.startsRecord(bytes.subarray(afterPadding));
+  return { end, form, member, next: startsRecord ? "record" : "other" };
+}
+
+function formOf(startsWithStandardTrailer: boolean, hasStandardSize: boolean): RecordTrailer["form"] {
+  if (!startsWithStandardTrailer) return "irregular";
+  return hasStandardSize ? "exact" : "padded";
+}
+
+/** An ARC header has no magic bytes, so it takes a whole line to tell one from ordinary text. */
+async function startsArcRecord(
+  input: ByteInput,
+  position: number,
+  framing: Framing,
+  isMidLine: boolean,
+): Promise<boolean> {
+  const bytes = await input.peek(position, MAX_ARC_HEADER_LINE);
+  // In the middle of a line, the end of a header's URL would pass for a header too, so a known scheme is required.
+  if (isMidLine && !ARC_URL_START.test(toByteString(bytes, ARC_SCHEME_SIZE))) return false;
+  return framing.startsRecord(bytes);
 }

@@ -1,204 +1,228 @@
+// Splits an archive's uncompressed content into records.
 import type { Context } from "../message/block.js";
-import { MIB, startsWith, toByteString } from "../message/bytes.js";
+import { KIB, MIB, startsWith, toByteString } from "../message/bytes.js";
+import type { Flaw } from "../message/problem.js";
+import { REACH } from "../storage/input.js";
+import { sourceChunks } from "../storage/source.js";
 import { arcFraming, isVersionBlock } from "../warc/arc.js";
 import { type Framing, type Head, isPadding, WARC_MAGIC, warcFraming } from "../warc/head.js";
-import type { Archive, Content } from "./archive.js";
+import type { Archive, ArchiveContent } from "./archive.js";
 import { unstatedBlockSize, versionBlockSize } from "./block-size.js";
-import { HeldBlock } from "./blocks.js";
-import { readHead, readTrailer, type Trailer, usualTrailer } from "./boundaries.js";
-import { type Failure, type Frame, isTidy, judge, type Start } from "./frame.js";
-import { REACH } from "../storage/input.js";
-import { frameLarge } from "./large-record.js";
+import { type DirectRead, RandomAccessBlock } from "./blocks.js";
+import { bufferedTrailer, readHead, readTrailer, type RecordTrailer } from "./boundaries.js";
+import {
+  flawAfterBlock,
+  type FramedRecord,
+  type FramingFailure,
+  hasReusableMember,
+  type RecordStart,
+} from "./framed-record.js";
+import { frameLargeRecord } from "./large-record.js";
+import type { MemberFeed } from "./member-feed.js";
 import { skipPadding } from "./padding.js";
-import { findRecord, follow, type Search } from "./record-search.js";
-import { sourceChunks } from "../storage/source.js";
+import { followRecords, type SearchContext } from "./record-chain.js";
+import { findRecord } from "./record-search.js";
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
-const finished = (): Promise<void> => Promise.resolve();
+/** The "f" of `filedesc://`, with which an ARC file's version block starts. */
+const VERSION_BLOCK_FIRST_BYTE = 0x66;
+/** The size of two WARC trailers. */
+const DOUBLE_TRAILER_SIZE = 8;
+/** A longer run of padding has room for a record, which a crash may have replaced with zeros. */
+const SUSPICIOUS_TRAILER_SIZE = 128;
+const NO_LENGTH: Flaw = { code: "bad-length", detail: "the record has no Content-Length, and no clear end" };
 
-/** Cuts content into records. A record is checked up to its end before it is handed on, where that is possible. */
+const alreadyFinished = (): Promise<void> => Promise.resolve();
+
+/** Frames one record after another. Wherever possible, a record is checked up to its end before it is returned. */
 export class Framer {
-  content: Content;
+  content: ArchiveContent;
   /** Where the next record should start. */
   position: number;
   readonly #archive: Archive;
   readonly #context: Context;
-  readonly #fetch: ((start: number, end: number) => AsyncIterable<Uint8Array>) | undefined;
+  readonly #readDirectly: DirectRead | undefined;
+  /** WARC or ARC, once a record has shown which. */
   #framing: Framing | undefined;
   /** Only padding lies between this position and the next record. */
   #gapStart: number;
-  /** Whether every record so far had a member to itself. */
-  #aligned: boolean | undefined;
-  #looseTrailers = false;
-  /** The records up to here are known to be the file's own. */
-  #followedTo = 0;
+  /** Whether every record so far has had a member to itself. It is `undefined` before the first record. */
+  #hasMemberPerRecord: boolean | undefined;
+  #hasSurplusTrailers = false;
+  /** The records up to this position are known not to belong to a nested archive. */
+  #verifiedUpTo = 0;
 
-  constructor(archive: Archive, content: Content, context: Context) {
+  constructor(archive: Archive, content: ArchiveContent, context: Context) {
     const { source } = archive;
     this.#archive = archive;
     this.#context = context;
     this.content = content;
-    this.position = this.#gapStart = content.start;
+    this.position = content.start;
+    this.#gapStart = content.start;
     if (source.kind === "local" && !content.feed)
-      this.#fetch = (start, end) => sourceChunks(source, start, end);
+      this.#readDirectly = (start, end) => sourceChunks(source, start, end);
   }
 
-  /** The next record, if it is an ordinary one that is wholly in view. This spares most records any `await`. */
-  nextInView(): Frame | undefined {
+  /** A fast path without `await`, for an ordinary WARC record that is already buffered. If it fails, call `next`. */
+  nextBuffered(): FramedRecord | undefined {
     const { content, position } = this;
     if (this.#framing !== warcFraming) return undefined;
     content.input.release(position);
     const bytes = content.input.view(position, 1);
-    if (bytes?.[0] !== WARC_MAGIC[0]) return undefined;
-    const start = this.#start();
-    const head = warcFraming.parseHead(bytes!, false, this.#context.limits, start.place);
-    if (head === "more" || "code" in head || !(head.blockSize! <= content.input.reach)) return undefined;
-    const trailer = usualTrailer(content, position + head.size + head.blockSize!, warcFraming);
-    return trailer && this.#held(start, head, head.blockSize!, trailer);
+    if (!bytes || bytes[0] !== WARC_MAGIC[0]) return undefined;
+    const start = this.#recordStart();
+    const head = warcFraming.parseHead(bytes, false, this.#context.limits, start.location);
+    if (head === "more" || "code" in head) return undefined;
+    const size = head.blockSize;
+    if (size === undefined || size > content.input.reach) return undefined;
+    const trailer = bufferedTrailer(content, position + head.size + size, warcFraming);
+    return trailer && this.#toFramedRecord(start, head, size, trailer);
   }
 
-  /** The next record, why there is none here, or `undefined` where the content ends or stops at a fault. */
-  async next(): Promise<Frame | Failure | undefined> {
+  /** The next record, or why there is none here. It is `undefined` where the content ends or stops at a corrupt member. */
+  async next(): Promise<FramedRecord | FramingFailure | undefined> {
     const { input } = this.content;
-    const { limits } = this.#context;
     input.release(this.position);
     let bytes = await input.peek(this.position, 1);
     if (isPadding(bytes[0]) || bytes[0] === BYTE_ORDER_MARK[0]) bytes = await this.#skipFiller();
     if (bytes.length === 0) return undefined;
 
-    const start = this.#start();
+    const start = this.#recordStart();
     const framing = this.#framing ?? (bytes[0] === WARC_MAGIC[0] ? warcFraming : await this.#guessFraming());
-    const head = await readHead(input, start.position, framing, limits, start.place);
-    if ("code" in head) return this.#otherFraming(framing, { ...start, flaw: head, head: undefined });
+    const head = await readHead(input, start.position, framing, this.#context.limits, start.location);
+    if ("code" in head) return this.#tryOtherFraming(framing, { ...start, flaw: head, head: undefined });
     this.#framing = framing;
 
     const blockStart = start.position + head.size;
-    let size = head.blockSize ?? (await unstatedBlockSize(this.#search(), start, head));
+    let size = head.blockSize ?? (await unstatedBlockSize(this.#searchContext(), start, head));
     if (isVersionBlock(head)) size = await versionBlockSize(this.content, blockStart, size!);
-    if (size === undefined) {
-      return {
-        ...start,
-        head,
-        flaw: { code: "bad-length", detail: "the record has no Content-Length, and no clear end" },
-      };
-    }
+    if (size === undefined) return { ...start, head, flaw: NO_LENGTH };
+    const blockEnd = blockStart + size;
     if (size > input.reach) {
-      const accept = (trailer: Trailer): number | undefined =>
-        this.#accept(start, head, blockStart + size, trailer);
-      return frameLarge(
-        { ...this.#search(), archive: this.#archive, context: this.#context, accept },
-        start,
-        head,
-        size,
-      );
+      const accept = (trailer: RecordTrailer): number | undefined =>
+        this.#accept(start, head, blockEnd, trailer);
+      const framer = { ...this.#searchContext(), archive: this.#archive, context: this.#context, accept };
+      return frameLargeRecord(framer, start, head, size);
     }
 
-    const trailer = await readTrailer(this.content, blockStart + size, framing);
-    const runsOn = await this.#leadsIntoPayload(blockStart + size, trailer);
-    const flaw = judge(this.content, start, size, runsOn ? { next: "other", form: "irregular" } : trailer);
-    return flaw ? { ...start, head, flaw } : this.#held(start, head, size, trailer);
+    const trailer = await readTrailer(this.content, blockEnd, framing);
+    const blockContinues = await this.#stopsAtNestedArchive(blockEnd, trailer);
+    const flaw = flawAfterBlock(
+      this.content,
+      start,
+      size,
+      blockContinues ? { next: "other", form: "irregular" } : trailer,
+    );
+    return flaw ? { ...start, head, flaw } : this.#toFramedRecord(start, head, size, trailer);
   }
 
-  #held(start: Start, head: Head, size: number, trailer: Trailer): Frame {
-    const blockStart = start.position + head.size;
-    const length = this.#accept(start, head, blockStart + size, trailer);
-    const block = new HeldBlock(this.content.input, blockStart, size, start.place, this.#fetch);
-    const { offset, place, position } = start;
-    const extent = {
-      offset,
-      length,
-      finish: finished,
-      container: this.content.feed?.container.format,
-      storedIn: isTidy(start, head, trailer) ? this.#archive : undefined,
-    };
-    return { head, block, extent, settle: undefined, place, position, context: this.#context };
-  }
-
-  /** Moves to the next record after a failure, or to where the content ends. */
-  async skip(failure: Failure): Promise<void> {
-    const { input } = this.content;
-    let from = failure.position;
-    if (from < input.released) {
-      // The record was too large to keep. Go back to it if the source allows.
-      if (failure.offset === undefined || this.#archive.source.kind === "stream") from = input.released;
-      else {
-        await input.close();
-        this.content = await this.#archive.content(failure.offset, failure.member?.from ?? from, true);
-        await this.content.input.peek(from, 1);
-      }
-    }
-    if (!this.#framing) {
-      // The file's start is ruined. Its own kind of header comes before any in a payload.
-      const text = toByteString(await this.content.input.peek(from, MIB), MIB);
-      if (arcFraming.findHead(text, 1) >>> 0 < warcFraming.findHead(text, 1) >>> 0)
-        this.#framing = arcFraming;
-    }
-    this.moveTo(await findRecord(this.#search(), from, from === failure.position ? failure.head : undefined));
+  /** Moves to the first record after a failure, or to the end of the content. */
+  async skip(failure: FramingFailure): Promise<void> {
+    const from = await this.#rewindTo(failure);
+    if (!this.#framing && (await this.#arcHeaderComesFirst(from))) this.#framing = arcFraming;
+    const head = from === failure.position ? failure.head : undefined;
+    this.moveTo(await findRecord(this.#searchContext(), from, head));
   }
 
   moveTo(position: number): void {
-    this.position = this.#gapStart = position;
+    this.position = position;
+    this.#gapStart = position;
   }
 
-  #search(): Search {
-    const { content } = this;
-    const framing = this.#framing ?? warcFraming;
+  /** Goes back to the start of a failed record, or as near as the source allows, and returns that position. */
+  async #rewindTo({ position, offset, member }: FramingFailure): Promise<number> {
+    const { input } = this.content;
+    if (position >= input.released) return position;
+    // The record was too large to stay in the buffer.
+    if (offset === undefined || this.#archive.source.kind === "stream") return input.released;
+    await input.close();
+    this.content = await this.#archive.openContent(offset, member?.contentStart ?? position, "main");
+    await this.content.input.peek(position, 1);
+    return position;
+  }
+
+  /** Finds the format of a file whose first header is destroyed. The file's own headers come before any in a payload. */
+  async #arcHeaderComesFirst(from: number): Promise<boolean> {
+    const text = toByteString(await this.content.input.peek(from, MIB), MIB);
+    const arcIndex = arcFraming.findHead(text, 1);
+    const warcIndex = warcFraming.findHead(text, 1);
+    return arcIndex >= 0 && (warcIndex < 0 || arcIndex < warcIndex);
+  }
+
+  #toFramedRecord(start: RecordStart, head: Head, size: number, trailer: RecordTrailer): FramedRecord {
+    const { offset, location, position } = start;
+    const blockStart = position + head.size;
+    const length = this.#accept(start, head, blockStart + size, trailer);
+    const block = new RandomAccessBlock(this.content.input, blockStart, size, location, this.#readDirectly);
+    const extent = {
+      offset,
+      length,
+      finish: alreadyFinished,
+      container: this.content.feed?.container.format,
+      storedIn: hasReusableMember(start, head, trailer) ? this.#archive : undefined,
+    };
+    return { head, block, extent, checkEnd: undefined, place: location, position, context: this.#context };
+  }
+
+  #searchContext(): SearchContext {
     return {
-      content,
-      framing,
+      content: this.content,
+      framing: this.#framing ?? warcFraming,
       limits: this.#context.limits,
-      aligned: this.#aligned === true,
-      looseTrailers: this.#looseTrailers,
+      hasMemberPerRecord: this.#hasMemberPerRecord === true,
+      hasSurplusTrailers: this.#hasSurplusTrailers,
     };
   }
 
-  #start(): Start {
+  #recordStart(): RecordStart {
     const { position } = this;
     const member = this.content.feed?.members.at(position);
-    const offset = !member ? position : member.from >= this.#gapStart ? member.offset : undefined;
-    return {
-      position,
-      member,
-      offset,
-      place: { file: this.#archive.source.name, offset: member?.offset ?? position },
-    };
+    const offset = member?.offset ?? position;
+    // A compressed record is seekable only if nothing but padding comes before it in its member.
+    const isSeekable = !member || member.contentStart >= this.#gapStart;
+    const location = { file: this.#archive.source.name, offset };
+    return { position, member, offset: isSeekable ? offset : undefined, location };
   }
 
-  /** Passes over padding and byte order marks, and returns the bytes after them. */
+  /** Skips a byte order mark and padding, and returns the bytes after them. */
   async #skipFiller(): Promise<Uint8Array> {
     const { input } = this.content;
-    const { place } = this.#start();
-    const marked = startsWith(await input.peek(this.position, 3), BYTE_ORDER_MARK);
-    const end = await skipPadding(input, this.position + (marked ? 3 : 0));
-    if (marked) this.#context.warn?.({ code: "byte-order-mark", detail: "skipped a byte order mark" }, place);
-    else if (end > this.position) {
-      this.#context.warn?.(
-        { code: "padding", detail: `skipped ${end - this.position} bytes of padding` },
-        place,
-      );
-    }
+    const { warn } = this.#context;
+    const { location } = this.#recordStart();
+    const hasMark = startsWith(await input.peek(this.position, BYTE_ORDER_MARK.length), BYTE_ORDER_MARK);
+    const end = await skipPadding(input, this.position + (hasMark ? BYTE_ORDER_MARK.length : 0));
+    if (hasMark) warn?.({ code: "byte-order-mark", detail: "skipped a byte order mark" }, location);
+    else if (end > this.position)
+      warn?.({ code: "padding", detail: `skipped ${end - this.position} bytes of padding` }, location);
     this.position = end;
     return input.peek(end, 1);
   }
 
   async #guessFraming(): Promise<Framing> {
-    const bytes = await this.content.input.peek(this.position, 1024);
+    const bytes = await this.content.input.peek(this.position, KIB);
     if (!arcFraming.startsRecord(bytes)) return warcFraming;
-    // A damaged version block still says what the file is.
-    return bytes[0] === 0x66 ? (this.#framing = arcFraming) : arcFraming;
+    // A version block shows that the file is an ARC file, even if the block turns out to be damaged.
+    if (bytes[0] === VERSION_BLOCK_FIRST_BYTE) this.#framing = arcFraming;
+    return arcFraming;
   }
 
-  /** A length that stops where a payload starts looks like a missing trailer, if that payload is an archive. */
-  async #leadsIntoPayload(blockEnd: number, { end, next, member }: Trailer): Promise<boolean> {
-    if (end > blockEnd || next !== "record" || member || end < this.#followedTo || this.#looseTrailers)
-      return false;
-    const { ending, stop } = await follow(this.#search(), end, REACH);
-    this.#followedTo = stop;
-    return ending === "closed";
+  /**
+   * Whether a length that is too small ends the block exactly where an archive in its payload starts. At first sight that
+   * looks like an intact record without a trailer, followed by the next record.
+   */
+  async #stopsAtNestedArchive(blockEnd: number, { end, next, member }: RecordTrailer): Promise<boolean> {
+    const lacksTrailer = end === blockEnd && next === "record" && !member;
+    if (!lacksTrailer || end < this.#verifiedUpTo || this.#hasSurplusTrailers) return false;
+    const chain = await followRecords(this.#searchContext(), end, REACH);
+    this.#verifiedUpTo = chain.end;
+    return chain.ending === "double-trailer";
   }
 
-  /** WARC and ARC files may have been joined into one. */
-  async #otherFraming(framing: Framing, failure: Failure): Promise<Frame | Failure | undefined> {
+  /** Switches between WARC and ARC if that explains a failure, because files of both kinds are sometimes concatenated. */
+  async #tryOtherFraming(
+    framing: Framing,
+    failure: FramingFailure,
+  ): Promise<FramedRecord | FramingFailure | undefined> {
     if (failure.flaw.code !== "garbage" || !this.#framing) return failure;
     const other = framing === warcFraming ? arcFraming : warcFraming;
     const head = await readHead(
@@ -206,44 +230,49 @@ export class Framer {
       failure.position,
       other,
       this.#context.limits,
-      failure.place,
+      failure.location,
     );
     if ("code" in head || (other === arcFraming && !isVersionBlock(head))) return failure;
     this.#framing = other;
     return this.next();
   }
 
-  /** Moves past a sound record, and returns its stored length. */
-  #accept(
-    { place, offset, member }: Start,
-    head: Head,
-    blockEnd: number,
-    trailer: Trailer,
-  ): number | undefined {
-    const { warn } = this.#context;
+  /** Moves past an intact record, reports its quirks, and returns its stored length if it is seekable. */
+  #accept(start: RecordStart, head: Head, blockEnd: number, trailer: RecordTrailer): number | undefined {
     const { feed } = this.content;
     this.#gapStart = blockEnd;
     this.position = trailer.end;
-    if (trailer.form !== "exact" && !isVersionBlock(head)) {
-      const count = trailer.end - blockEnd;
-      this.#looseTrailers ||= count >= 8;
-      const doubt = count > 128 ? "; if they are zeros, records may have stood there" : "";
-      warn?.(
-        { code: "bad-trailer", detail: `an irregular trailer of ${count} bytes follows the record${doubt}` },
-        place,
-      );
-    }
-    if (!feed) return trailer.end - offset!;
+    if (trailer.form !== "exact" && !isVersionBlock(head))
+      this.#noteIrregularTrailer(start, trailer.end - blockEnd);
+    return feed ? this.#acceptMembers(feed, start, trailer) : trailer.end - start.offset!;
+  }
 
-    const end = trailer.member?.end;
-    const seekable = offset !== undefined && end !== undefined;
-    if (!seekable && this.#aligned !== false) {
-      const detail = `several records are in one ${feed.container.member}, so they have no offsets to seek to`;
-      warn?.({ code: "not-seekable", detail }, place);
-    } else if (seekable && trailer.member !== member && feed.container.format === "gzip") {
-      warn?.({ code: "split-record", detail: "the record spans several gzip members" }, place);
+  #noteIrregularTrailer({ location }: RecordStart, size: number): void {
+    if (size >= DOUBLE_TRAILER_SIZE) this.#hasSurplusTrailers = true;
+    const caution = size > SUSPICIOUS_TRAILER_SIZE ? "; if they are zeros, records may have stood there" : "";
+    const detail = `an irregular trailer of ${size} bytes follows the record${caution}`;
+    this.#context.warn?.({ code: "bad-trailer", detail }, location);
+  }
+
+  /** Notes how a record lines up with the compressed members, and returns its stored length if it is seekable. */
+  #acceptMembers(
+    { container }: MemberFeed,
+    { location, offset, member }: RecordStart,
+    trailer: RecordTrailer,
+  ): number | undefined {
+    const { warn } = this.#context;
+    const endOffset = trailer.member?.endOffset;
+    if (offset === undefined || endOffset === undefined) {
+      if (this.#hasMemberPerRecord !== false) {
+        const detail = `several records are in one ${container.memberName}, so they have no offsets to seek to`;
+        warn?.({ code: "not-seekable", detail }, location);
+      }
+      this.#hasMemberPerRecord = false;
+      return undefined;
     }
-    this.#aligned = seekable && this.#aligned !== false;
-    return seekable ? end - offset : undefined;
+    if (trailer.member !== member && container.format === "gzip")
+      warn?.({ code: "split-record", detail: "the record spans several gzip members" }, location);
+    this.#hasMemberPerRecord ??= true;
+    return endOffset - offset;
   }
 }

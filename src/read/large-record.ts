@@ -1,73 +1,58 @@
+// Frames a record that is too large to buffer.
+import { GZIP } from "../codecs/container.js";
 import { BODY_SAMPLE } from "../http/message.js";
 import { type Context, errorAt } from "../message/block.js";
 import { startsWith } from "../message/bytes.js";
-import { type Framing, type Head, WARC_MAGIC } from "../warc/head.js";
-import type { Archive, Content } from "./archive.js";
-import { LargeBlock, passingChunks } from "./blocks.js";
-import { readTrailer, type Trailer } from "./boundaries.js";
-import { GZIP } from "../codecs/container.js";
-import { type Failure, type Frame, isTidy, judge, type Start } from "./frame.js";
+import type { Limits } from "../message/limits.js";
+import type { Flaw } from "../message/problem.js";
+import { type Head, WARC_MAGIC } from "../warc/head.js";
+import type { Archive } from "./archive.js";
+import { consumeRange, LargeBlock } from "./blocks.js";
+import { readTrailer, type RecordTrailer } from "./boundaries.js";
+import {
+  flawAfterBlock,
+  type FramedRecord,
+  type FramingFailure,
+  hasReusableMember,
+  type RecordStart,
+} from "./framed-record.js";
+import type { SearchContext } from "./record-chain.js";
 
-/** What framing a large record needs from the framer. */
-export interface Surroundings {
+/** What `frameLargeRecord` needs from the framer. */
+export interface FramerState extends SearchContext {
   readonly archive: Archive;
-  readonly content: Content;
   readonly context: Context;
-  readonly framing: Framing;
-  /** So far every record had a member to itself. */
-  readonly aligned: boolean;
   /** Moves past the record, and returns its stored length. */
-  accept(trailer: Trailer): number | undefined;
+  accept(trailer: RecordTrailer): number | undefined;
+}
+
+/** How much of a large block stays in memory: enough to parse an HTTP header and to sniff the body after it. */
+export function largeBlockPrefixSize(limits: Limits): number {
+  return limits.headerBytes + 2 * BODY_SAMPLE;
 }
 
 /**
- * Frames a record too large to hold. From a local file it is checked first like any other, and decompressed again
- * if its body is read. From a stream it is handed on at once, and checked when its end goes by.
+ * In a local file, the record is checked to its end first, like any other, and decompressed again if its body is read.
+ * From a stream it is returned at once, and checked when reading reaches its end.
  */
-export async function frameLarge(
-  around: Surroundings,
-  start: Start,
+export async function frameLargeRecord(
+  framer: FramerState,
+  start: RecordStart,
   head: Head,
   size: number,
-): Promise<Frame | Failure> {
-  const { archive, content, context, framing } = around;
+): Promise<FramedRecord | FramingFailure> {
+  const { archive, content, context, framing } = framer;
   const { input, feed } = content;
-  const { member, offset, place, position } = start;
+  const { member, offset, location, position } = start;
   const blockStart = position + head.size;
   const blockEnd = blockStart + size;
 
-  // A wildly wrong length shows early, and then the records after this one are still within reach.
-  const bytes = await input.peek(blockStart, input.reach);
-  const memberEnd = member?.end === undefined ? Infinity : member.to - blockStart;
-  const endsWithMember =
-    around.aligned &&
-    feed?.container === GZIP &&
-    memberEnd + WARC_MAGIC.length < input.reach &&
-    startsWith(bytes, [...framing.trailer, ...WARC_MAGIC], memberEnd - framing.trailer.length);
-  if (endsWithMember || bytes.length < input.reach) {
-    return {
-      ...start,
-      head,
-      flaw: judge(content, start, size, { form: "irregular", next: endsWithMember ? "other" : "early" })!,
-    };
-  }
-  const prefix = bytes.slice(0, context.limits.headerBytes + 2 * BODY_SAMPLE);
+  const firstBytes = await input.peek(blockStart, input.reach);
+  const earlyFlaw = checkFirstBytes(framer, start, blockStart, size, firstBytes);
+  if (earlyFlaw) return { ...start, head, flaw: earlyFlaw };
+  const prefix = firstBytes.slice(0, largeBlockPrefixSize(context.limits));
 
-  let settled: Promise<Failure | undefined> | undefined;
-  const readToEnd = async (): Promise<Failure | undefined> => {
-    input.release(blockEnd - 1);
-    const trailer = await readTrailer(content, blockEnd, framing);
-    const flaw = judge(content, start, size, trailer);
-    if (flaw) return { ...start, head, flaw: (trailer.next === "early" && feed?.fault) || flaw };
-    extent.length = around.accept(trailer);
-    extent.storedIn = isTidy(start, head, trailer) ? archive : undefined;
-    return undefined;
-  };
-  const settle = (): Promise<Failure | undefined> => (settled ??= readToEnd());
-  const finish = async (): Promise<void> => {
-    const failure = await settle();
-    if (failure) throw errorAt(place, failure.flaw);
-  };
+  // `length` and `storedIn` are filled in when the end has been checked.
   const extent = {
     offset,
     length: undefined as number | undefined,
@@ -75,31 +60,84 @@ export async function frameLarge(
     container: feed?.container.format,
     storedIn: undefined as Archive | undefined,
   };
+  const record = { head, extent, place: location, position, context };
+  let endCheck: Promise<FramingFailure | undefined> | undefined;
+  let hasBeenRead = false;
 
-  async function* readAgain(from: number): AsyncIterable<Uint8Array> {
-    const again = await archive.content(offset!, member!.from, false);
+  async function skipToEnd(): Promise<FramingFailure | undefined> {
+    input.release(blockEnd - 1);
+    const trailer = await readTrailer(content, blockEnd, framing);
+    const flaw = flawAfterBlock(content, start, size, trailer);
+    // If the content stopped at a corrupt member, that is the real cause of the truncation.
+    const cause = trailer.next === "truncated" ? feed?.fault : undefined;
+    if (flaw) return { ...start, head, flaw: cause ?? flaw };
+    extent.length = framer.accept(trailer);
+    extent.storedIn = hasReusableMember(start, head, trailer) ? archive : undefined;
+    return undefined;
+  }
+
+  function checkEnd(): Promise<FramingFailure | undefined> {
+    endCheck ??= skipToEnd();
+    return endCheck;
+  }
+
+  async function finish(): Promise<void> {
+    const failure = await checkEnd();
+    if (failure) throw errorAt(location, failure.flaw);
+  }
+
+  async function* decompressAgain(from: number): AsyncIterable<Uint8Array> {
+    const reopened = await archive.openContent(offset!, member!.contentStart, "reread");
     try {
-      yield* passingChunks(again.input, blockStart + from, blockEnd);
+      yield* consumeRange(reopened.input, blockStart + from, blockEnd);
     } finally {
-      await again.input.close();
+      await reopened.input.close();
     }
   }
-  if (archive.source.kind === "local" && offset !== undefined) {
-    const block = new LargeBlock(prefix, size, place, readAgain);
-    return (await settle()) ?? { head, block, extent, settle: undefined, place, position, context };
-  }
 
-  let opened = false;
-  async function* readOnce(from: number): AsyncIterable<Uint8Array> {
-    opened = true;
-    for await (const chunk of passingChunks(input, blockStart + from, blockEnd)) {
+  async function* streamOnce(from: number): AsyncIterable<Uint8Array> {
+    hasBeenRead = true;
+    for await (const chunk of consumeRange(input, blockStart + from, blockEnd)) {
       yield chunk;
-      if (settled) return;
+      if (endCheck) return;
     }
     await finish();
   }
-  const block = new LargeBlock(prefix, size, place, (from) =>
-    opened || settled ? undefined : readOnce(from),
-  );
-  return { head, block, extent, settle, place, position, context };
+
+  if (archive.source.kind === "local" && offset !== undefined) {
+    const failure = await checkEnd();
+    return (
+      failure ?? {
+        ...record,
+        block: new LargeBlock(prefix, size, location, decompressAgain),
+        checkEnd: undefined,
+      }
+    );
+  }
+  const open = (from: number): AsyncIterable<Uint8Array> | undefined =>
+    hasBeenRead || endCheck ? undefined : streamOnce(from);
+  return { ...record, block: new LargeBlock(prefix, size, location, open), checkEnd };
+}
+
+/** Detects a length that is far too large from the block's first bytes, while the records after it are still buffered. */
+function checkFirstBytes(
+  { content, framing, hasMemberPerRecord }: SearchContext,
+  start: RecordStart,
+  blockStart: number,
+  size: number,
+  bytes: Uint8Array,
+): Flaw | undefined {
+  const { reach } = content.input;
+  const memberEndIndex =
+    start.member?.endOffset === undefined ? Infinity : start.member.contentEnd - blockStart;
+  const endsWithMember =
+    hasMemberPerRecord &&
+    content.feed?.container === GZIP &&
+    memberEndIndex + WARC_MAGIC.length < reach &&
+    startsWith(bytes, [...framing.trailer, ...WARC_MAGIC], memberEndIndex - framing.trailer.length);
+  if (!endsWithMember && bytes.length >= reach) return undefined;
+  return flawAfterBlock(content, start, size, {
+    form: "irregular",
+    next: endsWithMember ? "other" : "truncated",
+  });
 }

@@ -1,155 +1,183 @@
+// Decompresses a file's members into one stream of content, and records where each member starts and ends.
+import { type Container, SIGNATURE_SIZE, startsMember } from "../codecs/container.js";
 import { KIB, MIB, NO_BYTES } from "../message/bytes.js";
 import type { Decompressor } from "../message/platform.js";
 import type { Flaw } from "../message/problem.js";
-import { type Container, startsMember } from "../codecs/container.js";
-import type { Feed, ByteInput } from "../storage/input.js";
-import { findMember } from "./member-search.js";
-import { type Member, Members } from "./members.js";
-import { isPadding } from "../warc/head.js";
-import { skipPadding } from "./padding.js";
+import type { ByteInput, Feed } from "../storage/input.js";
 import type { Source } from "../storage/source.js";
+import { isPadding } from "../warc/head.js";
+import { findMember } from "./member-search.js";
+import { type Member, MemberList } from "./members.js";
+import { skipPadding } from "./padding.js";
 
-/** Consecutive sound members, decompressed by some other thread. */
-export interface Batch {
-  readonly bytes: Uint8Array;
-  /** Each member's stored offset and content size, and last the stored offset after them. */
-  readonly members: Float64Array;
+/**
+ * Describes consecutive members in a form that is cheap to send between threads. It holds the offset and the content size
+ * of each member in turn, and finally the offset after the last member.
+ */
+export type MemberTable = Float64Array;
+
+/** Consecutive intact members that have been decompressed in advance. */
+export interface MemberBatch {
+  readonly content: Uint8Array;
+  readonly members: MemberTable;
 }
 
 /** Decompresses parts of a file before the feed reaches them. */
 export interface ReadAhead {
-  /** Whether it is time to call `take`, for a member at this offset. */
-  offers(offset: number): boolean;
-  /** The members from exactly this offset on, if they are ready made. They hold until the next call. */
-  take(offset: number): Promise<Batch | undefined>;
+  /** Whether it is worth calling `take` for the member at this offset. */
+  mayHave(offset: number): boolean;
+  /** The members that start at exactly this offset, if there are any. The batch is valid until the next call. */
+  take(offset: number): Promise<MemberBatch | undefined>;
   close(): Promise<void>;
 }
 
-/** Why the decompressed stream stops short. */
-export interface Fault extends Flaw {
-  /** Where the bad member, or the garbage in place of one, is stored. */
+/** Why the content stops before the end of the file. */
+export interface MemberFault extends Flaw {
+  /** The offset of the bad member, or of the garbage that is there in place of one. */
   readonly offset: number;
-  /** The member's end is known in spite of the fault. */
+  /** Whether the member's end was found despite the fault. */
   readonly ended: boolean;
 }
 
-export interface MemberFeedParts {
+export interface MemberFeedOptions {
   readonly source: Source;
+  /** The source's bytes as they are stored. */
   readonly stored: ByteInput;
   readonly container: Container;
   readonly decompressor: Decompressor;
-  readonly ahead?: ReadAhead | undefined;
+  readonly readAhead?: ReadAhead | undefined;
+  /** Called for each run of padding between members. */
   readonly onPadding?: ((offset: number) => void) | undefined;
 }
 
-/** How much of a stream is kept behind a member that is being read, to search it if the member is bad. */
+/** How much of the current member stays buffered, so that it can be searched for the next member if it is corrupt. */
 const LOOK_BACK = 4 * MIB;
+/** Members stay in the list for this long after their content is released, because trailers are checked backwards. */
+const MEMBER_HISTORY = 128 * KIB;
+/** The output buffer starts small, which keeps reading a single record cheap, and doubles with each chunk. */
+const MIN_OUTPUT = 128 * KIB;
 const MAX_OUTPUT = 4 * MIB;
-/** No further member is begun after this much, so that the output is still in the processor's cache when it is used. */
-const ENOUGH = MIB;
+/** No new member is started after this much output, so that the output is still in the CPU cache when it is parsed. */
+const TARGET_OUTPUT = MIB;
+/** The input that is requested from a file is sized for content that compresses by this factor. */
+const ASSUMED_RATIO = 16;
 
-/** Decompresses member after member as one stream. It stops at a fault, until `resume` finds the next member. */
+/** The content of a compressed file. It stops at a fault, and continues when `resume` has found the next member. */
 export class MemberFeed implements Feed {
-  readonly members: Members = new Members();
+  readonly members: MemberList = new MemberList();
   readonly container: Container;
-  fault: Fault | undefined;
-  /** The next stored byte. */
+  fault: MemberFault | undefined;
+  /** The offset of the next stored byte. */
   offset: number;
-  /** The next decompressed byte. */
+  /** The position of the next byte of content. */
   position: number;
-  readonly #parts: MemberFeedParts;
+  readonly #options: MemberFeedOptions;
+  /** The member that is being decompressed. It is `undefined` between members. */
   #current: Member | undefined;
   #output = NO_BYTES;
 
-  constructor(parts: MemberFeedParts, offset: number, position: number) {
-    this.#parts = parts;
-    this.container = parts.container;
+  constructor(options: MemberFeedOptions, offset: number, position: number) {
+    this.#options = options;
+    this.container = options.container;
     this.offset = offset;
     this.position = position;
   }
 
   async next(released: number): Promise<Uint8Array | undefined> {
-    const { source, stored, ahead } = this.#parts;
-    this.members.forget(released - 128 * KIB);
+    const { source, stored, readAhead } = this.#options;
+    this.members.dropBefore(released - MEMBER_HISTORY);
     if (source.kind === "local") await source.pause();
-    // Starting small keeps the reading of one record cheap.
-    const size = Math.min(Math.max(2 * this.#output.length, 128 * KIB), MAX_OUTPUT);
-    if (size > this.#output.length) this.#output = new Uint8Array(size);
-    const output = this.#output;
+    const output = this.#growOutput();
+    const target = Math.min(output.length / 2, TARGET_OUTPUT);
     let filled = 0;
 
-    while (!this.fault && filled < (this.#current ? output.length : Math.min(output.length / 2, ENOUGH))) {
-      if (!this.#current && ahead?.offers(this.offset)) {
+    while (!this.fault && filled < (this.#current ? output.length : target)) {
+      if (!this.#current && readAhead?.mayHave(this.offset)) {
         if (filled > 0) break;
-        const batch = await ahead.take(this.offset);
-        if (batch) return this.#adopt(batch);
+        const batch = await readAhead.take(this.offset);
+        if (batch) return this.#addBatch(batch);
       }
       stored.release(Math.max(this.#current?.offset ?? this.offset, this.offset - LOOK_BACK));
-      // A member decompresses fastest when all of it is in view, and on a file looking further costs no waiting.
-      const wanted = source.kind === "local" ? output.length >> 4 : this.#current ? 1 : 8;
-      const input = stored.view(this.offset, wanted) ?? (await stored.peek(this.offset, wanted));
+      const inputSize = this.#inputSize();
+      const input = stored.view(this.offset, inputSize) ?? (await stored.peek(this.offset, inputSize));
       if (!this.#current) {
         if (input.length === 0) break;
         if (isPadding(input[0])) {
           if (filled > 0) break;
-          this.#parts.onPadding?.(this.offset);
+          this.#options.onPadding?.(this.offset);
           this.offset = await skipPadding(stored, this.offset);
           continue;
         }
         if (!startsMember(this.container, input)) {
-          const detail = `found other bytes in place of the next ${this.container.member}`;
+          const detail = `found other bytes in place of the next ${this.container.memberName}`;
           this.fault = { code: "garbage", detail, offset: this.offset, ended: false };
           break;
         }
         this.#current = this.members.add(this.offset, this.position);
       }
-      const before = this.offset;
-      filled += this.#step(this.#current, input, output.subarray(filled));
-      if (filled > 0 && this.offset - before === input.length) break; // More input may mean waiting.
+      const inputEnd = this.offset + input.length;
+      filled += this.#decompress(this.#current, input, output.subarray(filled));
+      // Getting more input may mean waiting, so return what there is.
+      if (filled > 0 && this.offset === inputEnd) break;
     }
     return filled > 0 ? output.subarray(0, filled) : undefined;
   }
 
-  /** Moves past the fault, to the next member that belongs to this file or to the file's end. */
+  /** Moves past the fault, to the next member that belongs to this file or to the end of the file. */
   async resume(): Promise<void> {
     const fault = this.fault!;
     const from = Math.max(fault.offset, this.offset - LOOK_BACK);
-    this.offset = await findMember(this.#parts, fault, from, this.offset);
+    this.offset = await findMember(this.#options, fault, from, this.offset);
     this.fault = undefined;
   }
 
   async close(): Promise<void> {
-    this.#parts.decompressor.close();
-    await this.#parts.ahead?.close();
-    await this.#parts.stored.close();
+    this.#options.decompressor.close();
+    await this.#options.readAhead?.close();
+    await this.#options.stored.close();
   }
 
-  /** Returns how many bytes it wrote. */
-  #step(member: Member, input: Uint8Array, output: Uint8Array): number {
-    const step = this.#parts.decompressor.step(input, output);
-    this.offset += step.read;
-    this.position += step.written;
-    const starved = input.length === 0 && step.written === 0 && !step.ended;
-    const flaw: Flaw | undefined =
-      step.flaw ??
-      (starved
-        ? { code: "truncated", detail: `the file ends before the ${this.container.member} does` }
-        : undefined);
-    if (step.ended || flaw) {
+  #growOutput(): Uint8Array {
+    const size = Math.min(Math.max(2 * this.#output.length, MIN_OUTPUT), MAX_OUTPUT);
+    if (size > this.#output.length) this.#output = new Uint8Array(size);
+    return this.#output;
+  }
+
+  /**
+   * How many stored bytes to request. A member decompresses fastest when all of it is buffered, and a local file can supply
+   * that without waiting. A stream is asked for as little as possible.
+   */
+  #inputSize(): number {
+    if (this.#options.source.kind === "local") return this.#output.length / ASSUMED_RATIO;
+    return this.#current ? 1 : SIGNATURE_SIZE;
+  }
+
+  /** Decompresses more of a member, and returns how many bytes it wrote. */
+  #decompress(member: Member, input: Uint8Array, output: Uint8Array): number {
+    const { read, written, ended, flaw: decoderFlaw } = this.#options.decompressor.step(input, output);
+    this.offset += read;
+    this.position += written;
+    let flaw = decoderFlaw;
+    if (input.length === 0 && written === 0 && !ended)
+      flaw ??= { code: "truncated", detail: `the file ends before the ${this.container.memberName} does` };
+    if (ended || flaw) {
       this.#current = undefined;
-      member.to = this.position;
-      if (flaw) this.fault = { ...flaw, offset: member.offset, ended: step.ended };
-      else member.end = this.offset;
+      member.contentEnd = this.position;
+      if (flaw) this.fault = { ...flaw, offset: member.offset, ended };
+      else member.endOffset = this.offset;
     }
-    return step.written;
+    return written;
   }
 
-  #adopt({ bytes, members }: Batch): Uint8Array {
+  /** Moves past members that were decompressed in advance, and returns their content. */
+  #addBatch({ content, members }: MemberBatch): Uint8Array {
     for (let i = 0; i + 2 < members.length; i += 2) {
       const member = this.members.add(members[i]!, this.position);
-      member.to = this.position += members[i + 1]!;
-      member.end = this.offset = members[i + 2]!;
+      this.position += members[i + 1]!;
+      this.offset = members[i + 2]!;
+      member.contentEnd = this.position;
+      member.endOffset = this.offset;
     }
-    return bytes;
+    return content;
   }
 }

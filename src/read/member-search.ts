@@ -1,125 +1,143 @@
+// Finds the next member of a compressed file after a corrupt one.
+//
+// The next magic bytes need not start one of the file's own members. A payload that is itself a compressed archive does
+// not shrink, so it is stored uncompressed, and its members are visible in the file. To tell the two apart, the search
+// decompresses one member after another from each candidate. Nested members are interrupted by the outer member's
+// framing within one stored block, whereas the file's own members continue past that.
+import { type Container, GZIP, SIGNATURE_SIZE, startsMember } from "../codecs/container.js";
+import { MAX_STORED_BLOCK, storedBlockEnd } from "../codecs/gzip.js";
 import { indexOfBytes, KIB, MIB, startsWith } from "../message/bytes.js";
 import type { Decompressor } from "../message/platform.js";
+import type { ByteInput } from "../storage/input.js";
 import { arcFraming } from "../warc/arc.js";
 import { warcFraming } from "../warc/head.js";
-import { MAX_STORED_BLOCK, storedBlockEnd } from "../codecs/gzip.js";
-import { type Container, GZIP, startsMember } from "../codecs/container.js";
-import type { ByteInput } from "../storage/input.js";
 import { paddingEnd } from "./padding.js";
 
-/*
- * After a bad member, the next magic bytes need not be this file's. A payload that is itself a compressed archive
- * does not shrink, so it is stored as it is, and its members show through. They give themselves away when they
- * are followed: the outer member interrupts them within one block, whereas this file's own members go on.
- */
-
-interface Parts {
+interface CompressedFile {
   readonly stored: ByteInput;
   readonly container: Container;
   readonly decompressor: Decompressor;
 }
 
-/** Where a series of members led. */
-interface Trail {
-  /** How many members were followed to their end. */
+/** The result of decompressing consecutive members from a candidate offset. */
+interface MemberChain {
+  /** How many members were decompressed to their end. */
   readonly count: number;
-  readonly stop: number;
+  /** The offset after the last of those. */
+  readonly end: number;
+  /** Whether the chain passed the offset that it had to reach, ran into the end of the file, or hit bad data. */
   readonly ending: "passed" | "file-end" | "broken";
-  /** The first member's content starts like a record. */
-  readonly isArchive: boolean;
+  /** Whether the first member's content starts like a WARC or ARC record. */
+  readonly holdsRecords: boolean;
 }
 
-const WINDOW = 256 * KIB;
-/** A member that decompresses this far without fault is taken to be sound. */
-const LONG_ENOUGH = 8 * MIB;
+const SEARCH_WINDOW = 256 * KIB;
+/** How much is kept before a candidate: the largest stored deflate block that could contain it, with its header. */
+const LOOK_BACK = MAX_STORED_BLOCK + 8;
+const INPUT_SIZE = 8 * KIB;
+/** A member is assumed to be intact once this many of its stored bytes have decompressed without a fault. */
+const TRUSTED_SIZE = 8 * MIB;
 
 /**
- * The offset of the first member of this file after a fault, or of the file's end.
- * The search starts at `from`; `failedAt` is how far the decompressor came.
+ * The offset of the file's first own member after a fault, or of the end of the file. The search starts after `from`.
+ * `failedAt` is the offset that the decompressor had reached.
  */
 export async function findMember(
-  parts: Parts,
+  file: CompressedFile,
   fault: { readonly code: string; readonly ended: boolean },
   from: number,
   failedAt: number,
 ): Promise<number> {
-  const { stored, container, decompressor } = parts;
+  const { stored, container, decompressor } = file;
   decompressor.reset();
-  if (fault.ended) {
-    const after = await stored.peek(failedAt, 8);
-    if (startsMember(container, after)) return failedAt;
-  }
-  const scratch = new Uint8Array(WINDOW);
-  let inArchive = false;
+  if (fault.ended && startsMember(container, await stored.peek(failedAt, SIGNATURE_SIZE))) return failedAt;
 
-  for (let position = from + 1; ;) {
-    const back = Math.max(stored.released, position - MAX_STORED_BLOCK - 8);
-    stored.release(back);
-    const bytes = await stored.peek(back, position - back + WINDOW);
-    const index = indexOfBytes(bytes, container.magic, position - back);
+  const scratch = new Uint8Array(SEARCH_WINDOW);
+  let inNestedArchive = false;
+  let offset = from + 1;
+  for (;;) {
+    const windowStart = Math.max(stored.released, offset - LOOK_BACK);
+    const windowSize = offset - windowStart + SEARCH_WINDOW;
+    stored.release(windowStart);
+    const window = await stored.peek(windowStart, windowSize);
+    const index = indexOfBytes(window, container.magic, offset - windowStart);
     if (index < 0) {
-      if (bytes.length < position - back + WINDOW) return back + bytes.length;
-      position = back + bytes.length - container.magic.length;
+      if (window.length < windowSize) return windowStart + window.length;
+      offset = windowStart + window.length - container.magic.length;
       continue;
     }
-    const candidate = back + index;
-    // A payload follows a blank line, whereas one of the file's members follows a checksum.
-    const startsPayload = startsWith(bytes, warcFraming.trailer, index - 4);
-    const suspect = inArchive || startsPayload || (container !== GZIP && fault.code !== "garbage");
-    let trail = await follow(parts, candidate, 0, scratch);
+    const candidate = windowStart + index;
+    // A payload comes after a blank line, whereas one of the file's own members comes after a checksum.
+    const startsPayload = startsWith(window, warcFraming.trailer, index - warcFraming.trailer.length);
+    // Only in gzip can the stored block around a candidate be recognised, so other formats get no benefit of the doubt.
+    const isSuspect = inNestedArchive || startsPayload || (container !== GZIP && fault.code !== "garbage");
+
+    let chain = await followMembers(file, candidate, 0, scratch);
     let blockEnd = 0;
-    if (trail.ending === "passed") {
-      const cover = container === GZIP ? storedBlockEnd(await stored.peek(back, index), index) : -1;
-      blockEnd = cover < 0 ? 0 : back + cover;
-      trail = await follow(
-        parts,
-        candidate,
-        Math.max(blockEnd, suspect ? candidate + container.verbatim : 0),
-        scratch,
-      );
+    if (chain.ending === "passed") {
+      // The first member is intact. Now check that the chain gets out of any stored block that could contain it.
+      blockEnd = await enclosingBlockEnd(file, windowStart, index);
+      const mustPass = Math.max(blockEnd, isSuspect ? candidate + container.maxStoredBlock : 0);
+      chain = await followMembers(file, candidate, mustPass, scratch);
     }
-    const cutInsideArchive = startsPayload || (inArchive && blockEnd > trail.stop);
-    if (trail.ending === "passed" || (trail.ending === "file-end" && !cutInsideArchive)) return candidate;
-    inArchive ||= trail.isArchive && (trail.count > 0 || startsPayload);
-    position = trail.count > 0 ? trail.stop : candidate + 1;
+    const isCutInNestedArchive = startsPayload || (inNestedArchive && blockEnd > chain.end);
+    if (chain.ending === "passed" || (chain.ending === "file-end" && !isCutInNestedArchive)) return candidate;
+    if (chain.holdsRecords && (chain.count > 0 || startsPayload)) inNestedArchive = true;
+    offset = chain.count > 0 ? chain.end : candidate + 1;
   }
 }
 
-/** Decompresses members from an offset until a sound one ends past `mustPass`. */
-async function follow(parts: Parts, from: number, mustPass: number, scratch: Uint8Array): Promise<Trail> {
-  const { stored, container, decompressor } = parts;
+/** The offset at which a stored deflate block around the byte at `windowStart + index` ends, or 0 if none is found. */
+async function enclosingBlockEnd(
+  { stored, container }: CompressedFile,
+  windowStart: number,
+  index: number,
+): Promise<number> {
+  if (container !== GZIP) return 0;
+  const end = storedBlockEnd(await stored.peek(windowStart, index), index);
+  return end < 0 ? 0 : windowStart + end;
+}
 
-  let position = from;
-  let stop = from;
+/** Decompresses members from the offset `from` until an intact one ends after the offset `mustPass`. */
+async function followMembers(
+  { stored, container, decompressor }: CompressedFile,
+  from: number,
+  mustPass: number,
+  scratch: Uint8Array,
+): Promise<MemberChain> {
+  let offset = from;
+  let memberStart = from;
   let count = 0;
-  let isArchive: boolean | undefined;
-  const trail = (ending: Trail["ending"]): Trail => {
+  let holdsRecords: boolean | undefined;
+  const endChain = (ending: MemberChain["ending"]): MemberChain => {
     decompressor.reset();
-    return { count, stop, ending, isArchive: isArchive ?? false };
+    return { count, end: memberStart, ending, holdsRecords: holdsRecords ?? false };
   };
 
-  while (position - stop <= LONG_ENOUGH) {
-    const input = await stored.peek(position, 8 * KIB);
-    if (position === stop) {
-      const padding = paddingEnd(input, 0);
-      if (input.length === padding && padding < 8 * KIB && (padding === 0 || input[0] === 0))
-        return trail("file-end");
+  while (offset - memberStart <= TRUSTED_SIZE) {
+    const input = await stored.peek(offset, INPUT_SIZE);
+    if (offset === memberStart) {
+      if (input.length === 0) return endChain("file-end");
       if (input[0] === 0) {
-        stop = position += padding;
+        const paddingSize = paddingEnd(input, 0);
+        if (paddingSize === input.length && input.length < INPUT_SIZE) return endChain("file-end");
+        offset += paddingSize;
+        memberStart = offset;
         continue;
       }
-      if (!startsMember(container, input)) return trail("broken");
+      if (!startsMember(container, input)) return endChain("broken");
     }
     const { read, written, ended, flaw } = decompressor.step(input, scratch);
     const content = scratch.subarray(0, written);
-    if (written > 0) isArchive ??= warcFraming.startsRecord(content) || arcFraming.startsRecord(content);
-    position += read;
-    if (flaw && (count === 0 || !ended)) return trail("broken");
-    if (ended && !flaw && position > mustPass) break;
+    if (written > 0) holdsRecords ??= warcFraming.startsRecord(content) || arcFraming.startsRecord(content);
+    offset += read;
+    // A later member that only fails its checksum does not break the chain, because its end is known.
+    if (flaw && (count === 0 || !ended)) return endChain("broken");
+    if (ended && !flaw && offset > mustPass) break;
     if (ended) {
-      stop = position;
-      count = count + 1;
-    } else if (input.length === 0 && written === 0) return trail("broken");
+      memberStart = offset;
+      count++;
+    } else if (input.length === 0 && written === 0) return endChain("broken");
   }
-  return trail("passed");
+  return endChain("passed");
 }

@@ -1,19 +1,22 @@
-import { isPadding } from "../warc/head.js";
+// Skips padding: the zeros and line ends that some writers leave between records or members.
 import type { ByteInput } from "../storage/input.js";
+import { isPadding } from "../warc/head.js";
 
-/** The first index at or after `from` that is not padding. */
+/** The first index at or after `from` that does not hold padding. */
 export function paddingEnd(bytes: Uint8Array, from: number): number {
-  let at = from;
-  while (at < bytes.length && isPadding(bytes[at])) at++;
-  return at;
+  let index = from;
+  while (index < bytes.length && isPadding(bytes[index])) index++;
+  return index;
 }
 
-/** The position after a run of padding of any length, which is released on the way. */
+/** Returns the position after a run of padding. It releases the padding as it goes, so the run may be of any length. */
 export async function skipPadding(input: ByteInput, from: number): Promise<number> {
-  for (let position = from; ;) {
+  let position = from;
+  for (;;) {
     const bytes = await input.peek(position, 1);
     const count = paddingEnd(bytes, 0);
-    input.release((position += count));
+    position += count;
+    input.release(position);
     if (count < bytes.length || count === 0) return position;
   }
 }

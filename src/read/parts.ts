@@ -1,79 +1,104 @@
+// Lists the archives in a source. A WACZ package has one for each of its WARC files, and any other source is one archive.
 import { startsWith } from "../message/bytes.js";
 import { quote, WarcError } from "../message/problem.js";
 import { type ByteInput, storedInput } from "../storage/input.js";
 import type { Source } from "../storage/source.js";
 
-/** The files in a ZIP file. */
-export interface Package {
-  readonly entries: readonly { readonly path: string; open(): Promise<Source> }[];
+interface ZippedFile {
+  readonly path: string;
+  open(): Promise<Source>;
+}
+
+/** The files in an open ZIP file. */
+export interface ZipListing {
+  readonly entries: readonly ZippedFile[];
   close(): void;
 }
 
-export type Unzip = (source: Source, head: ByteInput) => Promise<Package>;
+/** Opens a source as a ZIP file. `stored` is an input that has already read the source's first bytes. */
+export type Unzip = (source: Source, stored: ByteInput) => Promise<ZipListing>;
 
-/** An archive to read, and its stored bytes if some are already fetched. */
-export interface Part {
+/** One archive to read. */
+export interface ArchivePart {
   readonly source: Source;
+  /** Its stored bytes, if reading them has already begun. */
   readonly stored?: ByteInput;
 }
 
-export function isZip(bytes: Uint8Array): boolean {
-  return startsWith(bytes, [0x50, 0x4b, 3, 4]);
-}
-
-export function isArchivePath(path: string): boolean {
-  return /^archive\/(?:.*\/)?[^./][^/]*$/.test(path);
-}
-
-interface Wanted {
+/** The reader's options that select a part of a source. */
+interface PartSelection {
   readonly offset?: number | undefined;
   readonly length?: number | undefined;
   readonly entry?: string | undefined;
 }
 
-/** The archives in a source: itself, or the WARC files of a WACZ. */
+const ZIP_MAGIC = [0x50, 0x4b, 0x03, 0x04];
+
+/** Whether `bytes` are the start of a ZIP file. */
+export function isZip(bytes: Uint8Array): boolean {
+  return startsWith(bytes, ZIP_MAGIC);
+}
+
+/** Whether a path in a WACZ names an archive, which is any file under `archive/` that is not hidden. */
+export function isArchivePath(path: string): boolean {
+  return /^archive\/(?:.*\/)?[^./][^/]*$/.test(path);
+}
+
+/** Yields the source itself or, if it is a WACZ, the selected archives in it. */
 export async function* partsOf(
   source: Source,
-  wanted: Wanted,
+  selection: PartSelection,
   unzip: Unzip | undefined,
-): AsyncGenerator<Part, void> {
-  const { offset = 0, length, entry } = wanted;
-  // Looking at the start of a remote file would double the requests for one record, so there its name has to tell.
-  const remote = source.kind === "remote";
-  const named = entry !== undefined || /\.wacz$/i.test(source.name);
-  if (!unzip || (remote && !named && (offset > 0 || length !== undefined))) return yield { source };
-  const head = storedInput(
-    source,
-    0,
-    source.kind === "stream" && length !== undefined ? offset + length : remote && named ? 4 : Infinity,
-  );
-  let zip: Package | undefined;
+): AsyncGenerator<ArchivePart, void> {
+  const { offset = 0, length, entry } = selection;
+  const isRemote = source.kind === "remote";
+  const isNamedAsWacz = entry !== undefined || /\.wacz$/i.test(source.name);
+  const readsRange = offset > 0 || length !== undefined;
+  // Checking the first bytes of a remote file would double the requests for one record, so there the name has to decide.
+  if (!unzip || (isRemote && readsRange && !isNamedAsWacz)) {
+    yield { source };
+    return;
+  }
+
+  let end = Infinity;
+  if (source.kind === "stream" && length !== undefined) end = offset + length;
+  if (isRemote && isNamedAsWacz) end = ZIP_MAGIC.length;
+  const stored = storedInput(source, 0, end);
+  let zip: ZipListing | undefined;
   try {
-    if (!isZip(await head.peek(0, 4))) {
-      const reusable = source.kind === "stream" || (remote && !named);
-      return yield reusable ? { source, stored: head } : { source };
+    if (!isZip(await stored.peek(0, ZIP_MAGIC.length))) {
+      const canContinue = source.kind === "stream" || (isRemote && !isNamedAsWacz);
+      yield canContinue ? { source, stored } : { source };
+      return;
     }
-    zip = await unzip(source, head);
-    await head.close();
-    const archives = zip.entries.filter(({ path }) => isArchivePath(path));
-    const chosen = entry
-      ? archives.filter(({ path }) => path === entry || path === `archive/${entry}`)
-      : archives;
-    const fail = (code: "not-an-archive" | "bad-offset", detail: string): never => {
-      throw new WarcError({ code, detail, file: source.name, offset });
-    };
-    if (archives.length === 0)
-      fail("not-an-archive", "not a WARC, ARC or WACZ file: it is a ZIP file with nothing under archive/");
-    if (chosen.length === 0) fail("bad-offset", `the WACZ has no entry ${quote(entry!)}`);
-    if (chosen.length > 1 && wanted.offset !== undefined) {
-      fail(
-        "bad-offset",
-        `the WACZ holds several WARC files, so say which the offset is in: ${source.name}#${chosen[0]!.path}`,
-      );
-    }
-    for (const archive of chosen) yield { source: await archive.open() };
+    zip = await unzip(source, stored);
+    await stored.close();
+    for (const archive of selectArchives(zip, source.name, selection)) yield { source: await archive.open() };
   } finally {
-    await head.close();
+    await stored.close();
     zip?.close();
   }
+}
+
+function selectArchives(zip: ZipListing, file: string, { offset, entry }: PartSelection): ZippedFile[] {
+  const errorOf = (code: "not-an-archive" | "bad-offset", detail: string): WarcError =>
+    new WarcError({ code, detail, file, offset: offset ?? 0 });
+  const archives = zip.entries.filter(({ path }) => isArchivePath(path));
+  if (archives.length === 0)
+    throw errorOf(
+      "not-an-archive",
+      "not a WARC, ARC or WACZ file: it is a ZIP file with nothing under archive/",
+    );
+  const selected = entry
+    ? archives.filter(({ path }) => path === entry || path === `archive/${entry}`)
+    : archives;
+  if (selected.length === 0) throw errorOf("bad-offset", `the WACZ has no entry ${quote(entry!)}`);
+  if (selected.length > 1 && offset !== undefined) {
+    const example = `${file}#${selected[0]!.path}`;
+    throw errorOf(
+      "bad-offset",
+      `the WACZ holds several WARC files, so say which the offset is in: ${example}`,
+    );
+  }
+  return selected;
 }

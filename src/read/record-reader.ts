@@ -1,54 +1,59 @@
+// The iterator that `readWarc` returns.
 import type { Filter } from "../filter/compile.js";
 import type { Context } from "../message/block.js";
+import type { Source } from "../storage/source.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord, RecordParts } from "../warc/record.js";
 import { recordMaker, typeNameOf } from "../warc/record-types.js";
 import { Archive } from "./archive.js";
-import type { Frame } from "./frame.js";
-import { type Part, partsOf } from "./parts.js";
-import { checkCount, contextOf, type ReaderEnvironment, type Reader, type ReadOptions } from "./reader.js";
-import { RecordScanner } from "./scanner.js";
-import type { Source } from "../storage/source.js";
+import type { FramedRecord } from "./framed-record.js";
+import { type ArchivePart, partsOf } from "./parts.js";
+import { checkCount, contextOf, type Reader, type ReaderEnvironment, type ReadOptions } from "./reader.js";
+import { RecordCursor } from "./record-cursor.js";
 
-type Result = IteratorResult<BaseRecord, undefined>;
+type NextRecord = IteratorResult<BaseRecord, undefined>;
 
-/** How many records go by between looks at the clock, to see if the event loop is due a turn. */
-const BURST = 64;
-const DONE: Result = Object.freeze({ done: true, value: undefined });
+/** After this many records, the reader checks whether it is time to yield to the event loop. */
+const RECORDS_PER_CLOCK_CHECK = 64;
+const DONE: NextRecord = Object.freeze({ done: true, value: undefined });
 
 /**
- * The iterator behind `readWarc`. It is written by hand because most records are already in memory, and an async
- * generator would spend as long on promises as the parser does on the record.
+ * Opens a source, reads each archive in it, and yields the records that the options select. It is not an async generator,
+ * because most records are already in memory, and a generator would spend as long on promises as the parser does on them.
  */
-export class RecordReader<Given> implements Reader<BaseRecord> {
-  readonly #host: ReaderEnvironment<Given>;
-  readonly #given: Given;
+export class RecordReader<Input> implements Reader<BaseRecord> {
+  readonly #environment: ReaderEnvironment<Input>;
+  readonly #input: Input;
   readonly #options: ReadOptions;
   readonly #context: Context;
-  readonly #make: (parts: RecordParts) => BaseRecord;
+  readonly #makeRecord: (parts: RecordParts) => BaseRecord;
   readonly #types: ReadonlySet<string> | undefined;
   readonly #filter: Filter | undefined;
-  /** What was opened, its archives, and the one of them that is being read. */
-  #opened: Source | undefined;
-  #parts: AsyncGenerator<Part, void> | undefined;
+  /** The opened input, which may be a WACZ package. */
   #source: Source | undefined;
-  #scanner: RecordScanner | undefined;
-  /** Settles when the calls so far are over. Calls take turns. */
-  #busy: Promise<unknown> | undefined;
-  #burst = 0;
-  #closed = false;
-  #closing: AbortController | undefined;
+  /** The archives in `#source`. */
+  #parts: AsyncGenerator<ArchivePart, void> | undefined;
+  /** The one of those archives that is being read. */
+  #partSource: Source | undefined;
+  #cursor: RecordCursor | undefined;
+  /** Settles when the last queued call of `next` or `close` has finished. It is `undefined` while there is none. */
+  #lastCall: Promise<unknown> | undefined;
+  #recordCount = 0;
+  #isClosed = false;
+  /** Lets `close` interrupt a read that is waiting for a stream or a server. */
+  #closeController: AbortController | undefined;
 
-  constructor(host: ReaderEnvironment<Given>, given: Given, options: ReadOptions) {
+  constructor(environment: ReaderEnvironment<Input>, input: Input, options: ReadOptions) {
+    const { filter } = options;
     checkCount("offset", options.offset, 0);
     checkCount("length", options.length, 0);
     checkCount("threads", options.threads, 1);
-    this.#host = host;
-    this.#given = given;
+    this.#environment = environment;
+    this.#input = input;
     this.#options = options;
-    this.#context = contextOf(options, host.platform);
-    this.#filter = typeof options.filter === "string" ? host.compileFilter(options.filter) : options.filter;
-    this.#make = recordMaker(options.recordTypes);
+    this.#context = contextOf(options, environment.platform);
+    this.#filter = typeof filter === "string" ? environment.compileFilter(filter) : filter;
+    this.#makeRecord = recordMaker(options.recordTypes);
     this.#types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
   }
 
@@ -56,145 +61,161 @@ export class RecordReader<Given> implements Reader<BaseRecord> {
     return this;
   }
 
-  next(): Promise<Result> {
-    if (!this.#busy) {
+  next(): Promise<NextRecord> {
+    if (!this.#lastCall) {
       try {
-        const value = this.#nextInView();
+        const value = this.#nextBuffered();
         if (value) return Promise.resolve({ done: false, value });
       } catch (error) {
-        return this.#inTurn(() => Promise.reject(error as Error));
+        return this.#enqueue(() => Promise.reject(error as Error));
       }
     }
-    return this.#inTurn(() =>
-      this.#nextAfterWaiting().catch((error: unknown) => {
-        if (this.#closing?.signal.aborted) return DONE;
+    return this.#enqueue(() =>
+      this.#nextWithWaiting().catch((error: unknown) => {
+        if (this.#closeController?.signal.aborted) return DONE;
         throw error;
       }),
     );
   }
 
-  async return(): Promise<Result> {
+  async return(): Promise<NextRecord> {
     await this.close();
     return DONE;
   }
 
   close(): Promise<void> {
-    if (this.#busy) this.#closing?.abort(); // A call may be waiting on a stream that has stalled.
-    return this.#inTurn(async () => {
-      // A stream that was handed over is closed even if it was never read.
-      const unread =
-        !this.#closed && !this.#opened && typeof this.#given === "object" && !(this.#given instanceof URL);
-      if (unread) this.#opened = await this.#host.open(this.#given, {});
-      await this.#shut();
+    // An earlier call may be waiting for a stream that has stalled.
+    if (this.#lastCall) this.#closeController?.abort();
+    return this.#enqueue(async () => {
+      // The reader owns a stream that it was given, so it closes the stream even if it never read from it.
+      const mayBeStream = typeof this.#input === "object" && !(this.#input instanceof URL);
+      if (mayBeStream && !this.#isClosed) this.#source ??= await this.#environment.open(this.#input, {});
+      await this.#release();
     });
   }
 
-  /** Runs some work after the calls before it. If it fails, the reader closes. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const before = this.#busy;
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Runs a call after the earlier calls have finished. If it fails, the reader closes. */
+  #enqueue<T>(call: () => Promise<T>): Promise<T> {
+    const previousCall = this.#lastCall;
     const run = async (): Promise<T> => {
       try {
-        await before;
-        return await work();
+        await previousCall;
+        return await call();
       } catch (error) {
-        await this.#shut();
+        await this.#release();
         this.#options.signal?.throwIfAborted();
         throw error;
       } finally {
-        if (this.#busy === over) this.#busy = undefined;
+        if (this.#lastCall === settled) this.#lastCall = undefined;
       }
     };
     const result = run();
-    const over = (this.#busy = result.catch(() => undefined));
+    const settled = result.catch(() => undefined);
+    this.#lastCall = settled;
     return result;
   }
 
-  #nextInView(): BaseRecord | undefined {
-    while (this.#scanner) {
-      if (++this.#burst % BURST === 0 && this.#source!.kind === "local" && this.#source!.isDue()) break;
-      const frame = this.#scanner.nextInView();
-      if (!frame) break;
-      const record = this.#toRecord(frame);
+  /** The next selected record, if it is already in memory and the event loop does not need a turn. */
+  #nextBuffered(): BaseRecord | undefined {
+    while (this.#cursor) {
+      this.#recordCount++;
+      const source = this.#partSource!;
+      if (this.#recordCount % RECORDS_PER_CLOCK_CHECK === 0 && source.kind === "local" && source.isDue())
+        break;
+      const framed = this.#cursor.nextBuffered();
+      if (!framed) break;
+      const record = this.#selectRecord(framed);
       if (record) return record;
     }
     return undefined;
   }
 
-  async #nextAfterWaiting(): Promise<Result> {
-    while (!this.#closed && (this.#scanner ??= await this.#nextScanner())) {
-      if (this.#source!.kind === "local") await this.#source!.pause();
-      const scanner = this.#scanner;
-      const frame = await scanner.next();
-      if (!frame) {
-        this.#scanner = undefined;
-        await scanner.close();
+  async #nextWithWaiting(): Promise<NextRecord> {
+    while (!this.#isClosed) {
+      this.#cursor ??= await this.#openNextPart();
+      const cursor = this.#cursor;
+      if (!cursor) break;
+      if (this.#partSource!.kind === "local") await this.#partSource!.pause();
+      const framed = await cursor.next();
+      if (!framed) {
+        this.#cursor = undefined;
+        await cursor.close();
         continue;
       }
-      const value = this.#toRecord(frame) ?? this.#nextInView();
+      const value = this.#selectRecord(framed) ?? this.#nextBuffered();
       if (value) return { done: false, value };
     }
-    await this.#shut();
+    await this.#release();
     return DONE;
   }
 
-  /** `undefined` for a record that the options leave out. */
-  #toRecord(frame: Frame): BaseRecord | undefined {
+  /** Builds the record and reports its quirks. Returns `undefined` if `types` or `filter` leaves it out. */
+  #selectRecord(framed: FramedRecord): BaseRecord | undefined {
     const { signal, onProgress } = this.#options;
     const types = this.#types;
+    const source = this.#partSource!;
     signal?.throwIfAborted();
-    onProgress?.({ ...frame.place, size: this.#source!.kind === "local" ? this.#source!.size : undefined });
-    const record = this.#make(frame);
+    onProgress?.({ ...framed.place, size: source.kind === "local" ? source.size : undefined });
+    const record = this.#makeRecord(framed);
     if (types && !types.has(record.type) && !types.has(typeNameOf(record).toLowerCase())) return undefined;
     if (this.#filter && !this.#filter(record)) return undefined;
     const { warn } = this.#context;
     if (!warn) return record;
-    for (const quirk of frame.head.quirks()) warn(quirk, frame.place);
-    // Whoever listens for quirks hears of HTTP's too, whether or not they call `http()`.
+    for (const quirk of framed.head.quirks()) warn(quirk, framed.place);
+    // Parsing the HTTP header reports its quirks too, even if the caller never calls `http()`.
     if (record instanceof HttpRecord) record.tryHttp();
     return record;
   }
 
-  async #nextScanner(): Promise<RecordScanner | undefined> {
+  async #openParts(): Promise<AsyncGenerator<ArchivePart, void>> {
+    const options = this.#options;
+    // Only a stream or a server can stall. A local file goes without an AbortController, which takes time to load.
+    const isLocalPath = typeof this.#input === "string" && !this.#input.includes("://");
+    if (!isLocalPath) this.#closeController = new AbortController();
+    const closeSignal = this.#closeController?.signal;
+    const signal =
+      options.signal && closeSignal ? AbortSignal.any([options.signal, closeSignal]) : closeSignal;
+    const source = await this.#environment.open(this.#input, { ...options, signal });
+    this.#source = source;
+    return partsOf(source, { ...options, entry: options.entry ?? source.entry }, this.#environment.unzip);
+  }
+
+  async #openNextPart(): Promise<RecordCursor | undefined> {
     const { offset: start = 0, length = Infinity, threads, onDamage, signal } = this.#options;
     const { platform, warn } = this.#context;
     signal?.throwIfAborted();
-    if (!this.#parts) {
-      // Only a stream or a server can stall, and an AbortController takes time to load.
-      if (typeof this.#given !== "string" || this.#given.includes("://"))
-        this.#closing = new AbortController();
-      const stop =
-        signal && this.#closing ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing?.signal;
-      const opened = (this.#opened = await this.#host.open(this.#given, { ...this.#options, signal: stop }));
-      this.#parts = partsOf(
-        opened,
-        { ...this.#options, entry: this.#options.entry ?? opened.entry },
-        this.#host.unzip,
-      );
-    }
-    const part = (await this.#parts.next()).value;
+    this.#parts ??= await this.#openParts();
+    const { value: part } = await this.#parts.next();
     if (!part) return undefined;
-    const source = (this.#source = part.source);
-    const archive = await Archive.open(source, part.stored, {
+    const { source, stored } = part;
+    this.#partSource = source;
+    const archive = await Archive.open(source, stored, {
       start,
       end: start + length,
       platform,
-      readAhead: this.#host.readAhead?.(threads),
+      readAhead: this.#environment.readAhead?.(threads),
       onPadding: (offset) =>
         warn?.({ code: "padding", detail: "skipped padding between members" }, { file: source.name, offset }),
     });
-    return RecordScanner.open(archive, start, this.#context, onDamage);
+    return RecordCursor.open(archive, start, this.#context, onDamage);
   }
 
-  async #shut(): Promise<void> {
-    const scanner = this.#scanner;
-    const opened = this.#opened;
-    this.#closed = true;
-    this.#scanner = this.#opened = undefined;
+  /** Closes everything that the reader has opened. */
+  async #release(): Promise<void> {
+    const cursor = this.#cursor;
+    const source = this.#source;
+    this.#isClosed = true;
+    this.#cursor = undefined;
+    this.#source = undefined;
     try {
-      await scanner?.close();
+      await cursor?.close();
       await this.#parts?.return();
     } finally {
-      opened?.close();
+      source?.close();
     }
   }
 }

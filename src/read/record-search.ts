@@ -1,203 +1,192 @@
+// Finds the next record after a damaged one.
+//
+// The next text that parses as a header need not be one of the file's own, because a payload may itself be an archive.
+// So the search follows the chain of records from each candidate. A nested archive starts where its payload starts, and
+// ends in two trailers: its own and the outer record's. The file's own records continue to the end of the file.
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, toByteString } from "../message/bytes.js";
 import { parseCount } from "../message/fields.js";
-import type { Limits } from "../message/limits.js";
-import { isVersionBlock } from "../warc/arc.js";
-import { type Framing, type Head, warcFraming } from "../warc/head.js";
-import type { Content } from "./archive.js";
-import { readHead, readTrailer } from "./boundaries.js";
 import { REACH } from "../storage/input.js";
+import { isVersionBlock } from "../warc/arc.js";
+import { type Head, warcFraming } from "../warc/head.js";
+import { followRecords, probeHead, type RecordChain, type SearchContext } from "./record-chain.js";
 
-/*
- * After a bad record, the next text that parses as a header need not be this file's: a payload may be an archive.
- * So a candidate is followed from record to record. An inner archive starts where its payload does, and ends in
- * two trailers, its own and the outer record's. This file's own records run on to the end.
- */
-
-export interface Search {
-  readonly content: Content;
-  readonly framing: Framing;
-  readonly limits: Limits;
-  /** So far every record had a member to itself, so no record starts inside one. */
-  readonly aligned: boolean;
-  /** The file's own records have surplus trailers, so those prove nothing. */
-  readonly looseTrailers: boolean;
-  /** Keep everything within reach, and give up (with `Infinity`) rather than look further. */
-  readonly keep?: boolean;
-}
-
-/** What can be told about the bad record. */
-interface Remains {
+/** What can still be learnt from a damaged record's header. The numbers are positions in the content. */
+interface DamagedRecord {
   readonly blockStart: number;
-  /** Where its Content-Length says that it ends. */
-  readonly blockEnd: number | undefined;
+  /** Where the block ends according to its Content-Length. */
+  readonly statedEnd: number | undefined;
   readonly payloadStart: number;
-  /** Its URL or media type says that it holds an archive. */
-  readonly labelled: boolean;
+  /** Whether its URL or media type says that it holds an archive. */
+  readonly isLabelledAsArchive: boolean;
 }
 
-interface Trail {
-  readonly stop: number;
-  readonly ending: "closed" | "clean" | "cut" | "broken" | "far";
+/** Text that parses as a header, and how it lies in relation to the damaged record. */
+interface HeaderCandidate {
+  /** Whether it is inside the damaged record's block, as far as the stated length tells. */
+  readonly isInsideBlock: boolean;
+  /** Whether it is exactly at the start of the damaged record's block or payload. */
+  readonly startsPayload: boolean;
+  /** Whether a trailer comes right before it. */
+  readonly followsTrailer: boolean;
 }
 
-/** The search looks at little first, since the next record is usually near. */
-const FIRST_WINDOW = 8 * KIB;
+/** Whether the damaged record holds a nested archive. */
+type Nesting = "no" | "perhaps" | "yes";
+
+/** The search window starts small, because the next record is usually near, and then doubles. */
+const MIN_WINDOW = 8 * KIB;
 const MAX_WINDOW = 256 * KIB;
+/** Consecutive windows overlap by this much, so that a header's first line is whole in one of them. */
 const OVERLAP = 4 * KIB;
 const ARCHIVE_LABEL =
   /^content-type: *application\/(?:x-)?(?:warc(?!-)|tar)|^warc-target-uri:.*\.(?:w?arc|tar)\b/im;
-/** With the size line of a first chunk, if there is one. */
+/** The blank line after an HTTP header, and the size line of the first chunk if there is one. */
 const HTTP_HEAD_END = /\n\r?\n(?:[\da-f]{1,16}\r\n)?/i;
-const NOWHERE = { file: "", offset: 0 };
+const FIELD_LINE = /^[\w-]+:[ -~\x80-\xff]*$/;
+const WARC_FIELD = /^WARC-[\w-]+:/im;
+/** A version line that is not at the very start of the text. */
+const LATER_VERSION_LINE = /[^]WARC\/\d\.\d+\r?\n/;
 
-/** The position of this file's first record after the bad one at `from`, or of the content's end. */
-export async function findRecord(search: Search, from: number, head: Head | undefined): Promise<number> {
-  const { content, framing } = search;
-  const { input, feed } = content;
-  const beganMember = feed?.members.at(from).from === from;
-  const remains = await examine(search, from, head);
-  const blockEnd = remains?.blockEnd;
-  if (blockEnd !== undefined && blockEnd - from < input.reach && (await endsAt(search, blockEnd))) {
-    return blockEnd + framing.trailer.length;
-  }
-  /** How sure it is that the bad record holds an archive. Only the first candidate can tell. */
-  let nested: "no" | "perhaps" | "yes" | undefined = remains ? undefined : "no";
-  let text = "";
-  let textStart = from;
-  let atEnd = false;
-
-  for (let position = Math.max(from + 1, head && (remains || search.keep) ? from + head.size : 0); ;) {
-    if (search.keep && position - from > REACH) return Infinity;
-    if (!atEnd && position + OVERLAP >= textStart + text.length) {
-      textStart = Math.max(from, position - 4);
-      if (!search.keep) input.release(textStart);
-      const size = Math.min(Math.max(FIRST_WINDOW, 2 * text.length), MAX_WINDOW);
-      text = toByteString(await input.peek(textStart, size), size);
-      atEnd = text.length < size;
-    }
-    const index = framing.findHead(text, position - textStart);
-    if (index < 0) {
-      if (atEnd) return textStart + text.length;
-      position = textStart + text.length - OVERLAP;
-      continue;
-    }
-    const candidate = textStart + index;
-    position = candidate + 1;
-    const startsMember = feed?.members.at(candidate).from === candidate;
-    if (beganMember && search.aligned && !startsMember) continue;
-    const found = await readHead(input, candidate, framing, search.limits, NOWHERE);
-    if ("code" in found || !found.headers.has("WARC-Type")) continue;
-
-    const inside =
-      remains !== undefined && candidate >= remains.blockStart && candidate < (blockEnd ?? Infinity);
-    const startsPayload = candidate === remains?.blockStart || candidate === remains?.payloadStart;
-    if (beganMember && startsMember && (search.aligned || !(startsPayload || nested === "yes")))
-      return candidate;
-    const followsTrailer = framing.trailer.every(
-      (byte, i, all) => text.charCodeAt(index - all.length + i) === byte,
-    );
-    nested ??=
-      startsPayload || (inside && remains.labelled) ? "yes" : inside && !followsTrailer ? "perhaps" : "no";
-
-    if (nested === "no" && isVersionBlock(found)) nested = "perhaps";
-
-    const trail = await follow(search, candidate, nested === "yes" ? input.reach : REACH);
-    if (!isInner(search, trail, nested, inside, blockEnd, startsPayload)) return candidate;
-    if (trail.ending === "closed") nested = "no";
-    position = Math.max(position, trail.stop);
-  }
-}
-
-function isInner(
-  search: Search,
-  { ending, stop }: Trail,
-  nested: "no" | "perhaps" | "yes",
-  inside: boolean,
-  blockEnd: number | undefined,
-  startsPayload: boolean,
-): boolean {
-  const staysInside = inside && stop <= (blockEnd ?? Infinity);
-  switch (ending) {
-    case "closed":
-      return nested !== "no" || (search.framing === warcFraming && !search.looseTrailers);
-    case "clean":
-      // The file may be cut just where an inner record ends.
-      return nested === "yes" && staysInside && blockEnd !== undefined;
-    case "cut":
-      return staysInside && (nested !== "no" || blockEnd !== undefined);
-    case "broken":
-      return nested === "yes" || (nested === "perhaps" && staysInside);
-    case "far":
-      return startsPayload || (nested === "yes" && staysInside && blockEnd !== undefined);
-  }
-}
-
-/** Reads what it can from a header that may itself be damaged. */
-async function examine(
-  { content, framing }: Search,
+/**
+ * The position of the file's first own record after the damaged one at `from`, or of the end of the content. `head` is the
+ * damaged record's header, if that could be parsed.
+ */
+export async function findRecord(
+  search: SearchContext,
   from: number,
   head: Head | undefined,
-): Promise<Remains | undefined> {
-  const window = (head?.size ?? 0) + 2 * FIRST_WINDOW;
-  const text = toByteString(await content.input.peek(from, window), window);
-  const blank = head ? undefined : /\n\r?\n/.exec(text);
-  const size = head?.size ?? (blank ? blank.index + blank[0].length : 0);
-  const fields = text.slice(0, size).trimEnd();
-  // If the header's own blank line is ruined, the one that was found is the trailer, and what precedes it is no field.
-  if (framing === warcFraming && !/^[\w-]+:[ -~\x80-\xff]*$/.test(fields.slice(fields.lastIndexOf("\n") + 1)))
-    return undefined;
-  if (!head && (!/^WARC-[\w-]+:/im.test(fields) || /[^]WARC\/\d\.\d+\r?\n/.test(fields))) return undefined;
+): Promise<number> {
+  const { framing, hasMemberPerRecord, keepInput } = search;
+  const { input, feed } = search.content;
+  const startsMember = (position: number): boolean => feed?.members.at(position).contentStart === position;
+  const damagedStartsMember = startsMember(from);
+  const damaged = await examineDamagedRecord(search, from, head);
+  const statedEnd = damaged?.statedEnd;
+  if (statedEnd !== undefined && statedEnd - from < input.reach && (await recordEndsAt(search, statedEnd)))
+    return statedEnd + framing.trailer.length;
+
+  // Only the first candidate can show whether there is a nested archive. Until then this is `undefined`.
+  let nesting: Nesting | undefined = damaged ? undefined : "no";
+  let window = "";
+  let windowStart = from;
+  let atContentEnd = false;
+  let position = head && (damaged || keepInput) ? from + head.size : from + 1;
+
+  for (;;) {
+    if (keepInput && position - from > REACH) return Infinity;
+    if (!atContentEnd && position + OVERLAP >= windowStart + window.length) {
+      // The window includes the bytes before the position, where a trailer would be.
+      windowStart = Math.max(from, position - warcFraming.trailer.length);
+      if (!keepInput) input.release(windowStart);
+      const size = Math.min(Math.max(MIN_WINDOW, 2 * window.length), MAX_WINDOW);
+      window = toByteString(await input.peek(windowStart, size), size);
+      atContentEnd = window.length < size;
+    }
+    const index = framing.findHead(window, position - windowStart);
+    if (index < 0) {
+      if (atContentEnd) return windowStart + window.length;
+      position = windowStart + window.length - OVERLAP;
+      continue;
+    }
+    const start = windowStart + index;
+    position = start + 1;
+    const bothStartMembers = damagedStartsMember && startsMember(start);
+    if (damagedStartsMember && hasMemberPerRecord && !bothStartMembers) continue;
+    const candidateHead = await probeHead(search, start);
+    if ("code" in candidateHead || !candidateHead.headers.has("WARC-Type")) continue;
+
+    const candidate: HeaderCandidate = {
+      isInsideBlock: damaged !== undefined && start >= damaged.blockStart && start < (statedEnd ?? Infinity),
+      startsPayload: start === damaged?.blockStart || start === damaged?.payloadStart,
+      followsTrailer: window.endsWith(String.fromCharCode(...framing.trailer), index),
+    };
+    const isLikelyNested = candidate.startsPayload || nesting === "yes";
+    if (bothStartMembers && (hasMemberPerRecord || !isLikelyNested)) return start;
+    nesting ??= nestingShownBy(candidate, damaged!);
+    // An ARC version block in the middle of a file starts another archive, which is either nested or concatenated.
+    if (nesting === "no" && isVersionBlock(candidateHead)) nesting = "perhaps";
+
+    const chain = await followRecords(search, start, nesting === "yes" ? input.reach : REACH);
+    if (!isNestedChain(search, chain, candidate, nesting, statedEnd)) return start;
+    if (chain.ending === "double-trailer") nesting = "no";
+    position = Math.max(position, chain.end);
+  }
+}
+
+function nestingShownBy(firstCandidate: HeaderCandidate, damaged: DamagedRecord): Nesting {
+  if (firstCandidate.startsPayload) return "yes";
+  if (!firstCandidate.isInsideBlock) return "no";
+  if (damaged.isLabelledAsArchive) return "yes";
+  return firstCandidate.followsTrailer ? "no" : "perhaps";
+}
+
+/** Whether the records that follow a candidate belong to an archive inside the damaged record. */
+function isNestedChain(
+  search: SearchContext,
+  chain: RecordChain,
+  candidate: HeaderCandidate,
+  nesting: Nesting,
+  statedEnd: number | undefined,
+): boolean {
+  const hasStatedEnd = statedEnd !== undefined;
+  const staysInside = candidate.isInsideBlock && chain.end <= (statedEnd ?? Infinity);
+  switch (chain.ending) {
+    case "double-trailer":
+      return nesting !== "no" || (search.framing === warcFraming && !search.hasSurplusTrailers);
+    case "file-end":
+      // The file may be cut exactly where a nested record ends.
+      return nesting === "yes" && staysInside && hasStatedEnd;
+    case "truncated":
+      return staysInside && (nesting !== "no" || hasStatedEnd);
+    case "broken":
+      return nesting === "yes" || (nesting === "perhaps" && staysInside);
+    case "too-far":
+      return candidate.startsPayload || (nesting === "yes" && staysInside && hasStatedEnd);
+  }
+}
+
+/** Reads what it can from a header that may itself be damaged. Returns `undefined` if no header can be made out. */
+async function examineDamagedRecord(
+  { content, framing }: SearchContext,
+  from: number,
+  head: Head | undefined,
+): Promise<DamagedRecord | undefined> {
+  const sampleSize = (head?.size ?? 0) + 2 * MIN_WINDOW;
+  const text = toByteString(await content.input.peek(from, sampleSize), sampleSize);
+  const headerSize = head?.size ?? indexAfter(/\n\r?\n/, text);
+  const fields = text.slice(0, headerSize).trimEnd();
+  // If the header's own blank line is destroyed, the one that was found is the trailer, and no field comes before it.
+  const lastLine = fields.slice(fields.lastIndexOf("\n") + 1);
+  if (framing === warcFraming && !FIELD_LINE.test(lastLine)) return undefined;
+  if (!head && (!WARC_FIELD.test(fields) || LATER_VERSION_LINE.test(fields))) return undefined;
+
   const blockSize = head ? head.blockSize : parseCount(/^content-length: *(\d+)$/im.exec(fields)?.[1]);
-  const httpEnd = startsWithStatusLine(text, size) ? HTTP_HEAD_END.exec(text.slice(size)) : null;
-  const payloadStart = size + (httpEnd ? httpEnd.index + httpEnd[0].length : 0);
+  const httpHeadSize = startsWithStatusLine(text, headerSize)
+    ? indexAfter(HTTP_HEAD_END, text.slice(headerSize))
+    : 0;
   return {
-    blockStart: from + size,
-    blockEnd: blockSize === undefined ? undefined : from + size + blockSize,
-    payloadStart: from + payloadStart,
-    labelled: ARCHIVE_LABEL.test(text.slice(0, payloadStart)),
+    blockStart: from + headerSize,
+    statedEnd: blockSize === undefined ? undefined : from + headerSize + blockSize,
+    payloadStart: from + headerSize + httpHeadSize,
+    isLabelledAsArchive: ARCHIVE_LABEL.test(text.slice(0, headerSize + httpHeadSize)),
   };
 }
 
-/** Whether a record does end here, with at most one of four trailer bytes changed. */
-async function endsAt({ content, framing }: Search, blockEnd: number): Promise<boolean> {
-  const { trailer } = framing;
-  const bytes = await content.input.peek(blockEnd, OVERLAP);
-  const wrong = trailer.filter((byte, i) => bytes[i] !== byte).length;
-  return (
-    bytes.length >= trailer.length &&
-    wrong <= trailer.length / 4 &&
-    framing.startsRecord(bytes.subarray(trailer.length))
-  );
+/** The index after the first match of a pattern, or 0 if there is none. */
+function indexAfter(pattern: RegExp, text: string): number {
+  const match = pattern.exec(text);
+  return match ? match.index + match[0].length : 0;
 }
 
-/** Hops from record to record by their stated lengths. */
-export async function follow(
-  { content, framing, limits }: Search,
-  from: number,
-  reach: number,
-): Promise<Trail> {
-  for (let position = from; ;) {
-    const head = await readHead(content.input, position, framing, limits, NOWHERE);
-    if ("code" in head) return { stop: position, ending: head.code === "truncated" ? "cut" : "broken" };
-    if (head.blockSize === undefined) return { stop: position, ending: "broken" };
-    const blockEnd = position + head.size + head.blockSize;
-    const far = blockEnd - from > reach;
-    if (far && content.input.reach < Infinity) {
-      const short = (await content.input.peek(from + reach, 1)).length === 0;
-      return { stop: position, ending: short ? "cut" : "far" };
-    }
-    const { end, next, form } = await readTrailer(content, blockEnd, framing);
-    if (next === "early") return { stop: position, ending: "cut" };
-    if (next === "other") return { stop: position, ending: "broken" };
-    if (end - blockEnd >= 2 * framing.trailer.length && !isVersionBlock(head)) {
-      const surplus = await content.input.peek(end - 1, 1);
-      if (surplus[0] !== 0) return { stop: end, ending: "closed" };
-    }
-    if (next === "end" || (await content.input.peek(end, 1)).length === 0) {
-      return { stop: end, ending: form === "irregular" ? "cut" : "clean" };
-    }
-    if (far) return { stop: end, ending: "far" };
-    position = end;
-  }
+/** Whether a trailer and another record follow this position. One of a WARC trailer's four bytes may be wrong. */
+async function recordEndsAt({ content, framing }: SearchContext, blockEnd: number): Promise<boolean> {
+  const { trailer } = framing;
+  const bytes = await content.input.peek(blockEnd, OVERLAP);
+  const wrongBytes = trailer.filter((byte, i) => bytes[i] !== byte).length;
+  return (
+    bytes.length >= trailer.length &&
+    wrongBytes <= trailer.length / 4 &&
+    framing.startsRecord(bytes.subarray(trailer.length))
+  );
 }

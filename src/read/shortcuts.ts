@@ -1,112 +1,78 @@
-import { BODY_SAMPLE } from "../http/message.js";
+// Reads single records that stay readable after their file is closed, for `readRecord` and `readWarcinfo`.
 import { type Block, errorAt, memoryBlock } from "../message/block.js";
-import type { Body } from "../message/body.js";
-import type { Headers } from "../message/headers.js";
-import type { MediaType } from "../message/media-type.js";
 import { WarcError } from "../message/problem.js";
-import type { BaseRecord } from "../warc/record.js";
-import { recordMaker, ResponseRecord, WarcinfoRecord } from "../warc/record-types.js";
 import { REACH } from "../storage/input.js";
-import { type ReaderEnvironment, type ReadOptions } from "./reader.js";
+import type { BaseRecord } from "../warc/record.js";
+import { recordMaker, WarcinfoRecord } from "../warc/record-types.js";
+import { largeBlockPrefixSize } from "./large-record.js";
+import type { ReaderEnvironment, ReadOptions } from "./reader.js";
 import { RecordReader } from "./record-reader.js";
-import type { Source } from "../storage/source.js";
 
-/** An archived HTTP response, with what most scripts want at the top. */
-export interface ArchivedResponse {
-  readonly url: string;
-  readonly date: Date | undefined;
-  readonly status: number;
-  readonly headers: Headers;
-  /** The type that the server sent. */
-  readonly contentType: MediaType | undefined;
-  /** The body without chunking, still compressed if it was sent so. */
-  readonly payload: Body;
-  /** The body as a browser would see it. */
-  readonly content: Body;
-  readonly record: ResponseRecord;
-}
-
-export async function* responsesOf(
-  records: AsyncIterable<BaseRecord>,
-  { onDamage }: ReadOptions,
-): AsyncGenerator<ArchivedResponse, void> {
-  for await (const record of records) {
-    if (!(record instanceof ResponseRecord)) continue;
-    const http = await record.http().catch((error: unknown) => {
-      if (!onDamage || !(error instanceof WarcError)) throw error;
-      const { code, detail, file, offset } = error;
-      onDamage({ code, detail, file, offset, end: offset + (record.length ?? 0) });
-    });
-    if (!http) continue;
-    const { status, headers, contentType, payload, content } = http;
-    yield {
-      url: record.url ?? "",
-      date: record.date,
-      status,
-      headers,
-      contentType,
-      payload,
-      content,
-      record,
-    };
-  }
-}
-
-/** The same record, with a block that outlives its reader. */
-async function detach(record: BaseRecord, options: ReadOptions): Promise<BaseRecord> {
-  const kept = memoryBlock(await record.block.bytes());
-  await record.finish();
-  return recordMaker(options.recordTypes)({
-    ...record.parts,
-    block: kept,
-    extent: { ...record.parts.extent, storedIn: undefined },
-  });
-}
-
+/** The first of `records`, if it is a warcinfo record. */
 export async function firstWarcinfo(records: AsyncIterable<BaseRecord>): Promise<WarcinfoRecord | undefined> {
   for await (const record of records) {
-    return record instanceof WarcinfoRecord ? ((await detach(record, {})) as WarcinfoRecord) : undefined;
+    if (!(record instanceof WarcinfoRecord)) break;
+    return (await withBlockInMemory(record, {})) as WarcinfoRecord;
   }
   return undefined;
 }
 
-/** The record at an offset. No file stays open: a small body is in memory, and a large one is read anew each time. */
-export async function recordAt<Given>(
-  host: ReaderEnvironment<Given>,
-  given: Given,
+/** Reads the record at `options.offset`. A small block is kept in memory, and a large one is read again on each use. */
+export async function recordAt<Input>(
+  environment: ReaderEnvironment<Input>,
+  input: Input,
   options: ReadOptions,
 ): Promise<BaseRecord> {
-  const exact = { ...options, types: undefined, filter: undefined, onDamage: undefined, threads: 1 };
-  const source: Source = await host.open(given, exact);
-  for await (const record of new RecordReader({ ...host, open: () => source }, given, exact)) {
-    const { block, place } = record.parts;
-    if (block.size <= REACH || source.kind === "stream") return detach(record, options);
-    const prefix = block.peek(record.parts.context.limits.headerBytes + 2 * BODY_SAMPLE).slice();
-    const reread: Block = {
-      size: block.size,
-      peek: () => prefix,
-      hold: (work) => work,
-      async *chunks(from) {
-        for await (const again of new RecordReader(host, given, { ...exact, onWarning: undefined })) {
-          if (again.id !== record.id || again.contentLength !== block.size) break;
-          yield* again.parts.block.chunks(from);
-          return;
-        }
-        throw errorAt(place, {
-          code: "body-unavailable",
-          detail: "the file has changed since the record was read",
-        });
-      },
-    };
-    // Finishing would download the whole record, so a remote one keeps the length that the caller gave.
-    const extent = {
-      ...record.parts.extent,
-      storedIn: undefined,
-      length: record.length ?? options.length,
-      finish: (): Promise<void> => Promise.resolve(),
-    };
-    return recordMaker(options.recordTypes)({ ...record.parts, block: reread, extent });
+  // Nothing may be skipped, or the result would be some later record.
+  const readOptions = { ...options, types: undefined, filter: undefined, onDamage: undefined, threads: 1 };
+  const source = await environment.open(input, readOptions);
+  for await (const record of new RecordReader({ ...environment, open: () => source }, input, readOptions)) {
+    if (record.parts.block.size <= REACH || source.kind === "stream")
+      return withBlockInMemory(record, options);
+    const reopen = (): AsyncIterable<BaseRecord> =>
+      new RecordReader(environment, input, { ...readOptions, onWarning: undefined });
+    return withRereadBlock(record, options, reopen);
   }
   const detail = "no record starts at this offset: the file ends before it";
   throw new WarcError({ code: "bad-offset", file: source.name, offset: options.offset ?? 0, detail });
+}
+
+/** A copy of a record whose block is in memory. */
+async function withBlockInMemory(record: BaseRecord, options: ReadOptions): Promise<BaseRecord> {
+  const block = memoryBlock(await record.block.bytes());
+  await record.finish();
+  const extent = { ...record.parts.extent, storedIn: undefined };
+  return recordMaker(options.recordTypes)({ ...record.parts, block, extent });
+}
+
+/** A copy of a record that calls `reopen` each time its block is read. */
+function withRereadBlock(
+  record: BaseRecord,
+  options: ReadOptions,
+  reopen: () => AsyncIterable<BaseRecord>,
+): BaseRecord {
+  const { parts } = record;
+  const prefix = parts.block.peek(largeBlockPrefixSize(parts.context.limits)).slice();
+  const block: Block = {
+    size: parts.block.size,
+    peek: () => prefix,
+    hold: (work) => work,
+    async *chunks(from) {
+      for await (const reread of reopen()) {
+        if (reread.id !== record.id || reread.contentLength !== block.size) break;
+        yield* reread.parts.block.chunks(from);
+        return;
+      }
+      const detail = "the file has changed since the record was read";
+      throw errorAt(parts.place, { code: "body-unavailable", detail });
+    },
+  };
+  // Finding a remote record's length would mean downloading all of it, so it keeps the length that the caller gave.
+  const extent = {
+    ...parts.extent,
+    storedIn: undefined,
+    length: record.length ?? options.length,
+    finish: (): Promise<void> => Promise.resolve(),
+  };
+  return recordMaker(options.recordTypes)({ ...parts, block, extent });
 }

@@ -1,3 +1,5 @@
+// Helpers for sharing the event loop and for limiting concurrent calls.
+
 /** How many calls `mapConcurrently` has in flight, which suits requests to one server. */
 const CONCURRENT_CALLS = 16;
 

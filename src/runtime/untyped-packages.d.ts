@@ -1,10 +1,12 @@
+// Types for the dependencies that ship none. Only what warcsmith uses is declared.
+
 declare module "html-encoding-sniffer" {
-  interface Options {
+  interface SniffOptions {
     xml?: boolean;
     transportLayerEncodingLabel?: string | undefined;
     defaultEncoding?: string;
   }
-  export default function sniff(bytes: Uint8Array, options?: Options): string;
+  export default function sniff(bytes: Uint8Array, options?: SniffOptions): string;
 }
 
 declare module "punycode.js" {
@@ -18,4 +20,9 @@ declare module "parse-srcset" {
 
 declare module "proxy-from-env" {
   export function getProxyForUrl(url: string): string;
+}
+
+declare module "zstd-codec/lib/zstd-codec-binding-wasm.js" {
+  /** Starts an Emscripten instance, and adds its exports to `module`. */
+  export default function instantiate(module: { onRuntimeInitialized(): void }): void;
 }

@@ -1,4 +1,5 @@
-/** Set by the build, from package.json. */
+/** The build replaces this name with the version in package.json. */
 declare const WARCSMITH_VERSION: string;
 
+/** The version of warcsmith. */
 export const VERSION: string = WARCSMITH_VERSION;

@@ -1,176 +1,196 @@
+// Checks a new record, reads its body, and completes its header with the length and the digests.
 import { type Block, type Context, memoryBlock } from "../message/block.js";
-import { concat, encodeByteString, fromByteString, toByteString, utf8 } from "../message/bytes.js";
+import { concat, encodeByteString, fromByteString, KIB, toByteString, utf8 } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
+import type { Limits } from "../message/limits.js";
 import { type Flaw, WarcError } from "../message/problem.js";
 import type { Digest } from "../warc/digest.js";
 import { checkFields } from "../warc/field-rules.js";
 import { blockView, digestOf, digestOfView, payloadView } from "../warc/hashing.js";
 import type { BaseRecord } from "../warc/record.js";
 import { looseRecord } from "../warc/record-types.js";
-import {
-  blockPrefix,
-  type Field,
-  fieldLines,
-  invalid,
-  newId,
-  InvalidRecord,
-  type Version,
-  warcFields,
-} from "./fields.js";
+import { blockPrefix } from "./block-prefix.js";
+import { type Field, fieldLines, invalidField, InvalidRecord, newId } from "./fields.js";
 import type { NewRecord } from "./new-record.js";
-import { bytesOf, chunksOf, type OwnedBlock, type Scratch, spool } from "./spool.js";
+import { bodyBytes, bodyChunks, type OwnedBlock, type ScratchSpace, spool } from "./spool.js";
+import { type VersionLine, warcFields } from "./warc-fields.js";
 
-/** A record as it will be written, before compression. */
-export interface RawRecord {
+/** A record with its final header, before compression. */
+export interface PreparedRecord {
   readonly id: string | undefined;
-  readonly head: Uint8Array;
+  readonly header: Uint8Array;
   readonly block: OwnedBlock;
 }
 
-export interface Style {
-  readonly version: Version;
-  readonly digest: string;
+/** The writer's settings that apply to each new record. */
+export interface RecordSettings {
+  readonly version: VersionLine;
+  readonly digestAlgorithm: string;
   readonly segmentSize: number | undefined;
   readonly context: Context;
-  readonly scratch: (() => Scratch) | undefined;
+  readonly createScratch: (() => ScratchSpace) | undefined;
 }
 
-const NOWHERE = { file: "<new record>", offset: 0 };
+const NEW_RECORD_LOCATION = { file: "<new record>", offset: 0 };
+const TYPES_WITHOUT_PAYLOAD = ["warcinfo", "metadata", "revisit"];
+/** These values come from servers, so they are archived even if they are malformed. */
+const TOLERATED_FLAWS = /^(?:Content-Type|WARC-Identified-Payload-Type) must be/;
+// Room within the reader's limits for the fields that are added later: the length, the digests and segment numbers.
+const RESERVED_HEADER_BYTES = KIB;
+const RESERVED_FIELDS = 8;
 
-/** Fields whose syntax is the server's business, not ours. */
-const TOLERATED = /^(?:Content-Type|WARC-Identified-Payload-Type) must be/;
-
-function parse(text: string): Headers {
-  const whole = encodeByteString(`${text}\r\n`);
-  return new Headers(whole, scanFields(whole, whole.indexOf("\n") + 1, true)!, NOWHERE);
-}
-
-/** Why a new record with these fields may not be written. */
-export function refusalOf(headers: Headers, version: Version): Flaw | undefined {
+/** The flaw for which a new record with these fields would be refused, if there is one. */
+export function refusalOf(headers: Headers, version: VersionLine): Flaw | undefined {
   return checkFields(headers, version).find(
-    ({ code, detail }) => code !== "extension" && code !== "date-precision" && !TOLERATED.test(detail),
+    ({ code, detail }) => code !== "extension" && code !== "date-precision" && !TOLERATED_FLAWS.test(detail),
   );
 }
 
-/** Checks a new record at once, and returns the work of reading its body and completing its header. */
-export function checkNew(record: NewRecord, usual: Style): () => Promise<RawRecord[]> {
+/**
+ * Checks a new record synchronously, and throws `InvalidRecord` if it may not be written. The returned function does the
+ * rest of the work, and gives one prepared record, or several if the record is split into segments.
+ */
+export function checkNewRecord(record: NewRecord, defaults: RecordSettings): () => Promise<PreparedRecord[]> {
   if (record.version !== undefined && !["1.0", "1.1"].includes(record.version))
-    throw invalid("the version must be 1.1 or 1.0");
-  const style: Style = record.version ? { ...usual, version: `WARC/${record.version}` } : usual;
-  const fields = warcFields(record, style.version);
-  const start = `${style.version}\r\n${fieldLines(fields)}`;
-  const headers = parse(`${start}Content-Length: 0\r\n`);
-  const flaw = refusalOf(headers, style.version);
+    throw invalidField("the version must be 1.1 or 1.0");
+  const settings: RecordSettings = record.version
+    ? { ...defaults, version: `WARC/${record.version}` }
+    : defaults;
+  const { version, context } = settings;
+  const fields = warcFields(record, version);
+  const headerLines = `${version}\r\n${fieldLines(fields)}`;
+  // The real length is not known yet, but the checks require the field.
+  const headers = parseHeaderLines(`${headerLines}Content-Length: 0\r\n`);
+  const flaw = refusalOf(headers, version) ?? checkHeaderSize(headerLines, fields, context.limits);
   if (flaw) throw new InvalidRecord(flaw);
-  if (
-    start.length > style.context.limits.headerBytes - 1024 ||
-    fields.length > style.context.limits.fieldCount - 8
-  ) {
-    throw new InvalidRecord({
-      code: "limit-exceeded",
-      detail: "the header is over the limit of 1 MiB or 10,000 fields",
-    });
-  }
-  const bytes = bytesOf(record.body);
-  const prefix = utf8(blockPrefix(record, bytes?.length));
-  const chunks = bytes ? undefined : chunksOf(record.body);
 
-  return async () => {
-    const block: OwnedBlock = bytes
-      ? memoryBlock(prefix.length > 0 ? concat([prefix, bytes]) : bytes)
-      : await spool(prefix, chunks!, style.scratch);
-    const head = { version: style.version, headers, size: 0, blockSize: block.size, quirks: () => [] };
-    const draft = looseRecord(head, block, style.context, NOWHERE);
-    const hasPayload =
-      !["warcinfo", "metadata", "revisit"].includes(draft.type) && !headers.has("WARC-Segment-Number");
-    const blockDigest = (await digestOfView(draft.parts, blockView(draft), style.digest))!;
-    const payloadDigest =
-      hasPayload && !headers.has("WARC-Payload-Digest")
-        ? await digestOfPayload(draft, blockDigest)
-        : undefined;
-    const lines = payloadDigest ? `${start}WARC-Payload-Digest: ${payloadDigest.raw}\r\n` : start;
-    if (block.size > (style.segmentSize ?? Infinity)) return segments(draft, lines, block, style);
-    return [{ id: draft.id, head: finish(lines, blockDigest, block), block }];
-  };
+  const bytes = bodyBytes(record.body);
+  const prefix = utf8(blockPrefix(record, bytes?.length));
+  if (bytes) {
+    return () => completeRecord(headerLines, headers, memoryBlock(withPrefix(prefix, bytes)), settings);
+  }
+  const chunks = bodyChunks(record.body);
+  return async () =>
+    completeRecord(headerLines, headers, await spool(prefix, chunks, settings.createScratch), settings);
+}
+
+function withPrefix(prefix: Uint8Array, bytes: Uint8Array): Uint8Array {
+  return prefix.length > 0 ? concat([prefix, bytes]) : bytes;
+}
+
+function parseHeaderLines(lines: string): Headers {
+  const text = encodeByteString(`${lines}\r\n`);
+  const afterVersionLine = text.indexOf("\n") + 1;
+  return new Headers(text, scanFields(text, afterVersionLine, true)!, NEW_RECORD_LOCATION);
+}
+
+/** A header that the reader would refuse must not be written. */
+function checkHeaderSize(headerLines: string, fields: readonly Field[], limits: Limits): Flaw | undefined {
+  const fits =
+    headerLines.length <= limits.headerBytes - RESERVED_HEADER_BYTES &&
+    fields.length <= limits.fieldCount - RESERVED_FIELDS;
+  if (fits) return undefined;
+  return { code: "limit-exceeded", detail: "the header is over the limit of 1 MiB or 10,000 fields" };
+}
+
+/** Computes the digests and the length, and splits the record into segments if it is too large. */
+async function completeRecord(
+  headerLines: string,
+  headers: Headers,
+  block: OwnedBlock,
+  settings: RecordSettings,
+): Promise<PreparedRecord[]> {
+  // The digests are computed from a record object, so that the writer and the reader agree on what the payload is.
+  const head = { version: settings.version, headers, size: 0, blockSize: block.size, quirks: () => [] };
+  const record = looseRecord(head, block, settings.context, NEW_RECORD_LOCATION);
+  const blockDigest = (await digestOfView(record.parts, blockView(record), settings.digestAlgorithm))!;
+  const needsPayloadDigest =
+    !TYPES_WITHOUT_PAYLOAD.includes(record.type) &&
+    !headers.has("WARC-Segment-Number") &&
+    !headers.has("WARC-Payload-Digest");
+  const payloadDigest = needsPayloadDigest ? await digestOfPayload(record, blockDigest) : undefined;
+  const lines = payloadDigest ? `${headerLines}WARC-Payload-Digest: ${payloadDigest.raw}\r\n` : headerLines;
+  if (block.size > (settings.segmentSize ?? Infinity))
+    return splitIntoSegments(record, lines, block, settings);
+  return [{ id: record.id, header: finishHeader(lines, blockDigest, block), block }];
 }
 
 async function digestOfPayload(record: BaseRecord, blockDigest: Digest): Promise<Digest | undefined> {
-  const view = payloadView(record);
-  if (view.size === record.contentLength) return blockDigest;
+  const payload = payloadView(record);
+  if (payload.size === record.contentLength) return blockDigest;
   try {
-    return await digestOfView(record.parts, view, blockDigest.algorithm);
+    return await digestOfView(record.parts, payload, blockDigest.algorithm);
   } catch (error) {
-    // A server's broken chunking is archived as it is. It has no payload to digest.
+    // A response with broken chunking is archived as it is, but it has no payload to compute a digest of.
     if (error instanceof WarcError && error.code === "bad-chunking") return undefined;
     throw error;
   }
 }
 
-function finish(lines: string, blockDigest: Digest, block: Block): Uint8Array {
+function finishHeader(lines: string, blockDigest: Digest, block: Block): Uint8Array {
   return utf8(`${lines}WARC-Block-Digest: ${blockDigest.raw}\r\nContent-Length: ${block.size}\r\n\r\n`);
 }
 
-/** Cuts a record into a first segment and continuations (ISO 28500, clause 7). */
-async function segments(
+/** Splits a record into a first segment and continuation records (ISO 28500, clause 7). */
+async function splitIntoSegments(
   record: BaseRecord,
-  lines: string,
-  whole: OwnedBlock,
-  style: Style,
-): Promise<RawRecord[]> {
-  if (record.segmentNumber !== undefined)
-    throw new InvalidRecord({ code: "invalid-field", detail: "a segment cannot be segmented again" });
-  const size = style.segmentSize!;
-  const records: RawRecord[] = [];
-  for (let start = 0; start < whole.size; start += size) {
-    const last = start + size >= whole.size;
-    const block = {
-      ...slice(whole, start, Math.min(size, whole.size - start)),
-      ...(last && whole.free && { free: whole.free }),
-    };
-    const id = start === 0 ? record.id : newId();
-    const fields: Field[] = [["WARC-Segment-Number", String(records.length + 1)]];
-    if (start > 0) {
-      fields.unshift(
-        ["WARC-Type", "continuation"],
-        ["WARC-Record-ID", `<${id}>`],
-        ["WARC-Date", record.headers.first("WARC-Date")!],
-        ["WARC-Target-URI", record.url ?? record.id!],
-        ["WARC-Segment-Origin-ID", `<${record.id}>`],
-      );
-    }
-    if (last) fields.push(["WARC-Segment-Total-Length", String(whole.size)]);
-    const digest = (await digestOf(block.chunks(0), style.digest, style.context.platform))!;
-    records.push({
-      id,
-      block,
-      head: finish((start === 0 ? lines : `${style.version}\r\n`) + fieldLines(fields), digest, block),
-    });
+  headerLines: string,
+  wholeBlock: OwnedBlock,
+  settings: RecordSettings,
+): Promise<PreparedRecord[]> {
+  if (record.segmentNumber !== undefined) throw invalidField("a segment cannot be segmented again");
+  const segmentSize = settings.segmentSize!;
+  const segments: PreparedRecord[] = [];
+  for (let start = 0; start < wholeBlock.size; start += segmentSize) {
+    const isFirst = start === 0;
+    const isLast = start + segmentSize >= wholeBlock.size;
+    const slice = sliceBlock(wholeBlock, start, Math.min(segmentSize, wholeBlock.size - start));
+    // The segments share one temporary file, which is freed with the last of them.
+    const block: OwnedBlock = { ...slice, free: isLast ? wholeBlock.free : undefined };
+    const id = isFirst ? record.id : newId();
+    const fields: Field[] = [["WARC-Segment-Number", String(segments.length + 1)]];
+    if (isLast) fields.push(["WARC-Segment-Total-Length", String(wholeBlock.size)]);
+    const lines = isFirst ? headerLines : continuationLines(record, id!, settings.version);
+    const digest = (await digestOf(block.chunks(0), settings.digestAlgorithm, settings.context.platform))!;
+    segments.push({ id, block, header: finishHeader(lines + fieldLines(fields), digest, block) });
   }
-  return records;
+  return segments;
 }
 
-function slice(whole: Block, start: number, size: number): Block {
+function continuationLines(origin: BaseRecord, id: string, version: VersionLine): string {
+  const fields: Field[] = [
+    ["WARC-Type", "continuation"],
+    ["WARC-Record-ID", `<${id}>`],
+    ["WARC-Date", origin.headers.first("WARC-Date")!],
+    ["WARC-Target-URI", origin.url ?? origin.id!],
+    ["WARC-Segment-Origin-ID", `<${origin.id}>`],
+  ];
+  return `${version}\r\n${fieldLines(fields)}`;
+}
+
+function sliceBlock(block: Block, start: number, size: number): Block {
   return {
     size,
+    // A block can be peeked at only from its start.
     peek: (length) =>
-      whole.peek(start === 0 ? Math.min(length, size) : 0).subarray(0, start === 0 ? size : 0),
+      start === 0 ? block.peek(Math.min(length, size)).subarray(0, size) : new Uint8Array(0),
     async *chunks(from) {
-      let left = size - from;
-      for await (const chunk of whole.chunks(start + from)) {
-        yield chunk.subarray(0, left);
-        if ((left -= chunk.length) <= 0) return;
+      let remaining = size - from;
+      for await (const chunk of block.chunks(start + from)) {
+        yield chunk.subarray(0, remaining);
+        remaining -= chunk.length;
+        if (remaining <= 0) return;
       }
     },
     hold: (work) => work,
   };
 }
 
-/** The header of a record that was read, as it was. One that had no length gets it, so that it can be read again. */
-export function copiedHead(record: BaseRecord): Uint8Array {
+/** The header of a copied record, byte for byte. If it had no Content-Length it gets one, so that it can be read again. */
+export function copiedHeader(record: BaseRecord): Uint8Array {
   const { raw } = record.headers;
   if (record.parts.head.blockSize !== undefined) return raw;
-  return fromByteString(
-    toByteString(raw).replace(/\r*\n$/, (end) => `Content-Length: ${record.contentLength}${end}${end}`),
-  );
+  const lengthLine = `Content-Length: ${record.contentLength}`;
+  return fromByteString(toByteString(raw).replace(/\r*\n$/, (lineEnd) => lengthLine + lineEnd + lineEnd));
 }

@@ -1,154 +1,173 @@
-import { MIB } from "../message/bytes.js";
-import { WarcError } from "../message/problem.js";
+// Writes records in the order of the calls, however long each one takes to be read and compressed.
+import { KIB, MIB } from "../message/bytes.js";
 import { messageOf } from "../message/error.js";
-import type { Files, Written } from "./files.js";
-import type { Unit } from "./units.js";
+import { WarcError } from "../message/problem.js";
+import type { EncodedRecord } from "./encode.js";
+import type { OutputFiles, Written } from "./files.js";
 
-interface Entry {
-  readonly weight: number;
-  /** An exchange's records stay in one file. Segments need not. */
-  readonly together: boolean;
-  outcome: { readonly units: Unit[] } | { readonly error: unknown } | undefined;
-  written: Written[];
+/** The records of one call of `write` or `writeExchange`. */
+interface QueuedWrite {
+  /** An estimate of the memory that it takes while it waits. */
+  readonly memory: number;
+  /** Whether its records must stay in one file, as those of an exchange must. Segments need not. */
+  readonly keepTogether: boolean;
+  /** It is `undefined` until the records have been encoded, or that has failed. */
+  encoded: { readonly records: EncodedRecord[] } | { readonly error: unknown } | undefined;
+  readonly written: Written[];
   resolve(written: Written[]): void;
   reject(error: unknown): void;
 }
 
-/** How much may be waiting before `ready` holds a producer back. */
-const MAX_WEIGHT = 12 * MIB;
-const ENTRY_WEIGHT = 4096;
+/** The queue is full when this much is waiting. */
+const MAX_MEMORY = 12 * MIB;
+/** What a write is assumed to take besides its body. */
+const MEMORY_PER_WRITE = 4 * KIB;
 
-/** Writes records in the order in which they were handed in, however long each takes to get ready. */
 export class WriteQueue {
-  /** What ended all writing. */
+  /** The error that has ended all writing, if there is one. */
   failure: { readonly error: unknown } | undefined;
-  readonly #files: Files;
-  readonly #turn: () => Promise<void>;
+  readonly #files: OutputFiles;
+  readonly #yieldToOtherWork: () => Promise<void>;
   readonly #sync: boolean;
-  #entries: Entry[] = [];
-  #weight = 0;
-  #running = false;
+  readonly #writes: QueuedWrite[] = [];
+  /** How many writes at the front of the queue have been added to the output but not yet committed. */
+  #uncommitted = 0;
+  #memory = 0;
+  #isDraining = false;
   #waiters: (() => void)[] = [];
 
-  constructor(files: Files, turn: () => Promise<void>, sync: boolean) {
+  constructor(files: OutputFiles, yieldToOtherWork: () => Promise<void>, sync: boolean) {
     this.#files = files;
-    this.#turn = turn;
+    this.#yieldToOtherWork = yieldToOtherWork;
     this.#sync = sync;
   }
 
   get isFull(): boolean {
-    return this.#weight > MAX_WEIGHT;
+    return this.#memory > MAX_MEMORY;
   }
 
-  add(units: Promise<Unit[]>, size: number, together: boolean): Promise<Written[]> {
+  /** Reserves the next turn for records that are still being encoded, and resolves when they have been written. */
+  add(encoding: Promise<EncodedRecord[]>, bodySize: number, keepTogether: boolean): Promise<Written[]> {
     return new Promise((resolve, reject) => {
-      const entry: Entry = {
-        weight: size + ENTRY_WEIGHT,
-        together,
-        outcome: undefined,
-        written: [],
-        resolve,
-        reject,
-      };
-      this.#entries.push(entry);
-      this.#weight += entry.weight;
-      const settle = (outcome: Entry["outcome"]): void => {
-        entry.outcome = outcome;
-        if (this.failure) free(entry);
-        else if (!this.#running && this.#entries[0]?.outcome) void this.#run();
-      };
-      units.then(
-        (ready) => settle({ units: ready }),
-        (error: unknown) => settle({ error }),
+      const memory = bodySize + MEMORY_PER_WRITE;
+      const write: QueuedWrite = { memory, keepTogether, encoded: undefined, written: [], resolve, reject };
+      this.#writes.push(write);
+      this.#memory += memory;
+      encoding.then(
+        (records) => this.#onEncoded(write, { records }),
+        (error: unknown) => this.#onEncoded(write, { error }),
       );
     });
   }
 
-  /** Waits until there is room, or until nothing is left to write. */
-  async until(state: "room" | "idle"): Promise<void> {
-    while (state === "room" ? this.isFull : this.#entries.length > 0 || this.#running) {
-      await new Promise<void>((resolve) => this.#waiters.push(resolve));
-    }
+  async waitForRoom(): Promise<void> {
+    while (this.isFull) await this.#nextChange();
   }
 
-  /** Rejects everything that is not yet written. */
+  async waitUntilIdle(): Promise<void> {
+    while (this.#writes.length > 0 || this.#isDraining) await this.#nextChange();
+  }
+
+  /** Ends all writing, and rejects every write that is still waiting. */
   fail(error: unknown): void {
     this.failure ??= { error };
-    if (!this.#running) this.#rejectAll();
+    if (!this.#isDraining) this.#rejectAll();
   }
 
-  async #run(): Promise<void> {
-    this.#running = true;
-    const files = this.#files;
-    const placed: Entry[] = [];
-    const commit = async (): Promise<void> => {
-      await files.commit(this.#sync);
-      this.#entries.splice(0, placed.length);
-      for (const entry of placed.splice(0)) this.#finish(entry);
-    };
+  #onEncoded(write: QueuedWrite, encoded: QueuedWrite["encoded"]): void {
+    write.encoded = encoded;
+    if (this.failure) freeRecords(write);
+    else if (!this.#isDraining && this.#writes[0]?.encoded) void this.#drain();
+  }
+
+  /** Writes from the front of the queue, in batches, until it reaches a write that is not yet encoded. */
+  async #drain(): Promise<void> {
+    this.#isDraining = true;
     try {
-      await this.#turn();
-      while (!this.failure && this.#entries[0]?.outcome) {
-        for (
-          let entry: Entry | undefined = this.#entries[0];
-          entry?.outcome;
-          entry = this.#entries[placed.length]
-        ) {
-          const units = "units" in entry.outcome ? entry.outcome.units : [];
-          for (const [i, unit] of units.entries()) {
-            const size = !entry.together
-              ? unit.size
-              : i === 0
-                ? units.reduce((sum, one) => sum + one.size, 0)
-                : -Infinity;
-            while (!files.hasRoom(size)) {
-              await commit();
-              await files.makeRoom();
-            }
-            const written = files.add(unit);
-            entry.written.push(written instanceof Promise ? await written : written);
-          }
-          placed.push(entry);
-        }
-        await commit();
-      }
+      await this.#yieldToOtherWork();
+      while (!this.failure && this.#writes[0]?.encoded) await this.#writeBatch();
     } catch (cause) {
-      const problem = {
-        code: "unwritable",
-        file: files.name,
-        offset: files.committed,
-        detail: `cannot write: ${messageOf(cause)}`,
-      } as const;
-      this.failure ??= { error: cause instanceof WarcError ? cause : new WarcError(problem, { cause }) };
-      await files.abort(false, cause).catch(() => undefined);
+      this.failure ??= { error: this.#toWarcError(cause) };
+      await this.#files.abort(false, cause).catch(() => undefined);
     }
-    this.#running = false;
+    this.#isDraining = false;
     if (this.failure) this.#rejectAll();
-    this.#wake();
+    this.#wakeWaiters();
+  }
+
+  /** Writes everything that is encoded, with as few commits as rotation allows. */
+  async #writeBatch(): Promise<void> {
+    for (;;) {
+      const write = this.#writes[this.#uncommitted];
+      if (!write?.encoded) break;
+      const records = recordsOf(write);
+      for (const [index, record] of records.entries()) {
+        const room = roomNeeded(write, index);
+        while (room !== undefined && !this.#files.hasRoom(room)) {
+          await this.#commit();
+          await this.#files.startFile();
+        }
+        const written = this.#files.add(record);
+        write.written.push(written instanceof Promise ? await written : written);
+      }
+      this.#uncommitted++;
+    }
+    await this.#commit();
+  }
+
+  /** Flushes the output, and settles the writes that are now complete. */
+  async #commit(): Promise<void> {
+    await this.#files.commit(this.#sync);
+    const complete = this.#writes.splice(0, this.#uncommitted);
+    this.#uncommitted = 0;
+    for (const write of complete) {
+      freeRecords(write);
+      this.#memory -= write.memory;
+      if ("error" in write.encoded!) write.reject(write.encoded.error);
+      else write.resolve(write.written);
+    }
+    this.#wakeWaiters();
+  }
+
+  #toWarcError(cause: unknown): WarcError {
+    if (cause instanceof WarcError) return cause;
+    const { name: file, committed: offset } = this.#files;
+    return new WarcError(
+      { code: "unwritable", file, offset, detail: `cannot write: ${messageOf(cause)}` },
+      { cause },
+    );
   }
 
   #rejectAll(): void {
-    for (const entry of this.#entries.splice(0)) {
-      free(entry);
-      entry.reject(this.failure!.error);
+    for (const write of this.#writes.splice(0)) {
+      freeRecords(write);
+      write.reject(this.failure!.error);
     }
-    this.#weight = 0;
-    this.#wake();
+    this.#uncommitted = 0;
+    this.#memory = 0;
+    this.#wakeWaiters();
   }
 
-  #finish(entry: Entry): void {
-    free(entry);
-    this.#weight -= entry.weight;
-    if ("error" in entry.outcome!) entry.reject(entry.outcome.error);
-    else entry.resolve(entry.written);
-    this.#wake();
+  #nextChange(): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push(resolve));
   }
 
-  #wake(): void {
-    if (this.#waiters.length > 0) for (const waiter of this.#waiters.splice(0)) waiter();
+  #wakeWaiters(): void {
+    for (const wake of this.#waiters.splice(0)) wake();
   }
 }
 
-function free({ outcome }: Entry): void {
-  if (outcome && "units" in outcome) for (const unit of outcome.units) unit.free?.();
+function recordsOf({ encoded }: QueuedWrite): EncodedRecord[] {
+  return encoded && "records" in encoded ? encoded.records : [];
+}
+
+/** How much room the file needs before a write's record is added. It is `undefined` if an earlier record reserved it. */
+function roomNeeded(write: QueuedWrite, index: number): number | undefined {
+  const records = recordsOf(write);
+  if (!write.keepTogether) return records[index]!.size;
+  return index === 0 ? records.reduce((total, record) => total + record.size, 0) : undefined;
+}
+
+function freeRecords(write: QueuedWrite): void {
+  for (const record of recordsOf(write)) record.free?.();
 }

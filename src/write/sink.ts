@@ -1,22 +1,28 @@
-/** Where a writer's bytes go: one file, or a stream. */
+// The interface between a writer and its destination.
+
+/** Where a writer's bytes go: a file, an S3 object or a stream. */
 export interface Sink {
   readonly name: string;
-  /** How many bytes it already holds. */
+  /** How many bytes it already holds, if an earlier run is being continued. */
   readonly start?: number;
-  /** Settles once the bytes are out of this process. */
+  /** Writes bytes. When it returns or resolves, they have left this process. */
   write(bytes: Uint8Array): void | Promise<void>;
-  /** Makes what is written so far survive a power cut. */
+  /** Syncs what has been written to the disk, so that it survives a power cut. */
   sync?(): Promise<void>;
   /** Completes the output. */
   close(): Promise<void>;
-  /** Gives up. The first `keep` bytes are whole records; `undefined` keeps nothing. */
+  /** Leaves the output unfinished. Its first `keep` bytes are whole records. If `keep` is `undefined`, nothing is kept. */
   abort(keep: number | undefined, reason: unknown): Promise<void>;
 }
 
-export function webSink(stream: WritableStream<Uint8Array>, name: string, end: boolean): Sink {
+/** What messages and `Written.file` call a destination that is a stream. */
+export const STREAM_NAME = "<stream>";
+
+/** A sink for a web stream. If `end` is false, closing or aborting only releases the stream. */
+export function webSink(stream: WritableStream<Uint8Array>, end: boolean): Sink {
   const writer = stream.getWriter();
   return {
-    name,
+    name: STREAM_NAME,
     write: (bytes) => writer.write(bytes),
     close: async () => (end ? writer.close() : writer.releaseLock()),
     abort: async (_, reason) => (end ? writer.abort(reason) : writer.releaseLock()),

@@ -1,88 +1,106 @@
+// Calls the system's libdeflate through the optional package `koffi`. libdeflate is nearly twice as fast as zlib, but it
+// works only on whole members.
 import type Koffi from "koffi";
+import { WarcsmithError } from "../../message/error.js";
 import type { Step } from "../../message/platform.js";
 import { require } from "../../runtime/require.js";
 
-type Library = ReturnType<typeof Koffi.load>;
+type SharedLibrary = ReturnType<typeof Koffi.load>;
 
-const NAMES: Partial<Record<NodeJS.Platform, string[]>> = {
+const LIBRARY_NAMES: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["libdeflate.0.dylib", "/opt/homebrew/lib/libdeflate.0.dylib", "/usr/local/lib/libdeflate.0.dylib"],
   win32: ["libdeflate.dll", "deflate.dll"],
 };
+const DEFAULT_LIBRARY_NAMES = ["libdeflate.so.0"];
+const SUCCESS = 0;
 
-/** The system's libdeflate, which is nearly twice as fast as zlib but works only on whole members. */
+/** The functions of libdeflate that warcsmith uses. */
 export class Libdeflate {
-  readonly #library: Library;
+  readonly #library: SharedLibrary;
   readonly #decompress: (...args: unknown[]) => number;
   readonly #decompressor: unknown;
-  readonly #compressors = new Map<number, unknown>();
-  /** Two `size_t` results. Both are under 2^32, so the halves that are not used stay zero. */
-  readonly #read = new Uint32Array(2);
-  readonly #written = new Uint32Array(2);
+  readonly #compressorsByLevel = new Map<number, unknown>();
+  // Each of these receives a `size_t`. The values are under 2^32, so one half stays zero and the sum of the halves is the
+  // value in either byte order.
+  readonly #bytesRead = new Uint32Array(2);
+  readonly #bytesWritten = new Uint32Array(2);
 
-  constructor(library: Library) {
+  constructor(library: SharedLibrary) {
     this.#library = library;
     this.#decompress = library.func(
       "int libdeflate_gzip_decompress_ex(void *, const void *, size_t, void *, size_t, void *, void *)",
     );
-    this.#decompressor = this.#allocate(
-      "decompressor",
-      library.func("void *libdeflate_alloc_decompressor()")(),
-    );
+    const allocate = library.func("void *libdeflate_alloc_decompressor()");
+    this.#decompressor = this.#freeAtExit("decompressor", allocate());
   }
 
-  /** Inflates one member and checks its CRC. `undefined` if it is corrupt, incomplete or too large. */
+  /** Inflates one member and checks its CRC. Returns `undefined` if it is corrupt, incomplete or too large for `output`. */
   readonly gunzip = (input: Uint8Array, output: Uint8Array): Step | undefined => {
-    const read = this.#read;
-    const written = this.#written;
-    if (
-      this.#decompress(this.#decompressor, input, input.length, output, output.length, read, written) !== 0
-    ) {
-      return undefined;
-    }
+    const read = this.#bytesRead;
+    const written = this.#bytesWritten;
+    const status = this.#decompress(
+      this.#decompressor,
+      input,
+      input.length,
+      output,
+      output.length,
+      read,
+      written,
+    );
+    if (status !== SUCCESS) return undefined;
     return { read: read[0]! + read[1]!, written: written[0]! + written[1]!, ended: true };
   };
 
-  /** Makes whole gzip members at one level. */
-  gzipper(level: number): (input: Uint8Array) => Uint8Array {
+  /** Returns a function that compresses its input into one gzip member at this level. */
+  createGzip(level: number): (input: Uint8Array) => Uint8Array {
     const compress = this.#library.func(
       "size_t libdeflate_gzip_compress(void *, const void *, size_t, void *, size_t)",
     );
-    let compressor = this.#compressors.get(level);
-    compressor ??= this.#allocate(
-      "compressor",
-      this.#library.func("void *libdeflate_alloc_compressor(int)")(level),
-    );
-    this.#compressors.set(level, compressor);
+    const compressor = this.#compressorFor(level);
     let output = new Uint8Array(0);
     return (input) => {
-      const bound = input.length + (input.length >> 8) + 1024;
-      if (output.length < bound) output = new Uint8Array(2 * bound);
+      // This is more than incompressible input can grow to.
+      const maxSize = input.length + (input.length >> 8) + 1024;
+      if (output.length < maxSize) output = new Uint8Array(2 * maxSize);
       const size = Number(compress(compressor, input, input.length, output, output.length));
-      if (size === 0) throw new Error("libdeflate ran out of room");
+      if (size === 0) throw new WarcsmithError("internal", "libdeflate's output buffer was too small");
       return output.slice(0, size);
     };
   }
 
-  /** A thread's native memory outlives the thread unless it is freed. */
-  #allocate(kind: string, pointer: unknown): unknown {
-    if (!pointer) throw new Error(`libdeflate could not allocate a ${kind}`);
+  #compressorFor(level: number): unknown {
+    if (!this.#compressorsByLevel.has(level)) {
+      const allocate = this.#library.func("void *libdeflate_alloc_compressor(int)");
+      this.#compressorsByLevel.set(level, this.#freeAtExit("compressor", allocate(level)));
+    }
+    return this.#compressorsByLevel.get(level);
+  }
+
+  /** Checks an allocation, and frees it when this thread exits. Native memory would otherwise outlive a worker thread. */
+  #freeAtExit(kind: "compressor" | "decompressor", pointer: unknown): unknown {
+    if (!pointer) throw new WarcsmithError("internal", `libdeflate could not allocate a ${kind}`);
     process.once("exit", () => this.#library.func(`void libdeflate_free_${kind}(void *)`)(pointer));
     return pointer;
   }
 }
 
-let loaded: Libdeflate | null | undefined;
+let hasTriedToLoad = false;
+let libdeflate: Libdeflate | undefined;
 
-/** `undefined` if the system lacks the library, the optional `koffi` is missing, or `WARCSMITH_LIBDEFLATE=off`. */
+/** Loads libdeflate once. Returns `undefined` if it or `koffi` is not installed, or if `WARCSMITH_LIBDEFLATE=off`. */
 export function loadLibdeflate(): Libdeflate | undefined {
   if (process.env.WARCSMITH_LIBDEFLATE === "off") return undefined;
-  if (loaded !== undefined) return loaded ?? undefined;
-  loaded = null;
-  for (const name of NAMES[process.platform] ?? ["libdeflate.so.0"]) {
+  if (!hasTriedToLoad) libdeflate = findLibdeflate();
+  hasTriedToLoad = true;
+  return libdeflate;
+}
+
+function findLibdeflate(): Libdeflate | undefined {
+  for (const name of LIBRARY_NAMES[process.platform] ?? DEFAULT_LIBRARY_NAMES) {
     try {
-      return (loaded = new Libdeflate((require("koffi") as typeof Koffi).load(name)));
+      return new Libdeflate((require("koffi") as typeof Koffi).load(name));
     } catch {
-      // zlib does the same work.
+      // Try the next name. If none loads, zlib does the same work.
     }
   }
   return undefined;

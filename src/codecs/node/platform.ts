@@ -1,3 +1,4 @@
+// The decompressors and hashes that Node provides to the portable code. Each is loaded when it is first needed.
 import type * as Crypto from "node:crypto";
 import { fromByteString } from "../../message/bytes.js";
 import type { Platform } from "../../message/platform.js";
@@ -9,6 +10,7 @@ import { loadZlib, ZlibDecompressor } from "./zlib.js";
 let crypto: typeof Crypto | undefined;
 let algorithms: Set<string> | undefined;
 
+/** Returns `node:crypto` if it has this hash algorithm. */
 function cryptoFor(algorithm: string): typeof Crypto | undefined {
   crypto ??= require("node:crypto") as typeof Crypto;
   algorithms ??= new Set(crypto.getHashes());
@@ -19,11 +21,10 @@ export const nodePlatform: Platform = {
   async decompressor(format, options = {}) {
     switch (format) {
       case "gzip": {
-        const whole = options.bulk ? loadLibdeflate()?.gunzip : undefined;
         return new GzipDecompressor({
           inflater: new ZlibDecompressor("deflate-raw"),
           crc32: loadZlib().crc32,
-          whole,
+          decompressWhole: options.bulk ? loadLibdeflate()?.gunzip : undefined,
         });
       }
       case "zstd":
@@ -39,7 +40,7 @@ export const nodePlatform: Platform = {
 
   hasher: (algorithm) => cryptoFor(algorithm)?.createHash(algorithm),
   hash(algorithm, bytes) {
-    // Node makes a short string faster than it makes a Buffer.
+    // Node returns a short string faster than it returns a Buffer.
     const digest = cryptoFor(algorithm)?.hash(algorithm, bytes, "binary");
     return digest === undefined ? undefined : fromByteString(digest);
   },

@@ -1,8 +1,9 @@
 import type { XXHashAPI } from "xxhash-wasm";
 
-let loaded: Promise<XXHashAPI> | undefined;
+let loading: Promise<XXHashAPI> | undefined;
 
-/** The checksums of LZ4 and zstd frames. */
+/** Loads xxHash, which is the checksum of LZ4 and zstd frames. */
 export function loadXxhash(): Promise<XXHashAPI> {
-  return (loaded ??= import("xxhash-wasm").then((module) => module.default()));
+  loading ??= import("xxhash-wasm").then((module) => module.default());
+  return loading;
 }

@@ -1,14 +1,13 @@
+// Decompresses xz streams with XZ Embedded, as the package `xz-decompress` builds it for WebAssembly.
+//
+// The package's stream class does not report where a stream ends, and lets only one file be open at a time. So this file
+// calls the WebAssembly exports directly, which is why the package's version is pinned.
+import xzPackage from "xz-decompress";
 import { indexOfBytes, NO_BYTES } from "../../message/bytes.js";
 import type { Decompressor, Step } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
-import { require } from "../../runtime/require.js";
 
-/**
- * XZ Embedded, as `xz-decompress` builds it. The package's stream class does not tell where a stream ends,
- * and lets only one file be open at a time, so this drives its WebAssembly directly. That is why the
- * package's version is pinned.
- */
-interface Engine {
+interface XzExports {
   readonly memory: { readonly buffer: ArrayBuffer };
   create_context(): number;
   destroy_context(context: number): void;
@@ -16,101 +15,115 @@ interface Engine {
   get_next_output(context: number): number;
 }
 
-interface Loader {
+/** The private static members of the package's stream class. */
+interface XzLoader {
   _getModuleInstance(): Promise<void>;
-  _moduleInstance: { exports: Engine };
+  _moduleInstance: { exports: XzExports };
 }
 
-/** The 32-bit fields of a context. */
-const CAPACITY = 0;
-const INPUT = 1;
+// The indexes of the 32-bit fields of a context.
+const BUFFER_SIZE = 0;
+const INPUT_ADDRESS = 1;
 const INPUT_USED = 2;
-const OUTPUT = 4;
+const OUTPUT_ADDRESS = 4;
 const OUTPUT_USED = 5;
+const FIELD_COUNT = 7;
+
+// The statuses that `get_next_output` returns. Any other means corrupt or unsupported data.
 const OK = 0;
 const STREAM_END = 1;
 const MEMORY_LIMIT = 4;
 const NO_PROGRESS = 8;
-/** A stream ends in "YZ". */
-const FOOTER = [0x59, 0x5a];
+
+/** Every stream ends in "YZ". */
+const FOOTER_MAGIC = [0x59, 0x5a];
+
+const DICTIONARY_TOO_LARGE: Flaw = {
+  code: "limit-exceeded",
+  detail: "the xz dictionary is over the limit of 64 MiB; decompress with xz -d",
+};
+const CORRUPT: Flaw = {
+  code: "bad-compression",
+  detail: "the xz data is corrupt, or has a filter or check that needs xz -d",
+};
 
 class XzDecompressor implements Decompressor {
-  readonly #engine: Engine;
+  readonly #wasm: XzExports;
   #context: number;
-  /** Output that is decoded but not yet handed on. */
+  /** Output that has been decoded but not yet returned. */
   #pending: Uint8Array = NO_BYTES;
   #status = OK;
-  /** The engine may have more output, or its end, to show without more input. */
-  #unsettled = false;
+  /** Whether a call without input may still give more output, or report the end of the stream. */
+  #needsDraining = false;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
-    this.#context = engine.create_context();
+  constructor(wasm: XzExports) {
+    this.#wasm = wasm;
+    this.#context = wasm.create_context();
   }
 
   step(input: Uint8Array, output: Uint8Array): Step {
     let read = 0;
     let written = 0;
     for (;;) {
-      const piece = this.#pending.subarray(0, output.length - written);
-      output.set(piece, written);
-      written += piece.length;
-      this.#pending = this.#pending.subarray(piece.length);
+      const chunk = this.#pending.subarray(0, output.length - written);
+      output.set(chunk, written);
+      written += chunk.length;
+      this.#pending = this.#pending.subarray(chunk.length);
       if (this.#pending.length > 0) return { read, written, ended: false };
       if (this.#status !== OK) break;
-      if (this.#unsettled) this.#run(NO_BYTES);
-      else if (read < input.length) read += this.#run(input.subarray(read));
+      if (this.#needsDraining) this.#decode(NO_BYTES);
+      else if (read < input.length) read += this.#decode(input.subarray(read));
       else return { read, written, ended: false };
     }
     const status = this.#status;
     this.reset();
     if (status === STREAM_END) return { read, written, ended: true };
-    const flaw: Flaw =
-      status === MEMORY_LIMIT
-        ? {
-            code: "limit-exceeded",
-            detail: "the xz dictionary is over the limit of 64 MiB; decompress with xz -d",
-          }
-        : {
-            code: "bad-compression",
-            detail: "the xz data is corrupt, or has a filter or check that needs xz -d",
-          };
-    return { read, written, ended: false, flaw };
+    return { read, written, ended: false, flaw: status === MEMORY_LIMIT ? DICTIONARY_TOO_LARGE : CORRUPT };
   }
 
   reset(): void {
     this.close();
-    this.#context = this.#engine.create_context();
+    this.#context = this.#wasm.create_context();
     this.#pending = NO_BYTES;
     this.#status = OK;
-    this.#unsettled = false;
+    this.#needsDraining = false;
   }
 
   close(): void {
-    this.#engine.destroy_context(this.#context);
+    this.#wasm.destroy_context(this.#context);
   }
 
-  /** Decodes into `#pending`, and returns how much input that took. */
-  #run(input: Uint8Array): number {
-    const { memory } = this.#engine;
-    let fields = new Uint32Array(memory.buffer, this.#context, 7);
-    // The engine runs on from one stream into the next, unless it is given no input just where one ends.
-    const most = input.subarray(0, fields[CAPACITY]);
-    const offered = most.subarray(0, most[0] === FOOTER[1] ? 1 : (indexOfBytes(most, FOOTER) >>> 0) + 2);
-    new Uint8Array(memory.buffer).set(offered, fields[INPUT]);
-    this.#engine.supply_input(this.#context, offered.length);
+  /** Decodes into `#pending`, and returns how many bytes of input were used. */
+  #decode(input: Uint8Array): number {
+    const { memory } = this.#wasm;
+    let fields = new Uint32Array(memory.buffer, this.#context, FIELD_COUNT);
+    const supplied = upToPossibleFooter(input.subarray(0, fields[BUFFER_SIZE]));
+    new Uint8Array(memory.buffer).set(supplied, fields[INPUT_ADDRESS]);
+    this.#wasm.supply_input(this.#context, supplied.length);
     fields[OUTPUT_USED] = 0;
-    const status = this.#engine.get_next_output(this.#context);
+    const status = this.#wasm.get_next_output(this.#context);
     this.#status = status === NO_PROGRESS ? OK : status;
-    fields = new Uint32Array(memory.buffer, this.#context, 7); // The memory may have grown.
-    this.#pending = new Uint8Array(memory.buffer, fields[OUTPUT], fields[OUTPUT_USED]).slice();
-    this.#unsettled = offered.length > 0 || fields[OUTPUT_USED] === fields[CAPACITY];
+    // The memory may have grown, which detaches the old view.
+    fields = new Uint32Array(memory.buffer, this.#context, FIELD_COUNT);
+    this.#pending = new Uint8Array(memory.buffer, fields[OUTPUT_ADDRESS], fields[OUTPUT_USED]).slice();
+    this.#needsDraining = supplied.length > 0 || fields[OUTPUT_USED] === fields[BUFFER_SIZE];
     return fields[INPUT_USED]!;
   }
 }
 
+/**
+ * Cuts the input where a stream could end. The decoder continues from one stream into the next without saying so, unless
+ * its input runs out exactly between them.
+ */
+function upToPossibleFooter(input: Uint8Array): Uint8Array {
+  // The footer's first byte may have been in the previous input.
+  if (input[0] === FOOTER_MAGIC[1]) return input.subarray(0, 1);
+  const index = indexOfBytes(input, FOOTER_MAGIC);
+  return index < 0 ? input : input.subarray(0, index + FOOTER_MAGIC.length);
+}
+
 export async function xzDecompressor(): Promise<Decompressor> {
-  const loader = (require("xz-decompress") as { XzReadableStream: Loader }).XzReadableStream;
+  const loader = xzPackage.XzReadableStream as unknown as XzLoader;
   await loader._getModuleInstance();
   return new XzDecompressor(loader._moduleInstance.exports);
 }

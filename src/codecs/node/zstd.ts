@@ -1,8 +1,12 @@
+// Decompresses zstd frames. A frame that is all in memory is decoded in one call, and any other block by block.
 import { concat, MIB, NO_BYTES, readUint, startsWith } from "../../message/bytes.js";
 import type { Decompressor, Step } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
 import { brokenFrame, FrameDecompressor, type FrameFormat, type FrameReader } from "../frames.js";
 import {
+  BLOCK_HEADER_SIZE,
+  CHECKSUM_SIZE,
+  FIXED_HEADER_SIZE,
   type FrameHeader,
   headerSize,
   measureFrame,
@@ -10,136 +14,148 @@ import {
   parseHeader,
   ZSTD_MAGIC,
 } from "../zstd-frame.js";
+import { loadOneShotZstd, type OneShotZstd } from "./zstd-one-shot.js";
 import {
+  acquireStreamingZstd,
   canStream,
-  loadWholeEngine,
-  returnStreamEngine,
-  type StreamEngine,
-  takeStreamEngine,
-  type WholeEngine,
-} from "./zstd-engines.js";
+  releaseStreamingZstd,
+  type StreamingZstd,
+} from "./zstd-streaming.js";
 
 const MAX_WINDOW = 128 * MIB;
-/** The largest frame that is decoded in one piece because its window is too large to stream. */
-const MAX_WHOLE = 64 * MIB;
+/** A frame whose window is too large to stream is buffered and decoded in one call, up to this content size. */
+const MAX_BUFFERED_CONTENT = 64 * MIB;
 const CORRUPT: Flaw = { code: "bad-compression", detail: "the zstd frame is corrupt" };
+const CORRUPT_AT_END: Flaw = { ...CORRUPT, detail: "the zstd frame is corrupt or fails its checksum" };
 
-/** Takes a frame piece by piece, and gives its content or `undefined` if it is corrupt. */
-interface Sink {
-  take(piece: Uint8Array, last: boolean): Uint8Array[] | undefined;
+/** Decodes one frame, which it is given as the header and then one block at a time. */
+interface ZstdFrameDecoder {
+  /** Returns the content that is ready, or `undefined` if the frame is corrupt. */
+  push(bytes: Uint8Array, isLast: boolean): Uint8Array[] | undefined;
   close(): void;
 }
 
 class ZstdFormat implements FrameFormat {
-  readonly #whole: WholeEngine;
-  readonly #streams: StreamEngine;
+  readonly #oneShot: OneShotZstd;
+  readonly #streaming: StreamingZstd;
   readonly #dictionary: Uint8Array;
 
-  constructor(whole: WholeEngine, streams: StreamEngine, dictionary: Uint8Array) {
-    this.#whole = whole;
-    this.#streams = streams;
+  constructor(oneShot: OneShotZstd, streaming: StreamingZstd, dictionary: Uint8Array) {
+    this.#oneShot = oneShot;
+    this.#streaming = streaming;
     this.#dictionary = dictionary;
   }
 
-  whole(input: Uint8Array, output: Uint8Array): Step | undefined {
+  decompressWhole(input: Uint8Array, output: Uint8Array): Step | undefined {
     const frame = measureFrame(input);
-    if (!frame || frame.bound > output.length || frame.header.window > MAX_WINDOW) return undefined;
-    const content = this.#decode(input.subarray(0, frame.size), frame.bound);
+    if (!frame || frame.maxContentSize > output.length || frame.header.windowSize > MAX_WINDOW)
+      return undefined;
+    const stored = input.subarray(0, frame.storedSize);
+    const content = this.#oneShot.decompress(stored, this.#dictionary, frame.maxContentSize);
     if (!content) return undefined;
     output.set(content);
-    return { read: frame.size, written: content.length, ended: true };
+    return { read: frame.storedSize, written: content.length, ended: true };
   }
 
   *read(magic: Uint8Array): FrameReader {
     if (!startsWith(magic, ZSTD_MAGIC)) return brokenFrame("expected a zstd frame");
     const descriptor = yield 1;
-    const start = concat([magic, descriptor, yield headerSize(descriptor[0]!) - 5]);
-    const header = parseHeader(start);
-    const streamed = canStream(header.window, this.#dictionary.length);
-    const sink = streamed ? this.#streamingSink() : this.#gatheringSink();
+    const optionalFields = yield headerSize(descriptor[0]!) - FIXED_HEADER_SIZE;
+    const headerBytes = concat([magic, descriptor, optionalFields]);
+    const header = parseHeader(headerBytes);
+    const decoder = this.#canStream(header) ? this.#streamingDecoder() : this.#bufferingDecoder();
     try {
-      let flaw = this.#refusal(header, streamed, header.contentSize ?? 0);
-      if (!flaw && !sink.take(start, false)) flaw = CORRUPT;
-      let bound = 0;
-      // A frame that cannot be decoded is still followed to its end, where the next one starts.
-      for (let last = false; !last;) {
-        const blockStart = yield 3;
-        const block = parseBlockHeader(blockStart);
+      let flaw = this.#checkSupported(header, 0);
+      if (!flaw && !decoder.push(headerBytes, false)) flaw = CORRUPT;
+      let maxContentSize = 0;
+      // A frame that cannot be decoded is still read to its end, because the next frame starts there.
+      for (;;) {
+        const blockHeader = yield BLOCK_HEADER_SIZE;
+        const block = parseBlockHeader(blockHeader);
         if (!block) return flaw ? { flaw, ended: false } : brokenFrame("a zstd block header is corrupt");
-        last = block.last;
-        const rest = yield block.stored + (last && header.hasChecksum ? 4 : 0);
-        flaw ??= this.#refusal(header, streamed, header.contentSize ?? (bound += block.bound));
+        const checksumSize = block.isLast && header.hasChecksum ? CHECKSUM_SIZE : 0;
+        const blockData = yield block.storedSize + checksumSize;
+        maxContentSize += block.maxContentSize;
+        flaw ??= this.#checkSupported(header, maxContentSize);
         if (flaw?.code === "limit-exceeded") return { flaw, ended: false };
-        const content = flaw ? [] : sink.take(concat([blockStart, rest]), last);
-        if (!content)
-          flaw = last ? { ...CORRUPT, detail: "the zstd frame is corrupt or fails its checksum" } : CORRUPT;
-        for (const piece of content ?? []) yield piece;
+        const content = flaw ? [] : decoder.push(concat([blockHeader, blockData]), block.isLast);
+        if (!content) flaw = block.isLast ? CORRUPT_AT_END : CORRUPT;
+        for (const chunk of content ?? []) yield chunk;
+        if (block.isLast) return flaw && { flaw, ended: true };
       }
-      return flaw && { flaw, ended: true };
     } finally {
-      sink.close();
+      decoder.close();
     }
   }
 
   close(): void {
-    returnStreamEngine(this.#streams);
+    releaseStreamingZstd(this.#streaming);
   }
 
-  #refusal(header: FrameHeader, streamed: boolean, size: number): Flaw | undefined {
+  #canStream(header: FrameHeader): boolean {
+    return canStream(header.windowSize, this.#dictionary.length);
+  }
+
+  /** Why a frame cannot be decoded, if it cannot. `sizeSoFar` is used when the header states no content size. */
+  #checkSupported(header: FrameHeader, sizeSoFar: number): Flaw | undefined {
+    // A dictionary's id follows its four magic bytes.
     if (header.dictionaryId !== 0 && header.dictionaryId !== readUint(this.#dictionary, 4, 4)) {
       return {
         code: "bad-compression",
         detail: "the zstd frame needs a dictionary that the file does not start with",
       };
     }
-    if (streamed || (header.window <= MAX_WINDOW && size <= MAX_WHOLE)) return undefined;
+    const canBuffer =
+      header.windowSize <= MAX_WINDOW && (header.contentSize ?? sizeSoFar) <= MAX_BUFFERED_CONTENT;
+    if (this.#canStream(header) || canBuffer) return undefined;
     const detail =
-      `the zstd window of ${header.window} bytes is over the limit (8 MiB, or 128 MiB in a frame of up to 64 MiB);` +
+      `the zstd window of ${header.windowSize} bytes is over the limit (8 MiB, or 128 MiB in a frame of up to 64 MiB);` +
       " decompress the file with zstd -d --long=31";
     return { code: "limit-exceeded", detail };
   }
 
-  #decode(frame: Uint8Array, bound: number): Uint8Array | undefined {
-    try {
-      return this.#whole.decompressUsingDict(this.#whole.context, frame, this.#dictionary, {
-        defaultHeapSize: bound,
-      });
-    } catch {
-      return undefined;
-    }
-  }
-
-  #gatheringSink(): Sink {
-    const pieces: Uint8Array[] = [];
-    const take = (piece: Uint8Array, last: boolean): Uint8Array[] | undefined => {
-      pieces.push(piece);
-      if (!last) return [];
-      const frame = concat(pieces.splice(0));
-      const content = this.#decode(frame, measureFrame(frame)!.bound);
-      return content && [content];
-    };
-    return { take, close: () => undefined };
-  }
-
-  #streamingSink(): Sink {
-    const stream = new this.#streams.ZstdDecompressStreamBinding();
-    const dictionary = this.#dictionary.length > 0 && this.#streams.createDecompressionDict(this.#dictionary);
-    const begun = dictionary ? stream.beginUsingDict(dictionary) : stream.begin();
+  #bufferingDecoder(): ZstdFrameDecoder {
+    const buffered: Uint8Array[] = [];
     return {
-      take(piece): Uint8Array[] | undefined {
+      push: (bytes, isLast) => {
+        buffered.push(bytes);
+        if (!isLast) return [];
+        const frame = concat(buffered);
+        buffered.length = 0;
+        const content = this.#oneShot.decompress(
+          frame,
+          this.#dictionary,
+          measureFrame(frame)!.maxContentSize,
+        );
+        return content && [content];
+      },
+      close: () => undefined,
+    };
+  }
+
+  #streamingDecoder(): ZstdFrameDecoder {
+    const stream = new this.#streaming.ZstdDecompressStreamBinding();
+    const dictionary =
+      this.#dictionary.length > 0 ? this.#streaming.createDecompressionDict(this.#dictionary) : undefined;
+    const hasBegun = dictionary ? stream.beginUsingDict(dictionary) : stream.begin();
+    return {
+      push(bytes): Uint8Array[] | undefined {
         const content: Uint8Array[] = [];
-        const keep = (output: Uint8Array): void => void content.push(output);
-        return begun && stream.transform(piece, keep) && stream.flush(keep) ? content : undefined;
+        const collect = (output: Uint8Array): void => {
+          content.push(output);
+        };
+        const succeeded = hasBegun && stream.transform(bytes, collect) && stream.flush(collect);
+        return succeeded ? content : undefined;
       },
       close(): void {
         stream.delete();
-        if (dictionary) dictionary.delete();
+        dictionary?.delete();
       },
     };
   }
 }
 
 export async function zstdDecompressor(dictionary: Uint8Array = NO_BYTES): Promise<Decompressor> {
-  const [whole, streams] = await Promise.all([loadWholeEngine(), takeStreamEngine()]);
-  return new FrameDecompressor(new ZstdFormat(whole, streams, dictionary));
+  const [oneShot, streaming] = await Promise.all([loadOneShotZstd(), acquireStreamingZstd()]);
+  return new FrameDecompressor(new ZstdFormat(oneShot, streaming, dictionary));
 }

@@ -1,24 +1,26 @@
-import type * as Re2 from "re2js";
+// Connects the portable reader to Node: files and URLs, native codecs, WACZ packages and threads.
 import { nodePlatform } from "../../codecs/node/platform.js";
 import { type Filter, filterCompiler } from "../../filter/compile.js";
-import { require } from "../../runtime/require.js";
 import { openSource, type WarcSource } from "../../storage/node/open.js";
 import type { ReaderEnvironment } from "../reader.js";
 import { ThreadedReadAhead } from "./read-ahead.js";
+import { loadRegexEngine } from "./regex-engine.js";
 
-const regexEngine = (): typeof Re2.RE2JS => (require("re2js") as typeof Re2).RE2JS;
+const compile = filterCompiler(loadRegexEngine);
 
-/** Compiles an expression in jwarc's filter language. Throws a `FilterSyntaxError`. */
-export const compileFilter: (expression: string) => Filter = filterCompiler(regexEngine);
+/** Compiles an expression in jwarc's filter language into a function. Throws a `FilterSyntaxError` if it is malformed. */
+export function compileFilter(expression: string): Filter {
+  return compile(expression);
+}
 
-/** The same, but `:status` and `http:` look into a revisit's headers too. */
-export const compileCaptureFilter: (expression: string) => Filter = filterCompiler(regexEngine, true);
+/** Like `compileFilter`, except that `:status` and `http:` also look at the HTTP header of a revisit record. */
+export const compileCaptureFilter: (expression: string) => Filter = filterCompiler(loadRegexEngine, true);
 
 export const nodeEnvironment: ReaderEnvironment<WarcSource> = {
   platform: nodePlatform,
   compileFilter,
-  unzip: async (source, head) => (await import("../../storage/node/zip.js")).openZip(source, head),
   open: openSource,
+  unzip: async (source, stored) => (await import("../../storage/node/zip.js")).openZip(source, stored),
   readAhead: (threads) => (source, compression, end) =>
     threads !== 1 && source.shared ? new ThreadedReadAhead(source, compression, end, threads) : undefined,
 };

@@ -1,42 +1,51 @@
-// The archives in a folder, or under a prefix of S3.
+// Finds the archives in a folder or under an S3 prefix.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { WarcError } from "../../message/problem.js";
-import { RecordReader } from "../record-reader.js";
-import { nodeEnvironment } from "./environment.js";
 import { listOf, type Sources, type WarcSource } from "../../storage/node/open.js";
 import { isS3Prefix, isS3Url } from "../../storage/s3/address.js";
+import { RecordReader } from "../record-reader.js";
+import { nodeEnvironment } from "./environment.js";
 
+const ARCHIVE_NAME = /\.(?:w?arc|wat|wet|wacz)(?:\.(?:gz|zst|lz4|xz))?(?:\.open)?$/i;
+
+/** Whether a path is a local folder or an S3 prefix. */
 export function isFolder(path: string): boolean {
   try {
     return isS3Url(path) ? isS3Prefix(path) : statSync(path).isDirectory();
   } catch {
-    return false; // Reading it will say what is wrong.
+    // The caller will try to read it as a file, and that reports what is wrong.
+    return false;
   }
 }
 
-/** In order of name. Links to folders are not followed, since they can loop. */
+/** Lists the files under a folder or an S3 prefix, sorted by name. Links to folders are skipped, because they can loop. */
 export async function* filesUnder(folder: string): AsyncIterable<string> {
   if (isS3Url(folder)) {
-    for await (const url of (await import("../../storage/s3/objects.js")).listObjects(folder))
+    const objects = await import("../../storage/s3/objects.js");
+    for await (const url of objects.listObjects(folder)) {
       if (!url.endsWith("/")) yield url;
+    }
     return;
   }
-  for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  )) {
+  const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  for (const entry of entries) {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) yield* filesUnder(path);
     else if (entry.isFile() || (entry.isSymbolicLink() && !isFolder(path))) yield path;
   }
 }
 
-/** By content. A file that is named like an archive counts as one, so that it is reported if it is ruined. */
+/**
+ * Whether a file's content is an archive. A file that is named like an archive always counts as one, so that it is
+ * reported and not skipped if its content is destroyed.
+ */
 export async function isArchive(path: string): Promise<boolean> {
-  if (/\.(?:w?arc|wat|wet|wacz)(?:\.(?:gz|zst|lz4|xz))?(?:\.open)?$/i.test(path)) return true;
+  if (ARCHIVE_NAME.test(path)) return true;
   const reader = new RecordReader(nodeEnvironment, path, { threads: 1 });
   try {
-    return !(await reader.next()).done;
+    const first = await reader.next();
+    return !first.done;
   } catch (error) {
     return !(error instanceof WarcError && error.code === "not-an-archive");
   } finally {
@@ -44,25 +53,25 @@ export async function isArchive(path: string): Promise<boolean> {
   }
 }
 
-export function noArchives(file: string): WarcError {
-  return new WarcError({
-    code: "unreadable",
-    file,
-    offset: 0,
-    detail: `the ${isS3Url(file) ? "prefix" : "folder"} holds no archives`,
-  });
+/** The error for a folder or an S3 prefix that holds no archives. */
+export function noArchives(folder: string): WarcError {
+  const detail = `the ${isS3Url(folder) ? "prefix" : "folder"} holds no archives`;
+  return new WarcError({ code: "unreadable", file: folder, offset: 0, detail });
 }
 
-/** The sources, with the archives under each prefix of S3 in its place. */
+/** Lists the sources, with each S3 prefix replaced by the archives under it. */
 export async function expanded(sources: Sources): Promise<WarcSource[]> {
-  const all: WarcSource[] = [];
-  for (const source of listOf(sources)) {
-    const before = all.length;
-    if (!isS3Prefix(source)) all.push(source);
-    else
-      for await (const url of filesUnder((source as string | URL).toString()))
-        if (await isArchive(url)) all.push(url);
-    if (all.length === before) throw noArchives((source as string | URL).toString());
+  const lists: WarcSource[][] = [];
+  for (const source of listOf(sources))
+    lists.push(isS3Prefix(source) ? await archivesUnder((source as string | URL).toString()) : [source]);
+  return lists.flat();
+}
+
+async function archivesUnder(prefix: string): Promise<string[]> {
+  const archives: string[] = [];
+  for await (const url of filesUnder(prefix)) {
+    if (await isArchive(url)) archives.push(url);
   }
-  return all;
+  if (archives.length === 0) throw noArchives(prefix);
+  return archives;
 }

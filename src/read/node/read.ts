@@ -1,26 +1,17 @@
-import { type ReadingApi, readingApi } from "../api.js";
-import { toReader } from "../reader.js";
-import { nodeEnvironment } from "./environment.js";
+// The reading functions of the main entry point.
 import type { WarcSource } from "../../storage/node/open.js";
 import { isS3Prefix } from "../../storage/s3/address.js";
-
-type Api = ReadingApi<WarcSource>;
-const api: Api = readingApi(nodeEnvironment);
-
-/** Lets a reading function take a prefix of S3, whose archives it then reads in order of key. */
-function withPrefixes<Read extends (source: WarcSource, options?: never) => AsyncIterable<unknown>>(
-  read: Read,
-): Read {
-  async function* all(prefix: WarcSource, options?: never): AsyncGenerator<unknown, void> {
-    for (const source of await (await import("./folders.js")).expanded(prefix)) yield* read(source, options);
-  }
-  return ((source, options) =>
-    isS3Prefix(source) ? toReader(all(source, options)) : read(source, options)) as Read;
-}
+import type { BaseRecord } from "../../warc/record.js";
+import type { RecordClasses, WarcinfoRecord } from "../../warc/record-types.js";
+import { type Reader, type ReadOptions, type ReadRecordOptions, type RecordOf, toReader } from "../reader.js";
+import { RecordReader } from "../record-reader.js";
+import { type ArchivedResponse, responsesOf } from "../responses.js";
+import { firstWarcinfo, recordAt } from "../shortcuts.js";
+import { nodeEnvironment } from "./environment.js";
 
 /**
- * Reads the records of a WARC or ARC file. The compression is recognised by content, and a large file is
- * decompressed on all cores.
+ * Reads the records of a WARC, ARC or WACZ file. The compression is detected from the content, and a large local file is
+ * decompressed on all cores. If the source is an S3 prefix, the archives under it are read in key order.
  *
  * ```ts
  * for await (const record of readWarc("crawl.warc.gz", { types: ["response"] })) {
@@ -28,13 +19,45 @@ function withPrefixes<Read extends (source: WarcSource, options?: never) => Asyn
  * }
  * ```
  */
-export const readWarc: Api["readWarc"] = withPrefixes(api.readWarc);
+export function readWarc<const Types extends string = string, Classes extends RecordClasses = RecordClasses>(
+  source: WarcSource,
+  options: ReadOptions<Types, Classes> = {},
+): Reader<RecordOf<Types, Classes>> {
+  const records: Reader<unknown> = isS3Prefix(source)
+    ? toReader(recordsUnderPrefix(source, options))
+    : new RecordReader(nodeEnvironment, source, options);
+  return records as Reader<RecordOf<Types, Classes>>;
+}
 
-/** Reads the one record at `offset`. Its body stays readable, and there is nothing to close. */
-export const readRecord: Api["readRecord"] = api.readRecord;
+/** Reads the one record at an offset. Its body stays readable, and there is nothing to close. */
+export function readRecord<Classes extends RecordClasses = RecordClasses>(
+  source: WarcSource,
+  options: ReadRecordOptions<Classes>,
+): Promise<RecordOf<string, Classes>> {
+  return recordAt(nodeEnvironment, source, options) as Promise<RecordOf<string, Classes>>;
+}
 
-/** Reads only the HTTP responses, each with its URL, status, content type and body. */
-export const readResponses: Api["readResponses"] = withPrefixes(api.readResponses);
+/** Reads only the HTTP responses of an archive, each with its URL, status, content type and body. */
+export function readResponses(
+  source: WarcSource,
+  options: Omit<ReadOptions, "types"> = {},
+): Reader<ArchivedResponse> {
+  return responsesOf(readWarc(source, { ...options, types: ["response"] }), options);
+}
 
-/** The warcinfo record that a file starts with, if it does. */
-export const readWarcinfo: Api["readWarcinfo"] = api.readWarcinfo;
+/** Reads the warcinfo record at the start of an archive. The result is `undefined` if the first record is of another type. */
+export function readWarcinfo(
+  source: WarcSource,
+  options: Omit<ReadOptions, "types"> = {},
+): Promise<WarcinfoRecord | undefined> {
+  return firstWarcinfo(new RecordReader(nodeEnvironment, source, options));
+}
+
+async function* recordsUnderPrefix(
+  prefix: WarcSource,
+  options: ReadOptions,
+): AsyncGenerator<BaseRecord, void> {
+  const folders = await import("./folders.js");
+  for (const source of await folders.expanded(prefix))
+    yield* new RecordReader(nodeEnvironment, source, options);
+}

@@ -1,39 +1,45 @@
-import { memoryBlock } from "../../message/block.js";
-import { MIB, plainBytes, readUint } from "../../message/bytes.js";
-import { warcFraming } from "../../warc/head.js";
-import { looseRecord, type WarcRecord } from "../../warc/record-types.js";
+// A fast path for reading one small record whose offset and length are known, as replay does for every request.
 import { containerAt, GZIP } from "../../codecs/container.js";
-import { contextOf } from "../reader.js";
-import type { LocalSource } from "../../storage/source.js";
 import { loadLibdeflate } from "../../codecs/node/libdeflate.js";
 import { nodePlatform } from "../../codecs/node/platform.js";
+import { memoryBlock } from "../../message/block.js";
+import { MIB, plainBytes, readUint } from "../../message/bytes.js";
+import type { LocalSource } from "../../storage/source.js";
+import { warcFraming } from "../../warc/head.js";
+import { looseRecord, type WarcRecord } from "../../warc/record-types.js";
+import { contextOf } from "../reader.js";
 
+/** The size of an empty gzip member. No record is smaller. */
+const MIN_SIZE = 20;
 const MAX_SIZE = 4 * MIB;
 const context = contextOf({}, nodePlatform);
 
 /**
- * The usual record, a small WARC record that is plain or alone in a gzip member, without setting up a reader: that takes
- * longer than inflating does. For anything else it gives `undefined`, and the reader has to.
+ * Reads a small, intact WARC record that is uncompressed or alone in a gzip member. It avoids setting up a reader, which
+ * takes longer than inflating such a record. For any other record it returns `undefined`, and the caller uses a reader.
  */
 export function soundRecordAt(source: LocalSource, offset: number, length: number): WarcRecord | undefined {
-  if (length > MAX_SIZE || length < 20) return undefined;
-  let bytes = plainBytes(Buffer.allocUnsafe(length));
-  if (source.read(offset, bytes) < length) return undefined;
-  if (containerAt(bytes) === GZIP) {
-    const size = readUint(bytes, length - 4, 4);
-    if (size > MAX_SIZE) return undefined;
-    const content = plainBytes(Buffer.allocUnsafe(size));
-    const step = loadLibdeflate()?.gunzip(bytes, content);
-    if (step?.read !== length || step.written !== size) return undefined;
-    bytes = content;
-  }
-  const place = { file: source.name, offset };
-  const head = warcFraming.startsRecord(bytes)
-    ? warcFraming.parseHead(bytes, true, context.limits, place)
-    : "more";
-  if (head === "more" || "code" in head || head.size + head.blockSize! + 4 !== bytes.length) return undefined;
-  return looseRecord(head, memoryBlock(bytes.subarray(head.size, -4)), context, place, {
-    offset,
-    length,
-  }) as WarcRecord;
+  if (length < MIN_SIZE || length > MAX_SIZE) return undefined;
+  const stored = plainBytes(Buffer.allocUnsafe(length));
+  if (source.read(offset, stored) < length) return undefined;
+  const bytes = containerAt(stored) === GZIP ? inflateWholeMember(stored) : stored;
+  if (!bytes || !warcFraming.startsRecord(bytes)) return undefined;
+
+  const location = { file: source.name, offset };
+  const head = warcFraming.parseHead(bytes, true, context.limits, location);
+  if (head === "more" || "code" in head || head.blockSize === undefined) return undefined;
+  const blockEnd = head.size + head.blockSize;
+  if (blockEnd + warcFraming.trailer.length !== bytes.length) return undefined;
+  const block = memoryBlock(bytes.subarray(head.size, blockEnd));
+  return looseRecord(head, block, context, location, { offset, length }) as WarcRecord;
+}
+
+/** Returns `undefined` unless `member` is exactly one small, intact gzip member and libdeflate is available. */
+function inflateWholeMember(member: Uint8Array): Uint8Array | undefined {
+  // A member's last four bytes are the size of its content.
+  const size = readUint(member, member.length - 4, 4);
+  if (size > MAX_SIZE) return undefined;
+  const content = plainBytes(Buffer.allocUnsafe(size));
+  const step = loadLibdeflate()?.gunzip(member, content);
+  return step?.read === member.length && step.written === size ? content : undefined;
 }

@@ -1,38 +1,43 @@
+// Opens output files and S3 objects, for the writer and for every tool that writes something other than a WARC file.
+import { KIB, NO_BYTES } from "../../message/bytes.js";
 import { PendingFile, type PendingOptions } from "../../storage/node/pending-file.js";
 import { isS3Url } from "../../storage/s3/address.js";
 import { Upload } from "../../storage/s3/upload.js";
-import { KIB } from "../../message/bytes.js";
 import type { Sink } from "../sink.js";
 
-/** A file or an object that has its name only once it is complete. */
+/** `TextOutput` flushes when it holds this many characters. */
+const FLUSH_SIZE = 256 * KIB;
+
+/** Opens a file or an S3 object that gets its final name only when it is complete. */
 export function openOutput(path: string, options: PendingOptions): PendingFile | Upload {
-  return new (isS3Url(path) ? Upload : PendingFile)(path, options);
+  return isS3Url(path) ? new Upload(path, options) : new PendingFile(path, options);
 }
 
-/** Text for a sink, gathered into large writes. */
+/** Buffers text, and writes it to a sink in large chunks. */
 export class TextOutput {
   readonly #sink: Pick<Sink, "write">;
-  #text = "";
+  #buffered = "";
 
   constructor(sink: Pick<Sink, "write">) {
     this.#sink = sink;
   }
 
-  /** A promise comes back when there is something to wait for. */
+  /** Returns a promise only when it flushes, so that the caller does not have to await every line. */
   write(text: string): Promise<void> | undefined {
-    return (this.#text += text).length >= 256 * KIB ? this.flush() : undefined;
+    this.#buffered += text;
+    return this.#buffered.length >= FLUSH_SIZE ? this.flush() : undefined;
   }
 
   async flush(): Promise<void> {
-    const bytes = Buffer.from(this.#text);
-    this.#text = "";
+    const bytes = Buffer.from(this.#buffered);
+    this.#buffered = "";
     await this.#sink.write(bytes);
   }
 }
 
 /**
- * Runs some work with all of its outputs open, so that one that is refused costs no time. They get their names when the
- * work is done, and are removed if it fails.
+ * Opens all the outputs before it starts the work, so that no time is wasted if one is refused. They get their final names
+ * when the work is done, and are removed if it fails.
  */
 export async function withOutputs<T>(
   paths: readonly string[],
@@ -41,7 +46,12 @@ export async function withOutputs<T>(
 ): Promise<T> {
   const sinks: Sink[] = [];
   try {
-    for (const path of paths) await sinks[sinks.push(openOutput(path, options)) - 1]!.write(new Uint8Array());
+    for (const path of paths) {
+      const sink = openOutput(path, options);
+      sinks.push(sink);
+      // S3 reports an existing object only on the first write.
+      await sink.write(NO_BYTES);
+    }
     const result = await work(sinks);
     for (const sink of sinks) await sink.close();
     return result;
