@@ -30,6 +30,7 @@ const PROGRAMS = [
 /** Bun and Deno are told not to report crashes or look for updates, and to keep their caches in the temporary folder. */
 const ENVIRONMENT = {
   ...process.env,
+  NO_COLOR: "1",
   DO_NOT_TRACK: "1",
   BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0",
   DENO_NO_UPDATE_CHECK: "1",
@@ -88,12 +89,12 @@ async function installProject(name, ...npmArguments) {
 }
 
 /** `runtime` is the command that runs a script, such as `["deno", "run"]`. */
-async function checkReadingWithThreads(project, runtime) {
+async function checkReadingWithThreads(project, runtime, { usesThreads }) {
   const output = await runQuietly(project, ...runtime, "read-with-threads.js", LARGE_ARCHIVE);
   assert.deepEqual(JSON.parse(output), {
     records: LARGE_BLOCKS.length,
     sha256: createHash("sha256").update(Buffer.concat(LARGE_BLOCKS)).digest("hex"),
-    threadsAnswered: true,
+    threadsAnswered: usesThreads,
   });
 }
 
@@ -115,7 +116,7 @@ async function checkReadingAndWriting(runtime, program, { hasLz4 }) {
 }
 
 async function checkInstallation(project) {
-  await checkReadingWithThreads(project, ["node"]);
+  await checkReadingWithThreads(project, ["node"], { usesThreads: true });
   assert.equal(await runQuietly(project, "node", "crawl.js"), "2");
 
   const command = join(project, "node_modules/.bin/warcsmith");
@@ -152,8 +153,8 @@ async function checkBundle(project, esbuild, format) {
   console.log(`an esbuild bundle works as ${format}, made from the project "${basename(project)}"`);
 }
 
-async function checkRuntime(project, runtime) {
-  await checkReadingWithThreads(project, runtime);
+async function checkRuntime(project, runtime, { usesThreads }) {
+  await checkReadingWithThreads(project, runtime, { usesThreads });
   await checkReadingAndWriting(runtime, join(project, "read-and-write.js"), { hasLz4: true });
   console.log(`reading and writing work on ${basename(runtime[0])}`);
 }
@@ -161,7 +162,7 @@ async function checkRuntime(project, runtime) {
 /** Waits for all the checks, so that none is still running when the folder is removed, and then reports every failure. */
 async function runAll(checks) {
   const failures = (await Promise.allSettled(checks)).filter(({ status }) => status === "rejected");
-  for (const reason of new Set(failures.map((failure) => failure.reason))) console.error(reason);
+  for (const reason of new Set(failures.map((failure) => failure.reason))) console.error(reason.stack);
   if (failures.length > 0) process.exitCode = 1;
 }
 
@@ -184,8 +185,12 @@ try {
     async () => checkBundle(await fromTarball, await tool("esbuild"), "esm"),
     async () => checkBundle(await fromTarball, await tool("esbuild"), "cjs"),
     async () => checkBundle(await withoutOptional, await tool("esbuild"), "cjs"),
-    async () => checkRuntime(await fromTarball, [await tool("bun"), "--no-install"]),
-    async () => checkRuntime(await fromTarball, [await tool("deno"), "run", "--allow-all", "--no-remote"]),
+    async () => checkRuntime(await fromTarball, [await tool("bun"), "--no-install"], { usesThreads: true }),
+    // Deno's threads cannot share an open file, so there the reader decompresses on the calling thread.
+    async () =>
+      checkRuntime(await fromTarball, [await tool("deno"), "run", "--allow-all", "--no-remote"], {
+        usesThreads: false,
+      }),
   ];
   await runAll([tools, ...checks.map((check) => check())]);
 } finally {

@@ -16,11 +16,16 @@ export function compileFilter(expression: string): Filter {
 /** Like `compileFilter`, except that `:status` and `http:` also look at the HTTP header of a revisit record. */
 export const compileCaptureFilter: (expression: string) => Filter = filterCompiler(loadRegexEngine, true);
 
+/** The threads read through the descriptor of the open file. In Deno, a descriptor is valid only in the thread that opened it. */
+const THREADS_SHARE_FILES = !("Deno" in globalThis);
+
 export const nodeEnvironment: ReaderEnvironment<WarcSource> = {
   platform: nodePlatform,
   compileFilter,
   open: openSource,
   unzip: async (source, stored) => (await import("../../storage/node/zip.js")).openZip(source, stored),
-  readAhead: (threads) => (source, compression, end) =>
-    threads !== 1 && source.shared ? new ThreadedReadAhead(source, compression, end, threads) : undefined,
+  readAhead: (threads) => (source, compression, end) => {
+    if (threads === 1 || !source.shared || !THREADS_SHARE_FILES) return undefined;
+    return new ThreadedReadAhead(source, compression, end, threads);
+  },
 };
