@@ -1,3 +1,4 @@
+// The entry point warcsmith/web, in a real browser.
 import { chromium } from "playwright-core";
 import { rolldown } from "rolldown";
 import { expect, onTestFinished, test } from "vitest";
@@ -19,10 +20,17 @@ const parts = [
 ].map((part) => gzip(part));
 const bytes = join(parts);
 
-async function open(context) {
+/** Opens a page that has the bundled entry point as `window.warcsmith`, and can fetch the archive from any other path. */
+async function openPage(context) {
   const executablePath = process.env.BROWSER || onPath("chromium") || onPath("google-chrome");
   need(context, executablePath, "Chromium");
-  const noNode = { name: "no-node", resolveId: (id) => expect(id).not.toMatch(/^node:/) && null };
+  const noNode = {
+    name: "no-node",
+    resolveId(id) {
+      expect(id).not.toMatch(/^node:/);
+      return null;
+    },
+  };
   const bundle = await rolldown({ input: `${ROOT}/dist/web.js`, platform: "browser", plugins: [noNode] });
   const { output } = await bundle.generate({ codeSplitting: false });
   expect(output[0].imports).toEqual([]);
@@ -34,25 +42,25 @@ async function open(context) {
       return ranges(request.url === "/damaged" ? flipped(bytes, 50) : bytes)(request, reply);
     return reply
       .writeHead(200, { "Content-Type": "text/html" })
-      .end('<input type=file><script type=module>window.w = await import("/web.js")</script>');
+      .end('<input type=file><script type=module>window.warcsmith = await import("/web.js")</script>');
   });
   const browser = await chromium.launch({ executablePath });
   onTestFinished(() => browser.close());
   const tab = await browser.newPage();
   await tab.goto(origin);
-  await tab.waitForFunction("window.w");
+  await tab.waitForFunction("window.warcsmith");
   return tab;
 }
 
 test("a browser reads a chosen file, a Blob, a response and a URL", async (context) => {
-  const tab = await open(context);
+  const tab = await openPage(context);
   await tab.setInputFiles("input", file(bytes));
   const result = await tab.evaluate(async (offset) => {
-    const { readWarc, readRecord } = globalThis.w;
+    const { readWarc, readRecord } = globalThis.warcsmith;
     const list = async (source, options) => {
       const found = [];
       for await (const record of readWarc(source, options))
-        found.push([record.offset, (await record.content.text()).slice(0, 8)]);
+        found.push({ offset: record.offset, start: (await record.content.text()).slice(0, 8) });
       return found;
     };
     const sources = [
@@ -61,28 +69,28 @@ test("a browser reads a chosen file, a Blob, a response and a URL", async (conte
       await fetch("/a"),
       "/a",
     ];
-    const damage = [];
+    const damageEnds = [];
     return {
-      lists: await Promise.all(sources.map((source) => list(source))),
-      one: (await readRecord("/a", { offset })).url,
-      salvaged: [(await list("/damaged", { onDamage: (d) => damage.push(d.end) })).length, damage],
+      listings: await Promise.all(sources.map((source) => list(source))),
+      singleUrl: (await readRecord("/a", { offset })).url,
+      salvaged: await list("/damaged", { onDamage: ({ end }) => damageEnds.push(end) }),
+      damageEnds,
     };
   }, parts[0].length);
-  const listing = offsetsOf(parts).map((offset, i) => [offset, ["€ 5", "the page", "large la"][i]]);
-  expect(result).toEqual({
-    lists: Array(4).fill(listing),
-    one: "http://example.com/b",
-    salvaged: [2, [parts[0].length]],
-  });
+  const starts = ["€ 5", "the page", "large la"];
+  const listing = offsetsOf(parts).map((offset, i) => ({ offset, start: starts[i] }));
+  expect(result.listings).toEqual(Array(4).fill(listing));
+  expect(result.singleUrl).toBe("http://example.com/b");
+  expect(result.salvaged).toEqual(listing.slice(1));
+  expect(result.damageEnds).toEqual([parts[0].length]);
 });
 
 test.for(["none", "gzip"])(
   "a browser filters and writes with the compression %s",
   async (compression, context) => {
-    const encoded = await (
-      await open(context)
-    ).evaluate(async (kind) => {
-      const { readWarc, createWarc } = globalThis.w;
+    const tab = await openPage(context);
+    const encoded = await tab.evaluate(async (kind) => {
+      const { readWarc, createWarc } = globalThis.warcsmith;
       const { readable, writable } = new TransformStream();
       const result = new Response(readable).bytes();
       const writer = createWarc(writable, { compression: kind, warcinfo: { operator: "tests" } });
@@ -94,8 +102,8 @@ test.for(["none", "gzip"])(
     const written = Buffer.from(encoded, "base64");
     const { names, records } = await read(written);
     expect(names).toEqual([undefined, "", "c", "new"]);
-    expect(records[2].block.length).toBe(6_000_000);
-    expect(written[0] === 0x1f).toEqual(compression === "gzip");
+    expect(records[2].block).toHaveLength(6_000_000);
+    expect(written.toString("latin1", 0, 2)).toBe(compression === "gzip" ? "\x1f\x8b" : "WA");
     expect(await collect(validateWarc(written))).toEqual([]);
   },
 );

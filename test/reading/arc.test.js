@@ -1,25 +1,30 @@
+// Reading ARC files.
 import { describe, expect, test } from "vitest";
 import { readRecord } from "warcsmith";
-import { arcHeader, arcRecord, gzip, httpBlock, join, offsetsOf, page } from "../support/archives.js";
+import {
+  arcHeader,
+  arcRecord,
+  extentsOf,
+  httpBlock,
+  join,
+  offsetsOf,
+  page,
+  PLAIN_AND_GZIP,
+} from "../support/archives.js";
 import { read } from "../support/read.js";
 
 const URL = "http://example.com/";
 const next = arcRecord(`${URL}next`, httpBlock("next"));
 const withHttp = async (record) => ({ http: await record.http() });
 
-describe.each([
-  ["plain", (parts) => parts],
-  ["gzip", (parts) => parts.map((part) => gzip(part))],
-])("%s", (_, pack) => {
+describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
   const readArc = (...parts) => read(join(pack(parts)), {}, withHttp);
 
-  test("records look like WARC's, from the start or from an offset", async () => {
+  test("ARC records are read as WARC records, from the start or from an offset", async () => {
     const parts = pack([arcHeader(), arcRecord(URL, httpBlock("hi")), next]);
     const { records, warnings } = await read(join(parts), {}, withHttp);
     expect(warnings).toEqual([]);
-    expect(records.map((r) => [r.offset, r.length])).toEqual(
-      offsetsOf(parts).map((offset, i) => [offset, parts[i].length]),
-    );
+    expect(records).toMatchObject(extentsOf(parts));
     expect(records[0].record).toMatchObject({ type: "warcinfo", version: "ARC/1.0", filename: "test.arc" });
     expect(records[1].record).toMatchObject({
       type: "response",
@@ -28,16 +33,18 @@ describe.each([
       date: new Date("2001-02-03T04:05:06Z"),
     });
     expect(records[1].http.status).toBe(200);
-    expect(new Set(records.map((r) => r.record.id)).size).toBe(3);
-    const sought = await readRecord(join(parts), { offset: records[1].offset });
-    expect(sought.id).toEqual(records[1].record.id);
-    expect(await sought.payload.text()).toBe("hi");
+    expect(new Set(records.map(({ record }) => record.id)).size).toBe(3);
+    const single = await readRecord(join(parts), { offset: records[1].offset });
+    expect(single.id).toEqual(records[1].record.id);
+    expect(await single.payload.text()).toBe("hi");
   });
 
   test("the version block's length may count its blank lines or not", async () => {
     const legend = "1 0 Test\nURL IP-address Archive-date Content-type Archive-length";
     for (let newlines = 0; newlines <= 3; newlines++) {
-      for (let counted = 0; counted <= newlines + (newlines > 0); counted++) {
+      // Some writers count one more line feed than they write.
+      const maxCounted = newlines > 0 ? newlines + 1 : 0;
+      for (let counted = 0; counted <= maxCounted; counted++) {
         const result = await readArc(
           arcHeader(legend, { length: legend.length + counted, after: "\n".repeat(newlines) }),
           next,
@@ -51,13 +58,16 @@ describe.each([
     }
   });
 
-  test("version 1.1 has XML, and version 2 ten fields", async () => {
+  test("version 1.1 has XML in its version block", async () => {
     const v11 = await readArc(
       arcHeader("1 1 Test\nURL IP-address Archive-date Content-type Archive-length\n<arcmetadata/>\n"),
       next,
     );
     expect(v11.records[0].record.version).toBe("ARC/1.1");
     expect(v11.records[0].block).toContain("<arcmetadata/>");
+  });
+
+  test("version 2 has ten fields in a header line", async () => {
     const v2 = await readArc(
       arcRecord(
         URL,
@@ -72,21 +82,24 @@ describe.each([
   });
 
   test.each([
-    [`${URL}a b 12 c`, "192.0.2.1 20010203040506 text/html", ["malformed-uri"]],
-    [URL, "192.0.2.1 20010203040506 no-type", []],
-    [URL, "192.0.2.1 20010203040506 ", ["arc-field"]],
-    [URL, "192.0.2.1 20010203040506 text/html; charset=utf-8", ["arc-field"]],
-    [URL, "192.0.2.1 20010203040506 \xff?!", ["arc-field"]],
-    [URL, "host 20010203040506 text/html", ["arc-field"]],
-    [URL, "192.0.2.1 200102030405 text/html", ["bad-date"]],
-    [URL, "192.0.2.1 200102030405060708 text/html", ["bad-date"]],
-    [URL, "192.0.2.1 null text/html", ["bad-date"]],
-  ])("the line %j %j", async (url, middle, codes) => {
-    const result = await readArc(arcHeader(), arcRecord(url, httpBlock("hi"), middle), next);
-    expect(result).toMatchObject({ records: [{}, { url, http: { status: 200 } }, {}], codes, damage: [] });
-    if (!middle.includes("null"))
-      expect(result.records[1].record.date.toISOString()).toMatch(/^2001-02-03T04:05/);
-  });
+    { url: `${URL}a b 12 c`, middle: "192.0.2.1 20010203040506 text/html", codes: ["malformed-uri"] },
+    { url: URL, middle: "192.0.2.1 20010203040506 no-type", codes: [] },
+    { url: URL, middle: "192.0.2.1 20010203040506 ", codes: ["arc-field"] },
+    { url: URL, middle: "192.0.2.1 20010203040506 text/html; charset=utf-8", codes: ["arc-field"] },
+    { url: URL, middle: "192.0.2.1 20010203040506 \xff?!", codes: ["arc-field"] },
+    { url: URL, middle: "host 20010203040506 text/html", codes: ["arc-field"] },
+    { url: URL, middle: "192.0.2.1 200102030405 text/html", codes: ["bad-date"] },
+    { url: URL, middle: "192.0.2.1 200102030405060708 text/html", codes: ["bad-date"] },
+    { url: URL, middle: "192.0.2.1 null text/html", codes: ["bad-date"] },
+  ])(
+    "a header line with $url and $middle is read, with the warnings $codes",
+    async ({ url, middle, codes }) => {
+      const result = await readArc(arcHeader(), arcRecord(url, httpBlock("hi"), middle), next);
+      expect(result).toMatchObject({ records: [{}, { url, http: { status: 200 } }, {}], codes, damage: [] });
+      if (!middle.includes("null"))
+        expect(result.records[1].record.date.toISOString()).toMatch(/^2001-02-03T04:05/);
+    },
+  );
 
   test.each(["-1", "abc", 5, 60, 99_999])("the length %s is damage, and reading resumes", async (length) => {
     const parts = pack([arcHeader(), arcRecord(URL, httpBlock("some text"), undefined, length), next, next]);
@@ -101,12 +114,15 @@ describe.each([
     const dns = arcRecord("dns:example.com", "answer", "192.0.2.1 20010203040506 text/dns");
     const dat = arcRecord(URL, "m text/html", "192.0.2.1 20010203040506 alexa/dat");
     const { records } = await readArc(arcHeader(), dns, dat, arcRecord(URL, "<p>"), arcRecord(URL, ""), next);
-    expect(records.slice(1).map((r) => [r.record.contentType.essence, r.http?.status])).toEqual([
-      ["text/dns", undefined],
-      ["alexa/dat", undefined],
-      ["text/html", undefined],
-      ["text/html", undefined],
-      ["application/http", 200],
+    const kinds = records
+      .slice(1)
+      .map(({ record, http }) => ({ type: record.contentType.essence, status: http?.status }));
+    expect(kinds).toEqual([
+      { type: "text/dns", status: undefined },
+      { type: "alexa/dat", status: undefined },
+      { type: "text/html", status: undefined },
+      { type: "text/html", status: undefined },
+      { type: "application/http", status: 200 },
     ]);
   });
 

@@ -1,17 +1,17 @@
+// Reading each compression format, intact and damaged.
 import { writeFileSync } from "node:fs";
-
 import { crc32, deflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readRecord } from "warcsmith";
-import { flipped, gzip, inPieces, join, noise, offsetsOf, page } from "../support/archives.js";
+import { extentsOf, flipped, gzip, inPieces, join, noise, offsetsOf, page } from "../support/archives.js";
 import { failure, read } from "../support/read.js";
 import { file, tool } from "../support/system.js";
 import { dictionary } from "../support/write.js";
 
 const records = ["a", "b", "c"].map((name) => page(name, `${name} `.repeat(200)));
 const names = ["a", "b", "c"];
-const u32 = (value) => Buffer.from(Uint32Array.of(value).buffer);
-const extents = (parts) => offsetsOf(parts).map((offset, i) => ({ offset, length: parts[i].length }));
+const uint32 = (value) => Buffer.from(Uint32Array.of(value).buffer);
+const blocksOf = (result) => result.records.map(({ block }) => block);
 
 const compressors = {
   gzip: () => (bytes) => gzip(bytes),
@@ -21,25 +21,33 @@ const compressors = {
 };
 
 describe.each(Object.keys(compressors))("%s", (format) => {
-  test("a member for each record gives offsets, under any name and in any pieces", async (context) => {
+  test("a member for each record gives offsets, whatever the file is named and however a stream is split", async (context) => {
     const parts = records.map(compressors[format](context));
     const bytes = join(parts);
     for (const source of [
       file(bytes, "misnamed.warc"),
       ...[1, 2, 7, parts[0].length].map((size) => inPieces(bytes, [size])),
     ]) {
-      expect(await read(source)).toMatchObject({ names, records: extents(parts), warnings: [], damage: [] });
+      expect(await read(source)).toMatchObject({
+        names,
+        records: extentsOf(parts),
+        warnings: [],
+        damage: [],
+      });
     }
-    expect((await readRecord(bytes, extents(parts)[1])).url).toBe("http://example.com/b");
+    expect((await readRecord(bytes, extentsOf(parts)[1])).url).toBe("http://example.com/b");
   });
 
   test("one member for the whole file is read, and has no offsets", async (context) => {
     const large = page("d", join(noise(200_000).toString("hex"), "=".repeat(3_000_000)));
     const result = await read(compressors[format](context)(join(records, large)));
     expect(result).toMatchObject({ names: [...names, "d"], codes: ["not-seekable"], damage: [] });
-    expect(result.records.map((r) => [r.offset, r.length])).toEqual([
-      [0, undefined],
-      ...Array(3).fill([undefined, undefined]),
+    const notSeekable = { offset: undefined, length: undefined };
+    expect(result.records).toMatchObject([
+      { offset: 0, length: undefined },
+      notSeekable,
+      notSeekable,
+      notSeekable,
     ]);
     expect(large.toString("latin1")).toContain(result.records[3].block);
   });
@@ -50,27 +58,26 @@ describe.each(Object.keys(compressors))("%s", (format) => {
     for (let end = from + 1; end < join(parts).length; end += format === "xz" ? 9 : 1) {
       expect(await read(join(parts).subarray(0, end))).toMatchObject({
         names: ["a", "b"],
-        losses: [["truncated", from, end]],
+        damage: [{ code: "truncated", offset: from, end }],
       });
     }
   });
 
-  test("a changed byte never alters a record or costs another", async (context) => {
+  test("a changed byte never alters a record, and loses at most the one that it is in", async (context) => {
     const parts = records.map(compressors[format](context));
     const offsets = offsetsOf(parts);
-    const sound = (await read(join(parts))).records.map((r) => r.block);
+    const intactBlocks = blocksOf(await read(join(parts)));
     for (let at = 0; at < join(parts).length; at += format === "xz" ? 11 : 1) {
-      const hit = offsets.findLastIndex((offset) => offset <= at);
+      const damagedIndex = offsets.findLastIndex((offset) => offset <= at);
       const result = await read(flipped(join(parts), at));
-      // Some bytes, such as gzip's time stamp, mean nothing.
-      const lost = result.damage.length > 0;
-      expect(
-        result.records.map((r) => r.block),
-        `byte ${at}`,
-      ).toEqual(sound.filter((_, i) => !lost || i !== hit));
-      if (lost)
+      // Some bytes, such as gzip's time stamp, are not checked and do not affect the content.
+      const isDamaged = result.damage.length > 0;
+      expect(blocksOf(result), `byte ${at}`).toEqual(
+        intactBlocks.filter((_, i) => !isDamaged || i !== damagedIndex),
+      );
+      if (isDamaged)
         expect(result.damage).toMatchObject([
-          { offset: offsets[hit], end: offsets[hit] + parts[hit].length },
+          { offset: offsets[damagedIndex], end: offsets[damagedIndex] + parts[damagedIndex].length },
         ]);
     }
   });
@@ -83,10 +90,11 @@ describe.each(Object.keys(compressors))("%s", (format) => {
     expect(padded.records[1]).toMatchObject({ offset: 1024 + a.length, length: b.length });
     const littered = await read(join(a, "junk", b, "junk", c, "junk"));
     expect(littered.names).toEqual(names);
-    expect(littered.damage.map((d) => [d.code, d.end - d.offset])).toEqual(Array(3).fill(["garbage", 4]));
+    const skipped = littered.damage.map(({ code, offset, end }) => ({ code, size: end - offset }));
+    expect(skipped).toEqual(Array(3).fill({ code: "garbage", size: "junk".length }));
   });
 
-  test("a member cut by a crash does not cost the ones appended after it", async (context) => {
+  test("members that were appended after a truncated one are read", async (context) => {
     const [a, b, c] = records.map(compressors[format](context));
     const half = b.subarray(0, b.length >> 1);
     const result = await read(join(a, half, c, c));
@@ -108,14 +116,14 @@ test("gzip members may be split anywhere", async () => {
   expect(await read(bytewise)).toMatchObject({ names, codes: ["split-record"], damage: [] });
 });
 
-test("a bad CRC or size is damage, and the record is not handed on", async () => {
+test("a bad CRC or size is damage, and the record is withheld", async () => {
   const parts = records.map((part) => gzip(part));
   const [, from, to] = offsetsOf(parts);
   for (const at of [to - 8, to - 4]) {
     expect(await failure(flipped(join(parts), at))).toMatchObject({ code: "bad-checksum", offset: from });
     expect(await read(flipped(join(parts), at))).toMatchObject({
       names: ["a", "c"],
-      losses: [["bad-checksum", from, to]],
+      damage: [{ code: "bad-checksum", offset: from, end: to }],
     });
   }
 });
@@ -132,15 +140,21 @@ test("a whole-file gzip gives its records up to a cut, and warns of a bad CRC af
 test("gzip's extra field, name, comment and header CRC count towards offsets", async () => {
   const head = join("\x1f\x8b\x08\x1e\0\0\0\0\0\x03", "\x0c\0sl\x08\0abcd\0\0\0\0", "name\0comment\0");
   const member = (bytes) =>
-    join(head, u32(crc32(head)).subarray(0, 2), deflateRawSync(bytes), u32(crc32(bytes)), u32(bytes.length));
+    join(
+      head,
+      uint32(crc32(head)).subarray(0, 2),
+      deflateRawSync(bytes),
+      uint32(crc32(bytes)),
+      uint32(bytes.length),
+    );
   const parts = records.map(member);
   for (const source of [join(parts), inPieces(join(parts), [1])]) {
-    expect(await read(source)).toMatchObject({ records: extents(parts), warnings: [], damage: [] });
+    expect(await read(source)).toMatchObject({ records: extentsOf(parts), warnings: [], damage: [] });
   }
 });
 
 describe("warc-zstd", () => {
-  const dictionaryFrame = (bytes) => join("\x5d\x2a\x4d\x18", u32(bytes.length), bytes);
+  const dictionaryFrame = (bytes) => join("\x5d\x2a\x4d\x18", uint32(bytes.length), bytes);
 
   test.for(["raw", "compressed"])("a %s dictionary is loaded, also before seeking", async (form, context) => {
     const zstd = tool(context, "zstd");
@@ -151,21 +165,21 @@ describe("warc-zstd", () => {
     const parts = [dictionaryFrame(form === "raw" ? trained : zstd(["-c"], trained)), ...frames];
     for (const source of [join(parts), inPieces(join(parts), [5])]) {
       expect(await read(source)).toMatchObject({
-        records: extents(parts).slice(1),
+        records: extentsOf(parts).slice(1),
         warnings: [],
         damage: [],
       });
     }
-    expect((await readRecord(file(join(parts)), extents(parts)[2])).url).toBe("http://example.com/b");
+    expect((await readRecord(file(join(parts)), extentsOf(parts)[2])).url).toBe("http://example.com/b");
     expect((await failure(join(frames))).message).toContain("needs a dictionary");
   });
 
   test("a record may span frames, and other skippable frames are skipped", async (context) => {
     const zstd = compressors.zstd(context);
     const spanning = join(zstd(records[1].subarray(0, 100)), zstd(records[1].subarray(100)));
-    const skippable = join("\x50\x2a\x4d\x18", u32(3), "abc");
+    const skippable = join("\x50\x2a\x4d\x18", uint32(3), "abc");
     const parts = [skippable, zstd(records[0]), spanning, skippable, zstd(records[2])];
-    const expected = extents(parts).filter((_, i) => parts[i] !== skippable);
+    const expected = extentsOf(parts).filter((_, i) => parts[i] !== skippable);
     expect(await read(join(parts))).toMatchObject({ records: expected, warnings: [], damage: [] });
   });
 
@@ -183,5 +197,5 @@ describe("warc-zstd", () => {
 test("two xz files can be read at once", async (context) => {
   const bytes = compressors.xz(context)(join(records));
   const result = await read(bytes, {}, async () => ({ inner: (await read(bytes)).names }));
-  expect(result.records.map((r) => r.inner)).toEqual([names, names, names]);
+  expect(result.records.map(({ inner }) => inner)).toEqual([names, names, names]);
 });

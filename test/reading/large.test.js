@@ -1,8 +1,10 @@
+// Reading records that are too large to buffer.
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { constants, crc32, deflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readRecord, readWarc } from "warcsmith";
 import {
+  extentsOf,
   flipped,
   gzip,
   httpBlock,
@@ -11,6 +13,7 @@ import {
   noise,
   offsetsOf,
   page,
+  PLAIN_AND_GZIP,
   response,
 } from "../support/archives.js";
 import { collect, read } from "../support/read.js";
@@ -20,17 +23,17 @@ const MIB = 1 << 20;
 const body = join(noise(1000), Buffer.alloc(20 * MIB, "large"));
 const plain = [page("a"), response(httpBlock(body), { url: "http://example.com/b" }), page("c")];
 
-describe.each([
-  ["plain", plain],
-  ["gzip", plain.map((part) => gzip(part))],
-])("a record over 16 MiB, %s", (_, parts) => {
+describe.each(PLAIN_AND_GZIP)("a $format record over 16 MiB", ({ pack }) => {
+  const parts = pack(plain);
   const bytes = join(parts);
   const [, offset, end] = offsetsOf(parts);
 
   test("in a file has its length at once, and can be read twice", async () => {
-    const twice = async (r) => ({ same: r.type !== "response" || body.equals(await r.payload.bytes()) });
-    const { records } = await read(file(bytes), {}, twice);
-    expect(records.map((r) => [r.length, r.same])).toEqual(parts.map((part) => [part.length, true]));
+    // `read` has already read each block once when it calls this.
+    const readAgain = async (record) => ({ hasBody: body.equals(await record.payload.bytes()) });
+    const { records } = await read(file(bytes), {}, readAgain);
+    expect(records).toMatchObject(extentsOf(parts));
+    expect(records[1].hasBody).toBe(true);
   });
 
   test("in a stream has its length once finished, and can be read once", async () => {
@@ -42,7 +45,7 @@ describe.each([
     expect(body.equals(await large.payload.bytes())).toBe(true);
     expect(large.length).toBe(parts[1].length);
     await expect(large.block.bytes()).rejects.toMatchObject({ code: "body-unavailable" });
-    expect((await collect(reader)).map((r) => r.offset)).toEqual([end]);
+    expect((await collect(reader)).map((record) => record.offset)).toEqual([end]);
   });
 
   test("can be read alone, from a file or a URL", async () => {
@@ -58,7 +61,9 @@ describe.each([
     expect(await read(file(damaged))).toMatchObject({ names: ["a", "c"], damage: [{ offset, end }] });
     const outcomes = [];
     const damage = [];
-    for await (const record of readWarc(inPieces(damaged, [70_000]), { onDamage: (d) => damage.push(d) })) {
+    for await (const record of readWarc(inPieces(damaged, [70_000]), {
+      onDamage: (range) => damage.push(range),
+    })) {
       outcomes.push(
         await record.block.bytes().then(
           () => "read",
@@ -66,11 +71,12 @@ describe.each([
         ),
       );
     }
-    expect([outcomes, damage]).toMatchObject([["read", "failed", "read"], [{ offset, end }]]);
+    expect(outcomes).toEqual(["read", "failed", "read"]);
+    expect(damage).toMatchObject([{ offset, end }]);
   });
 });
 
-test("a wildly wrong length costs only its record, however much follows", async () => {
+test("a length that is far too large loses only its own record, however much follows", async () => {
   const parts = [page("a"), page("b", "x", { fields: { "Content-Length": 9e9 } }), ...plain];
   for (const bytes of [join(parts), join(parts.map((part) => gzip(part)))]) {
     expect(await read(file(bytes))).toMatchObject({ names: ["a", "a", "b", "c"], damage: [{}] });
@@ -89,7 +95,7 @@ describe("a 5 GB record streams in under 300 MB", () => {
        for await (const record of readWarc(${source})) {
          let size = 0;
          for await (const chunk of record.block) size += chunk.length;
-         records.push([record.offset, size]);
+         records.push({ offset: record.offset, size });
        }
        console.log(JSON.stringify({ records, megabytes: ${PEAK_MB} }));`,
       { FILE: path },
@@ -107,8 +113,8 @@ describe("a 5 GB record streams in under 300 MB", () => {
     closeSync(descriptor);
     const offset = head.length + SIZE + 4;
     expect(await measure(path)).toEqual([
-      [0, SIZE],
-      [offset, 5],
+      { offset: 0, size: SIZE },
+      { offset, size: "small".length },
     ]);
     expect(await (await readRecord(path, { offset })).block.text()).toBe("small");
   });
@@ -116,23 +122,23 @@ describe("a 5 GB record streams in under 300 MB", () => {
   test("from one gzip member, whose size field wraps around", async () => {
     const zeros = Buffer.alloc(10 * MIB);
     const pieces = [head, ...Array(SIZE / zeros.length).fill(zeros), join("\r\n\r\n")];
-    const open = (bytes) => deflateRawSync(bytes, { finishFlush: constants.Z_FULL_FLUSH });
-    const packedZeros = open(zeros);
-    const sums = Uint32Array.of(
+    const deflateChunk = (bytes) => deflateRawSync(bytes, { finishFlush: constants.Z_FULL_FLUSH });
+    const packedZeros = deflateChunk(zeros);
+    const crcAndSize = Uint32Array.of(
       pieces.reduce((crc, piece) => crc32(piece, crc), 0),
       head.length + SIZE + 4,
     );
     const member = join(
       "\x1f\x8b\x08\0\0\0\0\0\0\x03",
-      pieces.map((piece) => (piece === zeros ? packedZeros : open(piece))),
+      pieces.map((piece) => (piece === zeros ? packedZeros : deflateChunk(piece))),
       "\x03\0",
-      Buffer.from(sums.buffer),
+      Buffer.from(crcAndSize.buffer),
     );
     const path = file("");
     writeFileSync(path, join(member, gzip(page("after", "small"))));
     expect(await measure(path, "createReadStream(process.env.FILE)")).toEqual([
-      [0, SIZE],
-      [member.length, 5],
+      { offset: 0, size: SIZE },
+      { offset: member.length, size: "small".length },
     ]);
   });
 });

@@ -12,36 +12,38 @@ import {
   noise,
   offsetsOf,
   page,
+  PLAIN_AND_GZIP,
   response,
 } from "../support/archives.js";
 import { read } from "../support/read.js";
 import { tool } from "../support/system.js";
 
 const inner = (size = 40) => [1, 2, 3].map((i) => page(`inner${i}`, noise(size, i)));
-const holder = (payload, headers = []) =>
+const responseHolding = (payload, headers = []) =>
   response(httpBlock(payload, headers), { url: "http://example.com/b" });
-const around = (middle) => [page("a"), middle, page("c"), page("d")];
-const same = (bytes) => bytes;
+const amongPages = (middle) => [page("a"), middle, page("c"), page("d")];
 const zstd = (context) => (bytes) => tool(context, "zstd")(["-c"], bytes);
 const lz4 = (context) => (bytes) => tool(context, "lz4")(["-c"], bytes);
 
 const files = {
-  "plain, as a resource": () => around(page("b", join(inner()))),
-  "plain, as a response": () => around(holder(join(inner()))),
+  "plain, as a resource": () => amongPages(page("b", join(inner()))),
+  "plain, as a response": () => amongPages(responseHolding(join(inner()))),
   "plain, after other bytes": () =>
-    around(holder(join("preface\0\0", inner(), "\0\0"), ["Content-Type: application/x-tar"])),
-  "plain in gzip": () => around(holder(join(inner()))).map((part) => gzip(part)),
+    amongPages(responseHolding(join("preface\0\0", inner(), "\0\0"), ["Content-Type: application/x-tar"])),
+  "plain in gzip": () => amongPages(responseHolding(join(inner()))).map((part) => gzip(part)),
   "gzip in stored gzip": () =>
-    around(holder(join(inner().map((part) => gzip(part))))).map((part) => gzip(part, 0)),
+    amongPages(responseHolding(join(inner().map((part) => gzip(part))))).map((part) => gzip(part, 0)),
   "gzip in gzip, over several blocks": () =>
-    around(holder(join(Array.from({ length: 40 }, (_, i) => gzip(page(`inner${i}`, noise(5000, i))))))).map(
-      (part) => gzip(part),
-    ),
-  "zstd in zstd": (context) => around(holder(join(inner(3000).map(zstd(context))))).map(zstd(context)),
-  "LZ4 in LZ4": (context) => around(holder(join(inner(3000).map(lz4(context))))).map(lz4(context)),
+    amongPages(
+      responseHolding(join(Array.from({ length: 40 }, (_, i) => gzip(page(`inner${i}`, noise(5000, i)))))),
+    ).map((part) => gzip(part)),
+  "zstd in zstd": (context) =>
+    amongPages(responseHolding(join(inner(3000).map(zstd(context))))).map(zstd(context)),
+  "LZ4 in LZ4": (context) =>
+    amongPages(responseHolding(join(inner(3000).map(lz4(context))))).map(lz4(context)),
 };
 
-/** Every position in a small range. In a large one, both ends and a spread between. */
+/** Every position in a small range. For a large range, those near both ends and a sample of the rest. */
 function positions(from, to) {
   const all = Array.from({ length: to - from }, (_, i) => from + i);
   const stride = Math.ceil(all.length / 300);
@@ -49,45 +51,50 @@ function positions(from, to) {
 }
 
 describe.each(Object.keys(files))("%s", (name) => {
-  test("is only a payload while the file is sound", async (context) => {
+  test("a nested archive is only a payload in an intact file", async (context) => {
     expect(await read(join(files[name](context)))).toMatchObject({ names: ["a", "b", "c", "d"], damage: [] });
   });
 
   test.for([
-    ["a file", same],
-    ["a stream", (bytes) => inPieces(bytes, [1000])],
-  ])("stays one when %s is cut anywhere", async ([, open], context) => {
+    { source: "a file", open: (bytes) => bytes },
+    { source: "a stream", open: (bytes) => inPieces(bytes, [1000]) },
+  ])("its records stay hidden when $source is cut anywhere", async ({ open }, context) => {
     const parts = files[name](context);
     const [, from, to] = offsetsOf(parts);
     for (const end of positions(from + 1, to - 4)) {
       const { names, damage } = await read(open(join(parts).subarray(0, end)));
       expect(names, `cut at ${end}`).toEqual(["a"]);
-      expect(
-        damage.map((d) => [d.offset, d.end]),
-        `cut at ${end}`,
-      ).toEqual([[from, end]]);
+      expect(damage, `cut at ${end}`).toMatchObject([{ offset: from, end }]);
     }
   });
 
-  test.for([0xff, 0x01, 0x08])("stays one when any byte is changed by %i", async (mask, context) => {
-    const parts = files[name](context);
-    const [, from, to] = offsetsOf(parts);
-    for (const at of positions(from, to)) {
-      const { records } = await read(flipped(join(parts), at, mask));
-      const others = records.filter((r) => r.offset !== from).map((r) => r.url);
-      expect(others, `byte ${at - from}`).toEqual(["a", "c", "d"].map((one) => `http://example.com/${one}`));
-    }
-  });
+  test.for([0xff, 0x01, 0x08])(
+    "its records stay hidden when any byte is flipped with the mask %i",
+    async (mask, context) => {
+      const parts = files[name](context);
+      const [, from, to] = offsetsOf(parts);
+      for (const at of positions(from, to)) {
+        const { records } = await read(flipped(join(parts), at, mask));
+        const others = records.filter(({ offset }) => offset !== from).map(({ url }) => url);
+        expect(others, `byte ${at - from}`).toEqual(
+          ["a", "c", "d"].map((path) => `http://example.com/${path}`),
+        );
+      }
+    },
+  );
 });
 
-test("a chunked inner archive does not show through a cut", async () => {
-  const bytes = join(page("a"), holder(chunked(join(inner(), inner()), 700), ["Transfer-Encoding: chunked"]));
+test("a chunked inner archive stays hidden when the file is cut", async () => {
+  const bytes = join(
+    page("a"),
+    responseHolding(chunked(join(inner(), inner()), 700), ["Transfer-Encoding: chunked"]),
+  );
   for (let end = page("a").length + 1; end < bytes.length - 4; end += 3) {
     expect((await read(bytes.subarray(0, end))).names, `cut at ${end}`).toEqual(["a"]);
   }
 });
 
-test("an ARC in an ARC does not show through a cut", async () => {
+test("an ARC in an ARC stays hidden when the file is cut", async () => {
   const payload = join(
     arcHeader(),
     [1, 2].map((i) => arcRecord(`http://example.com/inner${i}`, "text")),
@@ -106,20 +113,23 @@ test("a record without a length ends after the archive that it holds", async () 
   expect(names).toEqual(["b", "c"]);
 });
 
-test.each([
-  ["plain", same],
-  ["gzip", (part) => gzip(part)],
-])("a length that stops where the inner archive starts is damage, %s", async (_, pack) => {
-  const stopping = (block, length) => page("b", block, { fields: { "Content-Length": length } });
-  for (const middle of [stopping(join(inner()), 0), stopping(httpBlock(join(inner())), httpBlock().length)]) {
-    expect(await read(join(around(middle).map(pack)))).toMatchObject({
-      names: ["a", "c", "d"],
-      damage: [{ code: "bad-length" }],
-    });
-  }
-});
+test.each(PLAIN_AND_GZIP)(
+  "a length that stops where the nested archive starts is damage in a $format file",
+  async ({ pack }) => {
+    const withLength = (block, length) => page("b", block, { fields: { "Content-Length": length } });
+    for (const middle of [
+      withLength(join(inner()), 0),
+      withLength(httpBlock(join(inner())), httpBlock().length),
+    ]) {
+      expect(await read(join(pack(amongPages(middle))))).toMatchObject({
+        names: ["a", "c", "d"],
+        damage: [{ code: "bad-length" }],
+      });
+    }
+  },
+);
 
-test("an archive in an ARC does not show through a ruined header line", async () => {
+test("an archive in an ARC stays hidden when a header line is damaged", async () => {
   const arc = (name, block) => arcRecord(`http://example.com/${name}`, httpBlock(block));
   for (const payload of [join(arcHeader(), arc("inner1", "x"), arc("inner2", "x")), join(inner())]) {
     const parts = [arcHeader(), arc("a", "x"), arc("b", payload), arc("c", "x")];

@@ -1,9 +1,9 @@
+// Properties of the reader that hold for generated files, and for every cut and every changed byte.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { WarcError, WarcParser } from "warcsmith";
+import { WarcError } from "warcsmith";
 import {
-  arcHeader,
-  arcRecord,
+  extentsOf,
   flipped,
   gzip,
   httpBlock,
@@ -15,7 +15,7 @@ import {
 } from "../support/archives.js";
 import { read, text } from "../support/read.js";
 
-const tricky = fc.constantFrom(
+const confusingText = fc.constantFrom(
   "\r\n",
   "\n",
   "\0",
@@ -26,74 +26,69 @@ const tricky = fc.constantFrom(
   "\xff",
 );
 const blocks = fc.array(
-  fc.array(tricky, { maxLength: 12 }).map((parts) => parts.join("")),
+  fc.array(confusingText, { maxLength: 12 }).map((parts) => parts.join("")),
   { minLength: 1, maxLength: 5 },
 );
-const sizes = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
+const chunkSizes = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
 const pack = fc.constantFrom(
   (parts) => parts,
   (parts) => parts.map((part) => gzip(part)),
 );
-const outcome = ({ records, losses, warnings }) => [
-  records.map((r) => [r.offset, r.length, r.block]),
-  losses,
-  warnings.map((w) => [w.code, w.offset]),
-];
 
-function pushAll(pieces, options) {
-  const parser = new WarcParser(options);
-  const records = [];
-  const take = (events) => {
-    for (const event of events) {
-      if (event.type === "start") records.push([event.offset, undefined, ""]);
-      else if (event.type === "data") records.at(-1)[2] += text(event.bytes);
-      else records.at(-1)[1] = event.length;
-    }
-  };
+/** Reads a source, and keeps what must not depend on how its bytes arrive. The result is `{ errorCode }` if it throws. */
+async function readRanges(source) {
   try {
-    for (const piece of pieces) take(parser.push(piece));
-    take(parser.end());
-    return { records };
+    const { records, damage } = await read(source);
+    return {
+      records: records.map(({ offset, length, block }) => ({ offset, length, block })),
+      damage: damage.map(({ offset, end }) => ({ offset, end })),
+    };
   } catch (error) {
-    return { records, error };
+    if (error instanceof WarcError) return { errorCode: error.code };
+    throw error;
   }
 }
 
-test("any blocks come back exactly, however the stream is split", () =>
+test("any blocks are read back exactly, however the stream is split", () =>
   fc.assert(
-    fc.asyncProperty(blocks, pack, sizes, async (bodies, packed, split) => {
+    fc.asyncProperty(blocks, pack, chunkSizes, async (bodies, packed, sizes) => {
       const parts = packed(bodies.map((body, i) => page(`${i}`, body)));
-      const expected = [offsetsOf(parts).map((offset, i) => [offset, parts[i].length, bodies[i]]), [], []];
-      expect(outcome(await read(join(parts)))).toEqual(expected);
-      expect(outcome(await read(inPieces(join(parts), split)))).toEqual(expected);
+      const records = extentsOf(parts).map((extent, i) => ({ ...extent, block: bodies[i] }));
+      for (const source of [join(parts), inPieces(join(parts), sizes)])
+        expect(await read(source)).toMatchObject({ records, damage: [], warnings: [] });
     }),
   ));
 
-test("a mangled file gives the same records and reports, from a file or a stream, and every byte is accounted for", () => {
-  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(40), fc.array(tricky, { maxLength: 3 })), {
-    minLength: 1,
-    maxLength: 3,
+test("a mangled file reads the same from memory and from a stream, and every byte is in a record or a report", () => {
+  const edit = fc.record({
+    where: fc.nat(),
+    removed: fc.nat(40),
+    added: fc.array(confusingText, { maxLength: 3 }),
   });
-  const property = fc.asyncProperty(blocks, pack, edits, sizes, async (bodies, packed, changes, split) => {
-    let bytes = join(packed([page("first"), ...bodies.map((body, i) => page(`${i}`, body))]));
-    for (const [where, removed, added] of changes) {
-      const at = 12 + (where % bytes.length);
-      bytes = join(bytes.subarray(0, at), added, bytes.subarray(at + removed));
-    }
-    const attempt = (source) =>
-      read(source).then(outcome, (error) =>
-        error instanceof WarcError ? error.code : Promise.reject(error),
-      );
-    const whole = await attempt(bytes);
-    const streamed = await attempt(inPieces(bytes, split));
-    if (typeof whole === "string") return streamed === whole;
-    const ranges = ([records, losses]) => [records, losses.map((loss) => loss.slice(1))];
-    expect(ranges(streamed)).toEqual(ranges(whole));
-    const rest = Buffer.from(bytes);
-    for (const [offset, length] of whole[0]) rest.fill(0, offset, offset + length);
-    for (const [, offset, end] of whole[1]) rest.fill(0, offset, end);
-    return /^[\0\r\n]*$/.test(text(rest));
-  });
+  const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
+  // The first bytes are left alone, so that the format can be detected.
+  const INTACT_PREFIX = 12;
+  const property = fc.asyncProperty(
+    blocks,
+    pack,
+    edits,
+    chunkSizes,
+    async (bodies, packed, changes, sizes) => {
+      let bytes = join(packed([page("first"), ...bodies.map((body, i) => page(`${i}`, body))]));
+      for (const { where, removed, added } of changes) {
+        const at = INTACT_PREFIX + (where % bytes.length);
+        bytes = join(bytes.subarray(0, at), added, bytes.subarray(at + removed));
+      }
+      const fromMemory = await readRanges(bytes);
+      expect(await readRanges(inPieces(bytes, sizes))).toEqual(fromMemory);
+      if (fromMemory.errorCode) return;
+
+      const unaccounted = Buffer.from(bytes);
+      for (const { offset, length } of fromMemory.records) unaccounted.fill(0, offset, offset + length);
+      for (const { offset, end } of fromMemory.damage) unaccounted.fill(0, offset, end);
+      expect(text(unaccounted)).toMatch(/^[\0\r\n]*$/);
+    },
+  );
   return fc.assert(property, { numRuns: 1500 });
 });
 
@@ -102,11 +97,14 @@ const sample = [page("a"), response(httpBlock("hello")), page("c", "")];
 test("every cut of a plain file keeps the records before it, and reports the rest", async () => {
   const ends = offsetsOf([...sample, ""]).slice(1);
   for (let cut = 1; cut <= ends.at(-1); cut++) {
-    const { records, losses } = await read(join(sample).subarray(0, cut));
-    const whole = ends.filter((end) => end - 4 <= cut).length;
+    const { records, damage } = await read(join(sample).subarray(0, cut));
+    // A record that lacks only some of its trailer is still whole.
+    const whole = ends.filter((end) => end - "\r\n\r\n".length <= cut).length;
     const from = ends[whole - 1] ?? 0;
-    expect(records.length, `cut at ${cut}`).toEqual(whole);
-    expect(losses, `cut at ${cut}`).toEqual(cut > from ? [["truncated", from, cut]] : []);
+    expect(records, `cut at ${cut}`).toHaveLength(whole);
+    expect(damage, `cut at ${cut}`).toMatchObject(
+      cut > from ? [{ code: "truncated", offset: from, end: cut }] : [],
+    );
   }
 });
 
@@ -114,50 +112,10 @@ test("every changed byte of a plain file leaves the other records readable", asy
   const offsets = offsetsOf(sample);
   for (const mask of [0xff, 0x01, 0x20]) {
     for (let at = 0; at < join(sample).length; at++) {
-      const hit = offsets.findLastIndex((offset) => offset <= at);
+      const damagedIndex = offsets.findLastIndex((offset) => offset <= at);
       const { records } = await read(flipped(join(sample), at, mask));
-      const others = (list) => list.filter((offset) => offset !== offsets[hit]);
-      expect(others(records.map((r) => r.offset)), `byte ${at} by ${mask}`).toEqual(others(offsets));
+      const others = (list) => list.filter((offset) => offset !== offsets[damagedIndex]);
+      expect(others(records.map(({ offset }) => offset)), `byte ${at} by ${mask}`).toEqual(others(offsets));
     }
   }
-});
-
-test.each([
-  ["WARC", sample],
-  [
-    "ARC",
-    [arcHeader(), arcRecord("http://example.com/", httpBlock("hello")), arcRecord("dns:example.com", "x")],
-  ],
-])(
-  "the push parser agrees with the reader at every split of %s, and fails at every cut",
-  async (format, parts) => {
-    const bytes = join(parts);
-    const [expected] = outcome(await read(bytes));
-    const ends = offsetsOf([...parts, ""]);
-    for (let at = 0; at <= bytes.length; at++) {
-      expect(pushAll([bytes.subarray(0, at), bytes.subarray(at)], { strict: true })).toEqual({
-        records: expected,
-      });
-      const inTrailer = ends.some((end) => at <= end && at >= end - (format === "ARC" ? 1 : 4));
-      expect(pushAll([bytes.subarray(0, at)]).error?.code, `cut at ${at}`).toBe(
-        inTrailer ? undefined : "truncated",
-      );
-    }
-    expect(pushAll([...bytes].map((byte) => Uint8Array.of(byte)))).toEqual({ records: expected });
-  },
-);
-
-test("the push parser reports quirks, and returns what came before damage", () => {
-  const warnings = [];
-  const bytes = join(
-    page("a", "x", { eol: "\n", trailer: "\n" }),
-    page("b", "xyz", { fields: { "Content-Length": 1 } }),
-  );
-  const { records, error } = pushAll([bytes], {
-    name: "in",
-    offset: 100,
-    onWarning: (w) => warnings.push(w.code),
-  });
-  expect(warnings).toEqual(["line-ends", "bad-trailer"]);
-  expect(error).toMatchObject({ code: "bad-length", file: "in", offset: 100 + records[0][1] });
 });

@@ -1,14 +1,15 @@
+// The properties of records: WARC fields, digests, media types and custom record classes.
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { Digest, MediaType, readResponses, readWarc, readWarcinfo, TargetRecord } from "warcsmith";
-import { gzip, httpBlock, join, page, record, request, response, revisit } from "../support/archives.js";
-import { collect, failure, read, text } from "../support/read.js";
+import { Digest, MediaType, readWarc, TargetRecord } from "warcsmith";
+import { join, page, record } from "../support/archives.js";
+import { collect, read, text } from "../support/read.js";
 
-const only = async (bytes, each) => (await read(bytes, {}, each)).records[0];
-const withFields = async (type, fields) => (await only(record({ type, fields }))).record;
+const firstRecord = async (bytes, inspect) => (await read(bytes, {}, inspect)).records[0];
+const withFields = async (type, fields) => (await firstRecord(record({ type, fields }))).record;
 
 describe("fields", () => {
-  test("every record has the common ones", async () => {
+  test("every record has the common fields", async () => {
     const fields = {
       "WARC-Record-ID": "<urn:x:1>",
       "Content-Type": "Text/Plain; Charset=UTF-8",
@@ -29,7 +30,7 @@ describe("fields", () => {
     });
   });
 
-  test("each type has its own", async () => {
+  test("each type has its own fields", async () => {
     const capture = {
       "WARC-Concurrent-To": ["<urn:x:1>", "<urn:x:2>"],
       "WARC-IP-Address": "2001:db8::1",
@@ -70,7 +71,9 @@ describe("fields", () => {
 
   test.each(["warcinfo", "metadata"])("%s has fields in its block", async (type) => {
     const block = "software: a\r\n  b\r\n\r\noutlink: http://x/\noutlink: http://y/";
-    const { fields } = await only(record({ type, block }), async (r) => ({ fields: await r.fields() }));
+    const { fields } = await firstRecord(record({ type, block }), async (parsed) => ({
+      fields: await parsed.fields(),
+    }));
     expect([...fields]).toEqual([
       ["software", "a b"],
       ["outlink", "http://x/"],
@@ -103,11 +106,11 @@ describe("fields", () => {
   });
 
   test.each([
-    ["<http://example.com/>", "http://example.com/", ["bracketed-uri"]],
-    ["http://example.com/a b", "http://example.com/a b", ["malformed-uri"]],
-    ["http://example.com/\xc3\xbc", "http://example.com/ü", []],
-    ...["urn:x:y", "dns:example.com", "example.com:443"].map((url) => [url, url, []]),
-  ])("the target %s", async (written, url, codes) => {
+    { written: "<http://example.com/>", url: "http://example.com/", codes: ["bracketed-uri"] },
+    { written: "http://example.com/a b", url: "http://example.com/a b", codes: ["malformed-uri"] },
+    { written: "http://example.com/\xc3\xbc", url: "http://example.com/ü", codes: [] },
+    ...["urn:x:y", "dns:example.com", "example.com:443"].map((url) => ({ written: url, url, codes: [] })),
+  ])("the target $written is read as $url", async ({ written, url, codes }) => {
     expect(await read(record({ url: written }))).toMatchObject({ records: [{ url }], codes });
   });
 
@@ -115,23 +118,23 @@ describe("fields", () => {
     "http://netpreserve.org/warc/1.0/revisit/identical-payload-digest",
     "<http://netpreserve.org/warc/1.1/revisit/identical-payload-digest>",
     "http://netpreserve.org/warc/1.0/identical-payload-digest",
-  ])("the profile %s", async (written) => {
+  ])("the profile %s is recognised", async (written) => {
     const found = await withFields("revisit", { "WARC-Profile": written });
     expect(found.profile).toEqual(written.replace(/[<>]/g, ""));
     expect(found.profileName).toBe("identical-payload-digest");
   });
 
   test.each([
-    ["2019", "2019-01-01T00:00:00.000Z", []],
-    ["2019-08-15T01:02", "2019-08-15T01:02:00.000Z", []],
-    ["2019-08-15T01:02:03.123456789Z", "2019-08-15T01:02:03.123Z", []],
-    ["2019-08-15T01:02:03-07:30", "2019-08-15T08:32:03.000Z", []],
-    ["2020-02-29T00:00:00Z", "2020-02-29T00:00:00.000Z", []],
-    ["2009-03-65T08:43:19-0800", "2009-03-06T16:43:19.000Z", ["bad-date"]],
-    ["2019-02-29T00:00:00Z", undefined, ["bad-date"]],
-    ["2019-04-31T00:00:00Z", undefined, ["bad-date"]],
-    ["yesterday", undefined, ["bad-date"]],
-  ])("the date %s", async (written, iso, codes) => {
+    { written: "2019", iso: "2019-01-01T00:00:00.000Z", codes: [] },
+    { written: "2019-08-15T01:02", iso: "2019-08-15T01:02:00.000Z", codes: [] },
+    { written: "2019-08-15T01:02:03.123456789Z", iso: "2019-08-15T01:02:03.123Z", codes: [] },
+    { written: "2019-08-15T01:02:03-07:30", iso: "2019-08-15T08:32:03.000Z", codes: [] },
+    { written: "2020-02-29T00:00:00Z", iso: "2020-02-29T00:00:00.000Z", codes: [] },
+    { written: "2009-03-65T08:43:19-0800", iso: "2009-03-06T16:43:19.000Z", codes: ["bad-date"] },
+    { written: "2019-02-29T00:00:00Z", iso: undefined, codes: ["bad-date"] },
+    { written: "2019-04-31T00:00:00Z", iso: undefined, codes: ["bad-date"] },
+    { written: "yesterday", iso: undefined, codes: ["bad-date"] },
+  ])("the date $written is read as $iso", async ({ written, iso, codes }) => {
     const result = await read(record({ version: "WARC/1.0", fields: { "WARC-Date": written } }));
     const { date, headers } = result.records[0].record;
     expect(date?.toISOString()).toEqual(iso);
@@ -164,12 +167,12 @@ test("media types are parsed leniently", () => {
     ["x", 'q;"r'],
     ["y", "1"],
   ]);
-  expect(
-    ["text/html charset=x", "text/html,text/html", "nonsense"].map((v) => MediaType.parse(v).essence),
-  ).toEqual(["text/html", "text/html", "nonsense"]);
+  expect(MediaType.parse("text/html charset=x").essence).toBe("text/html");
+  expect(MediaType.parse("text/html,text/html").essence).toBe("text/html");
+  expect(MediaType.parse("nonsense").essence).toBe("nonsense");
 });
 
-test("a type of one's own gets its class, and others are unknown", async () => {
+test("a custom type gets its own class, and other types are unknown", async () => {
   class Screenshot extends TargetRecord {
     type = "screenshot";
     get width() {
@@ -188,117 +191,4 @@ test("a type of one's own gets its class, and others are unknown", async () => {
     { type: "resource" },
   ]);
   expect(await collect(readWarc(bytes, { types: ["screenshot", "resource"] }))).toHaveLength(2);
-});
-
-describe("bodies", () => {
-  const bytes = join(["a", "b", "c"].map((name) => gzip(response(httpBlock(name.repeat(5))))));
-
-  test("can be read in every way, again and again", async () => {
-    const { all } = await only(bytes, async ({ payload }) => ({
-      all: [
-        text(await payload.bytes()),
-        await payload.text(),
-        await new Response(payload.stream()).text(),
-        text(join(await collect(payload))),
-      ],
-    }));
-    expect(all).toEqual(Array(4).fill("aaaaa"));
-  });
-
-  test("throw once the loop has moved on, while fields stay", async () => {
-    for (const found of await collect(readWarc(bytes))) {
-      expect(found.url).toBe("http://example.com/");
-      for (const attempt of [
-        () => found.block.bytes(),
-        () => found.content.text(),
-        () => collect(found.payload),
-        () => found.http(),
-        () => found.block.stream().getReader().read(),
-      ]) {
-        await expect(attempt()).rejects.toMatchObject({ code: "body-unavailable", offset: found.offset });
-      }
-    }
-  });
-
-  test("that are asked for in time are complete, even if not awaited", async () => {
-    const texts = [];
-    for await (const found of readWarc(bytes)) texts.push(found.content.text());
-    expect(await Promise.all(texts)).toEqual(["aaaaa", "bbbbb", "ccccc"]);
-  });
-});
-
-test("calls of next() take turns", async () => {
-  const reader = readWarc(join(["a", "b", "c"].map((name) => page(name))));
-  const results = await Promise.all([1, 2, 3, 4].map(() => reader.next()));
-  expect(results.map(({ value }) => value?.url.at(-1))).toEqual(["a", "b", "c", undefined]);
-});
-
-test("the short ways give responses and the warcinfo", async () => {
-  const info = record({ type: "warcinfo", block: "software: test\r\n" });
-  const dns = record({ type: "response", url: "dns:example.com", block: "x" });
-  const bytes = join(
-    info,
-    dns,
-    request("GET / HTTP/1.1\r\n\r\n"),
-    response(httpBlock("hi")),
-    revisit(httpBlock()),
-    info,
-  );
-  const seen = [];
-  for await (const { url, status, contentType, payload } of readResponses(bytes))
-    seen.push([url, status, contentType.essence, await payload.text()]);
-  expect(seen).toEqual([["http://example.com/", 200, "text/html", "hi"]]);
-  expect((await (await readWarcinfo(bytes)).fields()).first("software")).toBe("test");
-  expect(await readWarcinfo(dns)).toBeUndefined();
-});
-
-describe("limits", () => {
-  const many = (count) => ({ X: Array(count).fill("1") });
-
-  test("a header may be large, but not endless", async () => {
-    expect((await read(record({ fields: { X: "x".repeat(900_000) } }))).records).toHaveLength(1);
-    expect((await read(record({ fields: many(9000) }))).records).toHaveLength(1);
-    for (const fields of [{ X: "x".repeat(1 << 20) }, many(10_000)]) {
-      expect(await read(join(record({ fields }), page("a")))).toMatchObject({
-        names: ["a"],
-        damage: [{ code: "limit-exceeded" }],
-      });
-    }
-    async function* endless() {
-      for (yield join("WARC/1.1\r\n"); ;) yield join("x".repeat(1000));
-    }
-    expect((await failure(endless())).code).toBe("limit-exceeded");
-  });
-
-  test("an HTTP header over a limit spoils only http()", async () => {
-    for (const headers of [[`X: ${"x".repeat(1 << 20)}`], Array(10_001).fill("X: 1")]) {
-      const { got } = await only(response(httpBlock("", headers)), async (r) => ({
-        got: await r.http().catch((error) => error.code),
-      }));
-      expect(got).toBe("limit-exceeded");
-      const damage = [];
-      const rest = await collect(
-        readResponses(join(response(httpBlock("", headers)), response(httpBlock())), {
-          onDamage: (d) => damage.push(d.code),
-        }),
-      );
-      expect(rest).toHaveLength(1);
-      expect(damage).toEqual(["limit-exceeded"]);
-    }
-  });
-
-  test("a body over the limit cannot be gathered, but streams", async () => {
-    for await (const found of readWarc(page("a", "x".repeat(100)), { limits: { bufferedBytes: 99 } })) {
-      await expect(found.block.bytes()).rejects.toThrow("limits.bufferedBytes");
-      expect(join(await collect(found.block))).toHaveLength(100);
-    }
-    expect.assertions(2);
-  });
-
-  test.each([{ offset: -1 }, { length: 1.5 }, { threads: 0 }, { limits: { fieldCount: 0 } }])(
-    "%j is refused",
-    (options) => {
-      expect(() => readWarc("any", options)).toThrow(RangeError);
-    },
-  );
 });

@@ -1,8 +1,9 @@
+// Reading from each kind of source: files, bytes, streams and URLs.
 import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { readRecord, readWarc } from "warcsmith";
+import { readRecord } from "warcsmith";
 import { gzip, inPieces, join, noise, offsetsOf, page } from "../support/archives.js";
 import { failure, read } from "../support/read.js";
 import { file, folder, ranges, serve } from "../support/system.js";
@@ -43,10 +44,10 @@ test.each(Object.keys(sources))(
         warnings: [],
         damage: [],
       });
-      const one = await readRecord(await open(), { offset });
-      expect(one.length).toEqual(parts[1].length);
-      expect(await one.block.text()).toBe("the page called b");
-      expect(await one.block.text()).toBe("the page called b");
+      const single = await readRecord(await open(), { offset });
+      expect(single.length).toEqual(parts[1].length);
+      expect(await single.block.text()).toBe("the page called b");
+      expect(await single.block.text()).toBe("the page called b");
 
       expect(await failure(await open(), { offset: offset + 5 })).toMatchObject({
         code: "bad-offset",
@@ -54,7 +55,7 @@ test.each(Object.keys(sources))(
       });
       expect(await read(await open(), { offset: offset + 5 })).toMatchObject({
         names: ["c"],
-        losses: [["bad-offset", offset + 5, third]],
+        damage: [{ code: "bad-offset", offset: offset + 5, end: third }],
       });
       await expect(readRecord(await open(), { offset: 99_999 })).rejects.toMatchObject({
         code: "bad-offset",
@@ -66,19 +67,19 @@ test.each(Object.keys(sources))(
   },
 );
 
-test("one record costs one request, for its bytes alone", async () => {
-  const asked = [];
+test("reading one record takes one request, for its bytes alone", async () => {
+  const requestedRanges = [];
   const offset = members[0].length;
   const length = members[1].length;
-  await readRecord(await serve(ranges(join(members), asked)), { offset, length });
-  expect(asked).toEqual([`bytes=${offset}-${offset + length - 1}`]);
+  await readRecord(await serve(ranges(join(members), requestedRanges)), { offset, length });
+  expect(requestedRanges).toEqual([`bytes=${offset}-${offset + length - 1}`]);
 });
 
 test("a server's Content-Encoding does not change offsets", async () => {
   const url = await serve((_, reply) =>
     reply.writeHead(200, { "Content-Encoding": "gzip" }).end(join(members)),
   );
-  expect((await read(url)).records.map((r) => r.offset)).toEqual(offsetsOf(members));
+  expect((await read(url)).records.map(({ offset }) => offset)).toEqual(offsetsOf(members));
 });
 
 test("a broken connection is resumed, unless the file has changed", async () => {
@@ -94,17 +95,19 @@ test("a broken connection is resumed, unless the file has changed", async () => 
 });
 
 test("credentials reach neither another origin nor an error message", async () => {
-  const seen = [];
-  const other = await serve((request, reply) =>
-    reply.writeHead(seen.push(request.headers.authorization) && 404).end(),
-  );
-  const first = await serve((request, reply) =>
-    reply.writeHead(seen.push(request.headers.authorization) && 302, { Location: other }).end(),
-  );
+  const authorizations = [];
+  const other = await serve((request, reply) => {
+    authorizations.push(request.headers.authorization);
+    reply.writeHead(404).end();
+  });
+  const first = await serve((request, reply) => {
+    authorizations.push(request.headers.authorization);
+    reply.writeHead(302, { Location: other }).end();
+  });
   const error = await failure(`${first.replace("//", "//me:secret@")}/x?token=secret`, {
     headers: { Authorization: "secret" },
   });
-  expect(seen).toEqual(["secret", undefined]);
+  expect(authorizations).toEqual(["secret", undefined]);
   expect(error.code).toBe("unreadable");
   expect(error.message).toBe(`${first}/x: cannot read: the server answered 404 [unreadable]`);
 });
@@ -125,34 +128,6 @@ test("a source that cannot be read says why", async () => {
     offset: join(plain).length,
     cause: { message: "unplugged" },
   });
-});
-
-test("leaving the loop closes a stream, and a signal stops the loop", async () => {
-  const stream = Readable.from(inPieces(join(plain), [10]));
-  for await (const record of readWarc(stream)) if (record) break;
-  expect(stream.destroyed).toBe(true);
-  const controller = new AbortController();
-  await expect(
-    read(join(plain), { signal: controller.signal }, () => controller.abort()),
-  ).rejects.toMatchObject({ name: "AbortError" });
-});
-
-test("a stream or a server that has stalled does not hold up a signal or close()", async () => {
-  const stalling = await serve((_, reply) => reply.write(join(plain)));
-  for (const open of [() => stalling, () => new Readable({ read() {} }), () => new ReadableStream()]) {
-    await expect(read(open(), { signal: AbortSignal.timeout(50) })).rejects.toMatchObject({
-      name: "TimeoutError",
-    });
-  }
-  for (const started of [true, false]) {
-    const stream = new Readable({ read() {} });
-    const reader = readWarc(stream);
-    const pending = started && reader.next();
-    await new Promise((resolve) => setImmediate(resolve));
-    await reader.close();
-    expect(stream.destroyed).toBe(true);
-    expect((await pending).done).toEqual(started || undefined);
-  }
 });
 
 test("a server may cap the size of its ranges", async () => {

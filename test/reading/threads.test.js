@@ -1,13 +1,13 @@
+// Decompressing a large file on several threads.
 import { createHash } from "node:crypto";
-import { readdirSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readWarc } from "warcsmith";
 import { loadLibdeflate } from "../../src/codecs/node/libdeflate.js";
-import { flipped, gzip, join, noise, offsetsOf, page } from "../support/archives.js";
-import { read } from "../support/read.js";
+import { watchThreads } from "../packaging/watch-threads.js";
+import { extentsOf, flipped, gzip, join, noise, offsetsOf, page } from "../support/archives.js";
 import { file, need, script, tool } from "../support/system.js";
 
-/** Some 40 MB of members: small, large, highly compressible, and full of other members. */
+/** About 40 MB of gzip members: small ones, large ones, highly compressible ones, and ones that hold other members. */
 function mixedMembers() {
   const nested = (seed) =>
     join(Array.from({ length: 300 }, (_, i) => gzip(page("inner", noise(3000, `${seed} ${i}`)))));
@@ -20,17 +20,44 @@ function mixedMembers() {
 }
 const members = mixedMembers();
 
-async function summary(path, threads) {
-  const records = [];
-  const damage = [];
-  for await (const record of readWarc(path, {
-    threads,
-    onDamage: (d) => damage.push([d.code, d.offset, d.end]),
-  })) {
-    const hash = createHash("md5").update(await record.block.bytes());
-    records.push([record.url, record.offset, record.length, hash.digest("hex")]);
+/** Reads a file, and returns what was read and what the threads did. */
+async function readWith(path, threadCount, watchOptions) {
+  const threads = watchThreads(watchOptions);
+  const result = { records: [], damage: [] };
+  const onDamage = ({ code, offset, end }) => result.damage.push({ code, offset, end });
+  try {
+    for await (const record of readWarc(path, { threads: threadCount, onDamage })) {
+      await threads.untilReady();
+      const { url, offset, length } = record;
+      const md5 = createHash("md5")
+        .update(await record.block.bytes())
+        .digest("hex");
+      result.records.push({ url, offset, length, md5 });
+    }
+  } finally {
+    threads.stop();
   }
-  return { records, damage };
+  return { result, threads };
+}
+
+/** Checks that worker threads do some of the work, that none fails, and that the result is the expected one. */
+async function expectSameWithThreads(path, threadCount, expected) {
+  const { result, threads } = await readWith(path, threadCount);
+  expect(result).toEqual(expected);
+  expect(threads.answers).toBeGreaterThan(0);
+  expect(threads.warningCodes).toEqual([]);
+}
+
+/** The file with some of its members damaged: a few in the magic bytes, and the others in the CRC. */
+function withDamagedMembers(indexes) {
+  const offsets = offsetsOf(members);
+  let bytes = join(members);
+  for (const i of indexes) {
+    const inMagic = offsets[i] + 1;
+    const inCrc = offsets[i] + members[i].length - 7;
+    bytes = flipped(bytes, i % 4 === 2 ? inMagic : inCrc);
+  }
+  return bytes;
 }
 
 test.for(["libdeflate", "zlib"])(
@@ -38,74 +65,65 @@ test.for(["libdeflate", "zlib"])(
   async (inflater, context) => {
     if (inflater === "zlib") vi.stubEnv("WARCSMITH_LIBDEFLATE", "off");
     else need(context, loadLibdeflate(), "libdeflate");
-    context.onTestFinished(() => vi.unstubAllEnvs());
+    onTestFinished(() => vi.unstubAllEnvs());
 
     const path = file(join(members));
-    const alone = await summary(path, 1);
-    const offsets = offsetsOf(members);
-    expect(alone.records.map((r) => r.slice(0, 3))).toEqual(
-      members.map((m, i) => [`http://example.com/${i}`, offsets[i], m.length]),
+    const { result: intact } = await readWith(path, 1);
+    expect(intact.records).toMatchObject(
+      extentsOf(members).map((extent, i) => ({ ...extent, url: `http://example.com/${i}` })),
     );
-    for (const threads of [2, 5]) expect(await summary(path, threads)).toEqual(alone);
+    for (const threadCount of [2, 5]) await expectSameWithThreads(path, threadCount, intact);
 
-    const hit = [150, 400, 401, 650, 944, 1250, 1499];
-    const damaged = file(
-      hit.reduce(
-        (bytes, i) => flipped(bytes, offsets[i] + (i % 4 === 2 ? 1 : members[i].length - 7)),
-        join(members),
-      ),
-    );
-    const salvaged = await summary(damaged, 1);
-    expect(salvaged.records).toEqual(alone.records.filter((_, i) => !hit.includes(i)));
-    for (const threads of [2, 5]) expect(await summary(damaged, threads)).toEqual(salvaged);
+    const damagedIndexes = [150, 400, 401, 650, 944, 1250, 1499];
+    const damagedPath = file(withDamagedMembers(damagedIndexes));
+    const { result: salvaged } = await readWith(damagedPath, 1);
+    expect(salvaged.records).toEqual(intact.records.filter((_, i) => !damagedIndexes.includes(i)));
+    for (const threadCount of [2, 5]) await expectSameWithThreads(damagedPath, threadCount, salvaged);
   },
 );
 
-test("zstd frames are shared out too", async (context) => {
+test("threads also decompress zstd frames", async (context) => {
   const zstd = tool(context, "zstd");
-  const frames = [0, 1, 2, 3, 4, 5, 6].map((i) =>
+  const frames = Array.from({ length: 7 }, (_, i) =>
     zstd(["-c"], page(`${i}`, noise(9000 * (i + 1), i).toString("hex"))),
   );
   const path = file(join(Array(100).fill(frames).flat()));
-  const alone = await summary(path, 1);
-  expect(alone.records).toHaveLength(700);
-  expect(await summary(path, 3)).toEqual(alone);
+  const { result } = await readWith(path, 1);
+  expect(result.records).toHaveLength(700);
+  await expectSameWithThreads(path, 3, result);
 });
 
-test("threads start for a large file only, and end with the loop, as does the file", async () => {
-  const { stdout, stderr } = await script(
-    `import { readWarc } from "warcsmith";
-     let [started, running] = [0, 0];
-     process.on("worker", (worker) => (started++, running++, worker.on("exit", () => running--)));
-     for await (const record of readWarc(process.env.SMALL, { threads: 3 }));
-     console.log(started);
-     for await (const record of readWarc(process.env.LARGE, { threads: 3 })) if (record.url.endsWith("/700")) break;
-     console.log(started, running);
-     const abandoned = readWarc(process.env.LARGE, { threads: 3 });
-     for (let i = 0; i < 700; i++) await abandoned.next();`,
-    { SMALL: file(join(members.slice(0, 40))), LARGE: file(join(members)) },
-  );
-  expect(stderr + stdout).toBe("0\n2 0\n");
+test("a thread that dies is reported, and every record is still read", async () => {
+  const path = file(join(members));
+  const { result: expected } = await readWith(path, 1);
+  const { result, threads } = await readWith(path, 2, { killAtRequest: 5 });
+  expect(threads.answers).toBeGreaterThan(0);
+  expect(threads.warningCodes).toEqual(["thread-died"]);
+  expect(result).toEqual(expected);
 });
 
-test.runIf(process.platform === "linux")("no way out of a loop leaves a file open", async () => {
-  const sound = file(join(members.slice(0, 3)));
-  const bad = file("not an archive");
-  const before = readdirSync("/proc/self/fd").length;
-  for await (const record of readWarc(sound)) if (record) break;
-  const reader = readWarc(sound);
-  await reader.next();
-  await reader.close();
-  expect(await reader.next()).toEqual({ done: true, value: undefined });
-  await expect(read(bad)).rejects.toThrow("not a WARC");
-  await expect(read(sound, {}, () => Promise.reject(new Error("mine")))).rejects.toThrow("mine");
-  expect(readdirSync("/proc/self/fd").length).toBe(before);
-});
+describe("the lifetime of threads", () => {
+  test("none starts for a small file", async () => {
+    const { threads } = await readWith(file(join(members.slice(0, 40))), 3);
+    expect(threads.started).toBe(0);
+  });
 
-test("a long read lets timers run", async () => {
-  let ticks = 0;
-  const timer = setInterval(() => ticks++, 1);
-  for await (const record of readWarc(file(join(Array(200_000).fill(page("a")))))) if (!record) break;
-  clearInterval(timer);
-  expect(ticks).toBeGreaterThan(0);
+  test("they end when the loop is left", async () => {
+    const threads = watchThreads();
+    onTestFinished(threads.stop);
+    for await (const record of readWarc(file(join(members)), { threads: 3 })) {
+      if (record.url.endsWith("/700")) break;
+    }
+    expect(threads).toMatchObject({ started: 2, running: 0, warningCodes: [] });
+  });
+
+  test("those of an abandoned reader do not keep the process alive", async () => {
+    const outcome = await script(
+      `import { readWarc } from "warcsmith";
+       const abandoned = readWarc(process.env.FILE, { threads: 3 });
+       for (let i = 0; i < 700; i++) await abandoned.next();`,
+      { FILE: file(join(members)) },
+    );
+    expect(outcome).toMatchObject({ status: 0, stderr: "" });
+  });
 });

@@ -1,11 +1,20 @@
+// Reads archives into plain objects that tests can compare.
 import { readWarc } from "warcsmith";
 
+/** Decodes each byte as one character. */
 export const text = (bytes) => Buffer.from(bytes).toString("latin1");
 
-/** Reads everything, resuming after damage. `each` takes what it needs from a record while that is current. */
-export async function read(source, options = {}, each = async () => ({})) {
+/**
+ * Reads a whole source, and continues after damage. `inspect` is called while each record's body is still readable, and
+ * its result is added to that record's entry. `names` are the URLs without `http://example.com/`, and `codes` are the
+ * distinct codes of the warnings.
+ */
+export async function read(source, options = {}, inspect = async () => ({})) {
   const result = { records: [], warnings: [], damage: [] };
-  const listeners = { onWarning: (w) => result.warnings.push(w), onDamage: (d) => result.damage.push(d) };
+  const listeners = {
+    onWarning: (warning) => result.warnings.push(warning),
+    onDamage: (damage) => result.damage.push(damage),
+  };
   for await (const record of readWarc(source, { ...listeners, ...options })) {
     const block = text(await record.block.bytes());
     const { type, url, offset, length } = record;
@@ -16,25 +25,24 @@ export async function read(source, options = {}, each = async () => ({})) {
       offset,
       length,
       block,
-      ...(await each(record)),
+      ...(await inspect(record)),
     });
   }
   return {
     ...result,
     names: result.records.map(({ url }) => url?.replace("http://example.com/", "")),
     codes: [...new Set(result.warnings.map(({ code }) => code))],
-    losses: result.damage.map(({ code, offset, end }) => [code, offset, end]),
   };
 }
 
-/** What stops a plain loop over the source. */
+/** The error that reading without `onDamage` throws, or `undefined` if there is none. */
 export const failure = (source, options) =>
   read(source, { onDamage: undefined, ...options }).then(
     () => undefined,
     (error) => error,
   );
 
-/** The first record's HTTP message, with its body in both views. */
+/** The first record's HTTP message, with its payload and its decoded content as text. */
 export async function readHttp(source, options) {
   const result = await read(source, options, async (record) => ({
     http: await record.http(),

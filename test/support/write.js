@@ -1,3 +1,4 @@
+// Writes archives for tests, with the code under test.
 import { readFileSync } from "node:fs";
 import { createWarc } from "warcsmith";
 import { page } from "./archives.js";
@@ -15,17 +16,18 @@ export async function written(records, name = "a.warc.gz", options = {}) {
   return path;
 }
 
-/** A zstd dictionary. */
+/** Trains a small zstd dictionary on sample records. */
 export function dictionary(context) {
   const samples = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`s${i}`, page(`sample/${i}`)]));
-  const where = folder(samples);
-  const paths = Object.keys(samples).map((name) => `${where}/${name}`);
-  tool(context, "zstd")(["-q", "--train", "--maxdict=2000", "-o", `${where}/dictionary`, ...paths]);
-  return readFileSync(`${where}/dictionary`);
+  const directory = folder(samples);
+  const paths = Object.keys(samples).map((name) => `${directory}/${name}`);
+  tool(context, "zstd")(["-q", "--train", "--maxdict=2000", "-o", `${directory}/dictionary`, ...paths]);
+  return readFileSync(`${directory}/dictionary`);
 }
 
 const url = "http://example.com/";
 
+/** A valid new record of every standard type, one of a custom type, and a record in two segments. */
 export const EVERY_TYPE = [
   { type: "warcinfo", filename: "a.warc", fields: { software: "tests" } },
   { type: "request", url, http: { method: "POST", headers: { "Content-Length": 3 } }, body: "a=1" },

@@ -1,3 +1,4 @@
+// Other WARC tools must accept what the writer makes.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { chunked, gzip, httpBlock, noise } from "../support/archives.js";
@@ -28,10 +29,10 @@ from fastwarc.warc import ArchiveIterator
 print(sum(record.verify_block_digest() for record in ArchiveIterator(sys.argv[1], parse_http=False)))`;
 
 describe.each([
-  ["a.warc", {}],
-  ["a.warc.gz", {}],
-  ["a.warc.gz", { version: "1.0", digest: "sha256" }],
-])("%s with %j", (name, options) => {
+  { name: "a.warc", options: {} },
+  { name: "a.warc.gz", options: {} },
+  { name: "a.warc.gz", options: { version: "1.0", digest: "sha256" } },
+])("$name with the options $options", ({ name, options }) => {
   test("passes jwarc validate", async (context) => {
     expect(await jwarc(context)(["validate", await written(withChunking, name, options)])).toMatchObject({
       status: 0,
@@ -45,8 +46,8 @@ describe.each([
       "warcio",
     )(["check", "-v", await written(records, name, options)]);
     expect(status).toBe(0);
-    expect(/failed/.test(stdout)).toBe(false);
-    expect(stdout.match(/digest pass/g).length).toEqual(records.length - 1);
+    expect(stdout).not.toContain("failed");
+    expect(stdout.match(/digest pass/g)).toHaveLength(records.length - 1);
   });
 
   test("is read and verified by FastWARC", async (context) => {
@@ -55,7 +56,8 @@ describe.each([
       FASTWARC,
       await written(withChunking, name, options),
     ]);
-    expect(stdout + stderr).toBe(`${withChunking.length}\n`);
+    expect(stderr).toBe("");
+    expect(stdout).toBe(`${withChunking.length}\n`);
   });
 });
 
@@ -82,10 +84,12 @@ test("zstd frames have the content size, checksum and dictionary id that warc-zs
   );
   for (const { offset } of found) {
     const descriptor = bytes[offset + 4];
-    expect([descriptor & 0xe0, descriptor & 4, descriptor & 3].map(Boolean)).toEqual([true, true, true]);
+    expect(descriptor & 0xe0, "the content size flags").not.toBe(0);
+    expect(descriptor & 0x04, "the checksum flag").not.toBe(0);
+    expect(descriptor & 0x03, "the dictionary id flags").not.toBe(0);
   }
-  expect((await read(zstd(["-dc", "-D", file(trained), path]))).records.map((r) => r.block)).toEqual(
-    found.map((r) => r.block),
+  expect((await read(zstd(["-dc", "-D", file(trained), path]))).records.map(({ block }) => block)).toEqual(
+    found.map(({ block }) => block),
   );
   const plain = await written(records, "a.warc.zst");
   expect((await pythonPeer(context)(["-c", FASTWARC, plain])).stdout).toBe(`${records.length}\n`);
