@@ -1,3 +1,4 @@
+// Web servers on loopback for the tests of capturing and crawling, and ways to inspect the archives that result.
 import { once } from "node:events";
 import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
@@ -9,7 +10,7 @@ import { Authority } from "../../src/net/authority.js";
 import { read } from "./read.js";
 import { folder, jwarc, serve } from "./system.js";
 
-const TYPES = {
+const TYPES_BY_EXTENSION = {
   css: "text/css",
   js: "text/javascript",
   png: "image/png",
@@ -17,31 +18,39 @@ const TYPES = {
   xml: "text/xml",
 };
 
-/** A handler for some pages by path. A page is its body, or a handler. `log` gets each request. */
+/**
+ * Makes a request handler from an object that maps each path to a body or to a handler. The key "*" stands for any
+ * other path. Each request is added to `log`.
+ */
 export const pages =
   (byPath, log = []) =>
-  (request, reply) => {
+  (request, response) => {
     log.push({ url: request.url, headers: request.headers, time: Date.now() });
     const page = byPath[request.url] ?? byPath["*"];
-    if (typeof page === "function") return page(request, reply);
-    if (page === undefined) return reply.writeHead(404).end();
-    const type = TYPES[request.url.split(".").at(-1)] ?? "text/html";
-    return reply.writeHead(200, { "Content-Type": type }).end(page);
+    if (typeof page === "function") return page(request, response);
+    if (page === undefined) return response.writeHead(404).end();
+    const type = TYPES_BY_EXTENSION[request.url.split(".").at(-1)] ?? "text/html";
+    return response.writeHead(200, { "Content-Type": type }).end(page);
   };
 
-export const redirect = (location, headers) => (_, reply) =>
-  reply.writeHead(302, { Location: location, ...headers }).end();
+/** Makes a request handler that responds with a 302 to `location`. */
+export const redirect = (location, headers) => (_, response) =>
+  response.writeHead(302, { Location: location, ...headers }).end();
 
-/** A site on loopback. Its pages may be added to later. */
+/** Serves `pages(byPath)` on loopback. A test can add to the result's `pages` while the server runs. */
 export async function site(byPath = {}) {
   const log = [];
   const origin = await serve(pages(byPath, log));
   return { origin, log, pages: byPath, paths: () => log.map(({ url }) => url).sort() };
 }
 
+/** Starts a server on loopback, and closes it and its connections when the test ends. */
 async function listen(server) {
   const sockets = [];
-  server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
+  server.on("connection", (socket) => {
+    socket.on("error", () => {});
+    sockets.push(socket);
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.close();
@@ -50,52 +59,61 @@ async function listen(server) {
   return { port: server.address().port, sockets };
 }
 
-/** A server that answers each request's bytes with whatever `answer` writes. */
-export async function rawServer(answer) {
+/** Starts a TCP server that calls `respond(socket, text)` for each chunk it receives, so a test can send any bytes. */
+export async function rawServer(respond) {
   const requests = [];
-  const { port, sockets } = await listen(
-    createServer({ noDelay: true }, (socket) =>
-      socket.on("data", (bytes) => answer(socket, requests[requests.push(bytes.toString("latin1")) - 1])),
-    ),
-  );
+  const server = createServer({ noDelay: true }, (socket) => {
+    socket.on("data", (bytes) => {
+      const request = bytes.toString("latin1");
+      requests.push(request);
+      respond(socket, request);
+    });
+  });
+  const { port, sockets } = await listen(server);
   return { origin: `http://127.0.0.1:${port}`, requests, sockets };
 }
 
-/** An HTTPS server, and the certificate of the authority that vouches for it. */
-export async function secureServer(handler, name = "127.0.0.1") {
+/** Starts an HTTPS server with a certificate for `host`. The result's `ca` is what a client has to trust. */
+export async function secureServer(handler, host = "127.0.0.1") {
   const authority = await Authority.temporary();
-  const server = createHttpsServer(await authority.credentialsFor(name), handler);
+  const server = createHttpsServer(await authority.credentialsFor(host), handler);
   const { port } = await listen(server);
   return { origin: `https://127.0.0.1:${port}`, ca: authority.certificate, server };
 }
 
-/** A stand-in for the network. Whatever address is dialled, the connection goes to the server at `origin`. */
-export function fakeNetwork(origin, addresses) {
+const PUBLIC_ADDRESS = "93.184.216.34";
+
+/**
+ * Makes a fake `network` option. A host resolves to its entry in `addressesByHost`, or else to a public address.
+ * Whatever address is dialled is noted in `dialled`, and the connection goes to the loopback server at `origin`.
+ */
+export function fakeNetwork(origin, addressesByHost) {
   const dialled = [];
   return {
     dialled,
-    resolve: async (host) => [addresses[host] ?? "93.184.216.34"].flat(),
-    connect(chosen) {
-      dialled.push(...chosen);
+    resolve: async (host) => [addressesByHost[host] ?? PUBLIC_ADDRESS].flat(),
+    connect(addresses) {
+      dialled.push(...addresses);
       return connect(Number(new URL(origin).port), "127.0.0.1");
     },
   };
 }
 
-/** The records of archives that must be undamaged. */
+/** Reads one archive or several, and expects no damage. The result's `text` has every header and block, for searching. */
 export async function captured(path) {
-  const results = await Promise.all((Array.isArray(path) ? path : [path]).map((one) => read(one)));
+  const files = [path].flat();
+  const results = await Promise.all(files.map((file) => read(file)));
   expect(results.flatMap(({ damage }) => damage)).toEqual([]);
   const records = results.flatMap((result) => result.records);
-  const of = (...types) => records.filter(({ type }) => types.includes(type));
-  const responses = of("response", "revisit");
+  const ofTypes = (...types) => records.filter(({ type }) => types.includes(type));
+  const responses = ofTypes("response", "revisit");
   const urls = responses.map(({ url }) => url).sort();
   const paths = urls.map((url) => url.slice(new URL(url).origin.length));
   const text = records.map(({ record, block }) => [...record.headers].join("\n") + block).join("\n");
-  return { path, records, responses, requests: of("request"), urls, paths, text };
+  return { path, records, responses, requests: ofTypes("request"), urls, paths, text };
 }
 
-/** What some work writes to a new archive. */
+/** Passes the writer of a new archive to `work`, and returns what was captured in it. */
 export async function recording(work) {
   const path = join(folder(), "out.warc.gz");
   const writer = createWarc(path);
@@ -104,7 +122,7 @@ export async function recording(work) {
   return captured(path);
 }
 
-/** A crawl with no delay, and its archive. */
+/** Runs a crawl without delays or robots.txt, and returns its summary together with what it captured. */
 export async function crawled(options) {
   const output = join(folder(), "out.warc.gz");
   const summary = await crawl({ output, delay: 0, ignoreRobots: true, ...options });
@@ -112,6 +130,7 @@ export async function crawled(options) {
   return { summary, reasons, ...(await captured(summary.files)), path: summary.files[0] };
 }
 
+/** Expects jwarc to find the archives valid. */
 export async function expectValid(context, ...paths) {
   const { status, stderr, stdout } = await jwarc(context)(["validate", ...paths]);
   expect(status, stdout + stderr).toBe(0);
