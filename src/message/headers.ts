@@ -134,7 +134,7 @@ export class Headers implements Iterable<[name: string, value: string]> {
     return trimmedSlice(this.#text, this.#starts[index]!, this.#colonOffset(index, 0));
   }
 
-  /** @internal Returns a field's value as a byte string. `nameLength`, or 0, is where the search for the colon starts. */
+  /** @internal Returns a field's value as a byte string. A known `nameLength`, if not 0, saves a search. */
   valueAt(index: number, nameLength: number): string {
     return this.#value(index, nameLength);
   }

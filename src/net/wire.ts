@@ -145,7 +145,7 @@ export function bodyEndOf(headers: Headers, fallback: BodyEnd): BodyEnd {
 export class WireBody {
   /** Whether the whole body has been read. It stays false if the connection ends too soon. */
   complete: boolean;
-  /** Where the rest of the body ends. A number counts down, and "chunked" becomes "close" if the chunking is corrupt. */
+  /** Where the body ends. A number counts down, and "chunked" becomes "close" if the chunking is corrupt. */
   end: BodyEnd;
   readonly #wire: Wire;
   readonly #decoder = new ChunkDecoder();

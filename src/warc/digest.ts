@@ -18,7 +18,7 @@ const BASE64_BITS = 6;
 
 const BASE32_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
-/** A digest with the name of its algorithm, such as `sha1:3I42H3S6…`. The value may be hexadecimal, base32 or base64. */
+/** A digest and its algorithm, such as `sha1:3I42H3S6…`. It may be in hexadecimal, base32 or base64. */
 export class Digest {
   /** The algorithm's name in lower case and in one spelling: `SHA-256` becomes `sha256`. */
   readonly algorithm: string;

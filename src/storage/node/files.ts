@@ -68,7 +68,7 @@ export async function saveAs(input: WarcSource, path: string, options: OpenOptio
   }
 }
 
-/** Copies a file to an output, and closes the output. If the copy fails or lacks the given `sha256`, it is discarded. */
+/** Copies a file to an output and closes it. A copy that fails, or does not match `sha256`, is discarded. */
 export async function copyTo(input: string, output: PendingFile | Upload, sha256?: string): Promise<void> {
   const hash = createHash("sha256");
   try {
