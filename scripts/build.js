@@ -1,6 +1,7 @@
 // Builds dist/: the library, the command, the programs for threads and executors, and the scripts for browsers.
 // The source is bundled because loading it file by file takes longer than most commands do.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "rolldown";
 import {
   asciiOnly,
@@ -22,6 +23,15 @@ const COMMON = {
   transform: { target: "node20", define: { WARCSMITH_VERSION: JSON.stringify(version) } },
 };
 
+/** Whether importing `warcsmith` loads a module, which it does if a chain of static imports leads there. */
+function loadsWithMainEntry(id, graph) {
+  const importers = new Set([id]);
+  for (const module of importers) {
+    for (const importer of graph.getModuleInfo(module)?.importers ?? []) importers.add(importer);
+  }
+  return importers.has(resolve("src/entries/index.ts"));
+}
+
 /** The entry points that programs import in Node. */
 const library = {
   ...COMMON,
@@ -33,8 +43,18 @@ const library = {
   ),
   external: (id) => isPackageOrBuiltIn(id) && !isInlined(id),
   plugins: [lightFs, inlinedCommonJs],
-  // A plain `require` call is left as it is, for the user's bundler to follow. See src/read/node/regex-engine.ts.
-  output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", polyfillRequire: false },
+  output: {
+    dir: "dist",
+    chunkFileNames: "chunks/[name]-[hash].js",
+    // Each file and each byte adds to start-up time. So all that `warcsmith` loads is one chunk, and documentation comments
+    // are left to the type declarations.
+    codeSplitting: {
+      groups: [{ debugName: "core", name: (id, graph) => (loadsWithMainEntry(id, graph) ? "core" : null) }],
+    },
+    comments: { jsdoc: false },
+    // A plain `require` call is left as it is, for the user's bundler to follow. See src/read/node/regex-engine.ts.
+    polyfillRequire: false,
+  },
 };
 
 const webLibrary = {

@@ -6,6 +6,7 @@ import { loadLibdeflate } from "../../src/codecs/node/libdeflate.js";
 import { watchThreads } from "../packaging/watch-threads.js";
 import { extentsOf, flipped, gzip, join, noise, offsetsOf, page } from "../support/archives.js";
 import { file, need, script, tool } from "../support/system.js";
+import { takeThreadDeaths } from "../support/thread-deaths.js";
 
 /** About 40 MB of gzip members: small ones, large ones, highly compressible ones, and ones that hold other members. */
 function mixedMembers() {
@@ -99,6 +100,7 @@ test("a thread that dies is reported, and every record is still read", async () 
   const { result, threads } = await readWith(path, 2, { killAtRequest: 5 });
   expect(threads.answers).toBeGreaterThan(0);
   expect(threads.warningCodes).toEqual(["thread-died"]);
+  expect(takeThreadDeaths()).toEqual([expect.stringContaining("a worker thread exited")]);
   expect(result).toEqual(expected);
 });
 

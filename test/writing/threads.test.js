@@ -6,6 +6,7 @@ import { noise } from "../support/archives.js";
 import { read } from "../support/read.js";
 import { dictionary, written } from "../support/write.js";
 import { resource } from "./records.js";
+import { takeThreadDeaths } from "../support/thread-deaths.js";
 
 /** Small bodies with two of 10 MB among them, which are compressed in chunks. */
 const BODIES = Array.from({ length: 600 }, (_, i) =>
@@ -62,6 +63,7 @@ test.each(["a.warc.gz", "a.warc.zst"])(
   async (name) => {
     const { path, threads } = await writeBodies(name, { threads: 2 }, { killAtRequest: 2 });
     expect(threads.warningCodes).toEqual(["thread-died"]);
+    expect(takeThreadDeaths()).toEqual([expect.stringContaining("a worker thread exited")]);
     await expectAllBodiesInOrder(path);
   },
 );

@@ -8,6 +8,7 @@ import { RecordReader } from "../record-reader.js";
 import { type ArchivedResponse, responsesOf } from "../responses.js";
 import { firstWarcinfo, recordAt } from "../shortcuts.js";
 import { nodeEnvironment } from "./environment.js";
+import { expanded } from "./folders.js";
 
 /**
  * Reads the records of a WARC, ARC or WACZ file. The compression is detected from the content, and a large local file is
@@ -57,7 +58,5 @@ async function* recordsUnderPrefix(
   prefix: WarcSource,
   options: ReadOptions,
 ): AsyncGenerator<BaseRecord, void> {
-  const folders = await import("./folders.js");
-  for (const source of await folders.expanded(prefix))
-    yield* new RecordReader(nodeEnvironment, source, options);
+  for (const source of await expanded(prefix)) yield* new RecordReader(nodeEnvironment, source, options);
 }
