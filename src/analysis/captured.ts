@@ -1,14 +1,15 @@
-import { digestText } from "../store/capture.js";
+// What an analysis knows about a capture before it reads the content.
 import { timestampOf } from "../cdx/entry.js";
-import { errorAt } from "../message/block.js";
 import { MAX_URL, statedBy } from "../content/payload.js";
+import { errorAt } from "../message/block.js";
+import { digestText } from "../store/capture.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 
-/** What a capture says of itself, apart from its content. It survives JSON. */
+/** What a capture's WARC and HTTP headers say. It survives JSON. */
 export interface Captured {
   readonly url: string;
-  /** 14 digits, in UTC. */
+  /** The time of capture as 14 digits, in UTC. */
   readonly timestamp: string;
   readonly status: number | undefined;
   /** The payload's `Content-Type`, as it was sent. */
@@ -16,24 +17,31 @@ export interface Captured {
   readonly lastModified: string | undefined;
   readonly location: string | undefined;
   readonly digest: string | undefined;
+  /** The reason in `WARC-Truncated`. */
   readonly truncated: string | undefined;
   readonly id: string | undefined;
   readonly file: string;
-  /** Of the record, or of the compressed member that it shares with others. It then has no length. */
+  /** The offset of the record or, if it is compressed together with others, of their member. */
   readonly offset: number;
+  /** A record that is compressed together with others has no length. */
   readonly length: number | undefined;
 }
 
-const brief = (text: string | undefined): string | undefined => text?.slice(0, 1000);
+const MAX_FIELD_LENGTH = 1000;
 
-export function describe(record: TargetRecord): Captured {
+/** Cuts a header's value to a length that keeps rows small, whatever an archive holds. */
+export function shortened(text: string | undefined): string | undefined {
+  return text?.slice(0, MAX_FIELD_LENGTH);
+}
+
+/** Reads a capture's headers. It throws if the record has no usable URL or date. */
+export function metadataOf(record: TargetRecord): Captured {
   const { url, parts } = record;
   const timestamp = timestampOf(record);
-  if (!url || !timestamp)
-    throw errorAt(parts.place, {
-      code: "unindexable",
-      detail: `the record has no ${url ? "usable WARC-Date" : "WARC-Target-URI"}`,
-    });
+  if (!url || !timestamp) {
+    const detail = `the record has no ${url ? "usable WARC-Date" : "WARC-Target-URI"}`;
+    throw errorAt(parts.place, { code: "unindexable", detail });
+  }
   if (url.length > MAX_URL)
     throw errorAt(parts.place, { code: "limit-exceeded", detail: "the URL is over the limit of 64 KiB" });
   const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
@@ -42,28 +50,31 @@ export function describe(record: TargetRecord): Captured {
     url,
     timestamp,
     status,
-    type: brief(type?.raw),
-    lastModified: brief(http?.headers.first("Last-Modified")),
+    type: shortened(type?.raw),
+    lastModified: shortened(http?.headers.first("Last-Modified")),
     location: http?.headers.first("Location")?.slice(0, MAX_URL),
-    digest: brief(digestText(record.payloadDigest)),
-    truncated: brief(record.truncated),
-    id: brief(record.id),
+    digest: shortened(digestText(record.payloadDigest)),
+    truncated: shortened(record.truncated),
+    id: shortened(record.id),
     file: record.file,
     offset: parts.place.offset,
     length: record.length,
   };
 }
 
-/** A revisit, completed from the capture that holds its content. */
-export function completed(revisit: Captured, original: Captured): Captured {
-  const isBare = revisit.status === undefined || revisit.status === 304;
+/** Fills in what a revisit's headers leave out from those of its original. */
+export function withOriginal(revisit: Captured, original: Captured): Captured {
+  // A revisit without HTTP headers, or with the status 304, does not describe the payload itself.
+  const describesPayload = revisit.status !== undefined && revisit.status !== 304;
+  const preferred = describesPayload ? revisit : original;
+  const other = describesPayload ? original : revisit;
   return {
     ...revisit,
-    status: isBare ? original.status : revisit.status,
-    type: isBare ? (original.type ?? revisit.type) : (revisit.type ?? original.type),
+    status: preferred.status,
+    type: preferred.type ?? other.type,
+    digest: preferred.digest ?? other.digest,
     lastModified: revisit.lastModified ?? original.lastModified,
     location: revisit.location ?? original.location,
-    digest: isBare ? (original.digest ?? revisit.digest) : (revisit.digest ?? original.digest),
     truncated: original.truncated,
   };
 }

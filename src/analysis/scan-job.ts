@@ -1,164 +1,160 @@
-// The frame of every analysis job: it finds the captures, reads their content once, and shows both to a lens.
+/*
+ * The job that every analysis of captures runs. It finds the captures, reads their content once, and gives both to an
+ * analyzer. The first pass sets revisits aside, and the second reads their originals.
+ *
+ * A cell is the part of a file between two multiples of CELL bytes, and is named by a hash of the file's name and its
+ * number. A record's position is its cell, its offset, and its number among the records that share that offset, as they
+ * do in a file that is compressed whole. Positions sort in the order of the records.
+ */
 import { hash } from "node:crypto";
-import { digestText } from "../store/capture.js";
+import { linksOf, type RequestKey, requestKeyOf } from "../cdx/capture-job.js";
 import { isReplayable } from "../cdx/entry.js";
+import { type PairedResponse, RequestPairer } from "../cdx/pairing.js";
+import { withQuery } from "../cdx/request-key.js";
+import { candidateTerms, referenceOf, type RevisitReference, revisitTerms } from "../cdx/revisit-rules.js";
+import { MAX_URL } from "../content/payload.js";
 import type { Filter } from "../filter/compile.js";
-import { compileCaptureFilter } from "../read/node/environment.js";
-import { NULL } from "../jobs/engine.js";
 import { CELL, type Job, type ProblemRow, problemRows, type RecordHandler } from "../jobs/job.js";
 import { Spill, WorkFolder } from "../jobs/work-folder.js";
-import { escapeControls, toJson } from "../message/escape.js";
-import { MediaType } from "../message/media-type.js";
+import { toJson } from "../message/escape.js";
 import { type Damage, type Flaw, type Problem, WarcError } from "../message/problem.js";
-import { type PayloadSample, cutShort, isSuccess, Page, readContent } from "../content/payload.js";
-import { isHtml, isHtmlType } from "../content/payload-type.js";
+import { compileCaptureFilter } from "../read/node/environment.js";
+import { digestText, keyOf } from "../store/capture.js";
 import { withRereadable } from "../tools/rereadable.js";
 import { type Segment, segmentOf } from "../tools/segments.js";
 import { isSound } from "../tools/sources.js";
-import { toTimestamp } from "../warc/date.js";
 import { digestOfView, payloadView } from "../warc/hashing.js";
 import { TargetRecord } from "../warc/record.js";
-import type { RevisitRecord, WarcRecord } from "../warc/record-types.js";
-import { type Captured, completed, describe } from "./captured.js";
+import type { RequestRecord, RevisitRecord, WarcRecord } from "../warc/record-types.js";
+import { analyzeContent, type Analyzer, type AnalyzerFactory } from "./analyzer.js";
+import { type Captured, metadataOf, shortened, withOriginal } from "./captured.js";
+import { candidateLine, revisitLine } from "./originals.js";
 
-/** What one analysis makes of captures. */
-export interface Analyzer {
-  /** The content of what else than successful pages it needs: a `sample` of all, or `hashes` too. */
-  readonly needs: {
-    readonly pages: boolean;
-    readonly text?: boolean;
-    readonly anchors?: boolean;
-    readonly sample?: boolean;
-    readonly hashes?: boolean;
-  };
-  /** `content` is missing if it is not needed or cannot be had. `page` is there for a successful capture of HTML. */
-  see(capture: Captured, content: PayloadSample | undefined, page: Page | undefined): Promise<void>;
-  flush(): Promise<void>;
-}
-
-export interface ScanSettings<Own> {
-  readonly own: Own;
-  readonly work: string;
+export interface ScanSettings<Options> {
+  readonly analyzerOptions: Options;
+  readonly workFolder: string;
   readonly filter: string | Filter | undefined;
-  readonly period: readonly [string, string];
-  /** The second pass reads only the originals that revisits want, which the work folder lists for each cell. */
+  /** The first and last timestamp of the captures to analyse. */
+  readonly period: readonly [from: string, to: string];
+  /** The second pass reads only the originals of revisits, which the work folder lists for each cell. */
   readonly isSecondPass?: boolean;
 }
 
-export type ScanRow<Made> =
+/** One segment of a record. The first has the capture's metadata, if the capture is to be analysed. */
+export interface SegmentRow extends Segment {
+  readonly kind: "segment";
+  readonly position: string;
+  readonly capture: Captured | undefined;
+}
+
+/** Names a file in the work folder with lines for one of the tables in originals.ts. */
+export interface TableFileRow {
+  /** Revisits outside the filter or the period are kept apart, because they alone need no second pass. */
+  readonly kind: "candidates" | "revisits" | "excluded-revisits";
+  readonly offset: number;
+  readonly name: string;
+  readonly cell: string;
+}
+
+export type ScanRow<Output> =
   | ProblemRow
-  | ({ readonly kind: "segment"; readonly place: string; readonly capture: Captured | undefined } & Segment)
-  | {
-      readonly kind: "holders" | "revisits";
-      readonly offset: number;
-      readonly part: string;
-      readonly cell: string;
-    }
-  | { readonly kind: "made"; readonly offset: number; readonly made: Made };
+  | SegmentRow
+  | TableFileRow
+  | { readonly kind: "output"; readonly offset: number; readonly output: Output };
 
-export type AnalyzerFactory<Own, Made> = (
-  own: Own,
-  work: WorkFolder,
-  emit: (made: Made) => void,
-) => Promise<Analyzer>;
-
-export interface ScanJob<Own, Made> extends Job<ScanSettings<Own>, ScanRow<Made>> {
-  readonly lens: AnalyzerFactory<Own, Made>;
+export interface ScanJob<Options, Output> extends Job<ScanSettings<Options>, ScanRow<Output>> {
+  readonly createAnalyzer: AnalyzerFactory<Options, Output>;
 }
 
-export const HOLDER_COLUMNS = ["id", "digest", "url", "moment", "whole", "place"];
-export const REVISIT_COLUMNS = ["id", "digest", "url", "moment", "latest", "origin", "capture"];
+/** By the position of each original in a cell, its revisits: JSON arrays, or the names of files that hold such arrays. */
+export type RevisitsOfCell = Map<string, string[]>;
 
-const field = (text: string | undefined): string => (text ? escapeControls(text) : NULL);
-const padded = (number: number): string => String(number).padStart(15, "0");
+/** The name in the work folder of a cell's `RevisitsOfCell`. */
+export const revisitListName = (cell: string): string => `revisits-of-${cell}`;
 
-/** Shows a lens some captures that share one content, which is read once. */
-export async function show(
-  lens: Analyzer,
-  holder: TargetRecord,
-  captures: readonly Captured[],
-  onLoss: (flaw: Flaw) => void,
-): Promise<void> {
-  const { needs } = lens;
-  const mayBePage = ({ status, type }: Captured): boolean =>
-    needs.pages && isSuccess(status) && (!type || isHtmlType(MediaType.parse(type)?.essence));
-  const whole = captures.some(mayBePage);
-  const hashes =
-    needs.hashes &&
-    captures.some(({ status, type }) => isSuccess(status) && !isHtmlType(MediaType.parse(type)?.essence));
-  let content: PayloadSample | undefined;
+/** A capture that waits for its request, which its key depends on. */
+interface UnkeyedCapture {
+  readonly capture: Captured;
+  readonly position: string;
+  readonly isChosen: boolean;
+  /** Only a revisit has this. */
+  readonly reference: RevisitReference | undefined;
+}
+
+const padded = (number: number, digits = 15): string => String(number).padStart(digits, "0");
+
+function boundedReferenceOf(revisit: RevisitRecord): RevisitReference {
+  const reference = referenceOf(revisit);
+  return { ...reference, id: shortened(reference.id), url: reference.url?.slice(0, MAX_URL) };
+}
+
+/** The SHA-1 of a payload, or `undefined` if it cannot be read. The fault is reported when the content is read. */
+async function computeDigest(record: TargetRecord): Promise<string | undefined> {
   try {
-    if (whole || hashes || needs.sample) content = await readContent(holder.content, { whole, hashes });
-  } catch (error) {
-    if (
-      !(error instanceof WarcError) ||
-      error.code === "unreadable" ||
-      !(await isSound(holder as WarcRecord))
-    )
-      throw error;
-    onLoss(error);
-  }
-  for (const capture of captures) {
-    const type = MediaType.parse(capture.type);
-    const isPage = content && mayBePage(capture) && isHtml(type, content.bytes);
-    const loss = isPage && cutShort(content!);
-    if (loss) onLoss(loss);
-    await lens.see(
-      capture,
-      content,
-      isPage ? new Page(capture.url, type, content!.bytes, needs, onLoss) : undefined,
-    );
+    return digestText(await digestOfView(record.parts, payloadView(record), "sha1"));
+  } catch {
+    return undefined;
   }
 }
 
-class Scan<Made> implements RecordHandler {
+class ScanHandler<Output> implements RecordHandler {
   readonly onWarning: (problem: Problem) => void;
   readonly onDamage: (damage: Damage) => void;
   readonly #settings: ScanSettings<unknown>;
-  readonly #emit: (row: ScanRow<Made>) => void;
-  readonly #lens: Analyzer;
+  readonly #emit: (row: ScanRow<Output>) => void;
+  readonly #analyzer: Analyzer;
   readonly #work: WorkFolder;
   readonly #filter: Filter | undefined;
-  readonly #holders: Spill;
+  readonly #pairer = new RequestPairer<UnkeyedCapture, RequestKey>();
+  readonly #candidates: Spill;
   readonly #revisits: Spill;
-  /** The latest record's file, cell and offset, and how many records before it share that offset. */
-  #at = { file: "", index: -1, cell: "", offset: -1, nth: 0 };
-  #wanted = new Map<string, string[]>();
+  readonly #excludedRevisits: Spill;
+  #cell = { name: "", file: "", number: -1 };
+  #previousOffset = -1;
+  /** How many earlier records have the same offset as the current one. */
+  #recordsAtOffset = 0;
+  #revisitsOfCell: RevisitsOfCell = new Map();
 
   constructor(
     settings: ScanSettings<unknown>,
-    emit: (row: ScanRow<Made>) => void,
-    lens: Analyzer,
+    emit: (row: ScanRow<Output>) => void,
+    analyzer: Analyzer,
     work: WorkFolder,
   ) {
     this.#settings = settings;
     this.#emit = emit;
-    this.#lens = lens;
+    this.#analyzer = analyzer;
     this.#work = work;
-    // The first pass has reported them.
-    ({ onWarning: this.onWarning, onDamage: this.onDamage } = problemRows(
-      settings.isSecondPass ? () => undefined : emit,
-    ));
+    // The reader's problems were reported in the first pass.
+    const { onWarning, onDamage } = problemRows(settings.isSecondPass ? () => undefined : emit);
+    this.onWarning = onWarning;
+    this.onDamage = onDamage;
     this.#filter =
       typeof settings.filter === "string" ? compileCaptureFilter(settings.filter) : settings.filter;
-    const spill = (kind: "holders" | "revisits"): Spill =>
-      new Spill(work, (part) => emit({ kind, offset: 0, part, cell: this.#at.cell }));
-    [this.#holders, this.#revisits] = [spill("holders"), spill("revisits")];
+    const spillFor = (kind: TableFileRow["kind"]): Spill =>
+      new Spill(work, (name) => emit({ kind, offset: 0, name, cell: this.#cell.name }));
+    this.#candidates = spillFor("candidates");
+    this.#revisits = spillFor("revisits");
+    this.#excludedRevisits = spillFor("excluded-revisits");
   }
 
   async visit(record: WarcRecord): Promise<void> {
-    if (!(record instanceof TargetRecord) || record.type === "request" || record.type === "metadata") return;
+    if (!(record instanceof TargetRecord) || record.type === "metadata") return;
     const { file, offset } = record.parts.place;
-    if (file !== this.#at.file || Math.floor(offset / CELL) !== this.#at.index)
-      await this.#enter(file, Math.floor(offset / CELL));
-    this.#at.nth = offset === this.#at.offset ? this.#at.nth + 1 : 0;
-    this.#at.offset = offset;
-    const place = `${this.#at.cell} ${padded(offset)} ${padded(this.#at.nth)}`;
+    const cellNumber = Math.floor(offset / CELL);
+    if (file !== this.#cell.file || cellNumber !== this.#cell.number) await this.#enterCell(file, cellNumber);
+    if (record.type === "request") {
+      if (!this.#settings.isSecondPass) await this.#noteRequest(record);
+      return;
+    }
+    const position = this.#nextPosition(offset);
+    if (this.#settings.isSecondPass && !this.#revisitsOfCell.has(position)) return;
     const onLoss = ({ code, detail }: Flaw): void =>
       this.#emit({ kind: "damage", code, detail, file, offset, end: offset });
-    if (this.#settings.isSecondPass && !this.#wanted.has(place)) return;
     try {
-      await withRereadable(record, (copy) => this.#take(record, copy as TargetRecord, place, onLoss));
+      await withRereadable(record, (copy) =>
+        this.#handleRecord(record, copy as TargetRecord, position, onLoss),
+      );
     } catch (error) {
       if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
       if (await isSound(record)) onLoss(error);
@@ -166,90 +162,119 @@ class Scan<Made> implements RecordHandler {
   }
 
   async flush(): Promise<void> {
-    await this.#lens.flush();
-    await this.#holders.flush();
+    await this.#analyzer.flush();
+    await this.#writeLines(this.#pairer.takeAll());
+    await this.#candidates.flush();
     await this.#revisits.flush();
+    await this.#excludedRevisits.flush();
   }
 
-  async #enter(file: string, index: number): Promise<void> {
+  /** Everything is flushed at the end of a cell, so the result does not depend on how a file is divided among threads. */
+  async #enterCell(file: string, number: number): Promise<void> {
     await this.flush();
-    const cell = `${hash("sha1", file).slice(0, 16)}-${String(index).padStart(6, "0")}`;
-    this.#at = { file, index, cell, offset: -1, nth: 0 };
-    const list = this.#settings.isSecondPass && (await this.#work.find(`wanted-${cell}`));
-    this.#wanted = new Map(list ? (JSON.parse(list.toString()) as [string, string[]][]) : []);
+    const name = `${hash("sha1", file).slice(0, 16)}-${padded(number, 6)}`;
+    this.#cell = { name, file, number };
+    this.#previousOffset = -1;
+    const list = this.#settings.isSecondPass ? await this.#work.find(revisitListName(name)) : undefined;
+    this.#revisitsOfCell = new Map(list ? (JSON.parse(list.toString()) as [string, string[]][]) : []);
   }
 
-  /** `copy` is the record with a body that can be read again. */
-  async #take(
+  #nextPosition(offset: number): string {
+    this.#recordsAtOffset = offset === this.#previousOffset ? this.#recordsAtOffset + 1 : 0;
+    this.#previousOffset = offset;
+    return `${this.#cell.name} ${padded(offset)} ${padded(this.#recordsAtOffset)}`;
+  }
+
+  /** Requests are not analysed, but the answer to a POST must not be taken for the original of a GET. */
+  async #noteRequest(record: RequestRecord): Promise<void> {
+    try {
+      this.#pairer.addRequest(linksOf(record), await requestKeyOf(record));
+    } catch (error) {
+      if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
+    }
+  }
+
+  /** `copy` is the same record with a body that can be read more than once. */
+  async #handleRecord(
     record: WarcRecord & TargetRecord,
     copy: TargetRecord,
-    place: string,
+    position: string,
     onLoss: (flaw: Flaw) => void,
   ): Promise<void> {
     if (copy !== record || record.length === undefined) await record.finish();
     const segment = segmentOf(record);
-    if (segment && segment.number > 1)
-      return this.#emit({ kind: "segment", ...segment, place, capture: undefined });
-    if (!isReplayable(copy)) return undefined;
-    let capture: Captured = { ...describe(copy), length: record.length };
-    if (!capture.digest && record.type !== "revisit" && !segment) {
-      const digest = async (): Promise<string | undefined> =>
-        digestText(await digestOfView(copy.parts, payloadView(copy), "sha1"));
-      capture = { ...capture, digest: await digest().catch(() => undefined) };
+    if (segment && segment.number > 1) {
+      this.#emit({ kind: "segment", ...segment, position, capture: undefined });
+      return;
     }
+    if (!isReplayable(copy)) return;
+    let capture: Captured = { ...metadataOf(copy), length: record.length };
+    if (!capture.digest && record.type !== "revisit" && !segment)
+      capture = { ...capture, digest: await computeDigest(copy) };
     if (this.#settings.isSecondPass) {
-      for (const part of this.#wanted.get(place)!) {
-        const revisits = part[0] === "[" ? part : (await this.#work.read(part)).toString();
-        await show(
-          this.#lens,
-          copy,
-          (JSON.parse(revisits) as Captured[]).map((one) => completed(one, capture)),
-          onLoss,
-        );
-      }
-      return undefined;
+      await this.#analyzeRevisits(copy, capture, position, onLoss);
+      return;
     }
-    const [from, to] = this.#settings.period;
-    const isChosen =
-      capture.timestamp >= from && capture.timestamp <= to && (!this.#filter || this.#filter(copy));
-    if (record.type === "revisit") return isChosen ? this.#defer(record, capture, place) : undefined;
-    const { id, digest, url, timestamp, status } = capture;
-    if (status !== 304)
-      await this.#holders.add(
-        [field(id), field(digest), field(url), timestamp, isSuccess(status) ? "y" : "n", place].join("\t"),
-      );
+
+    const isChosen = this.#isChosen(capture, copy);
+    const reference = record.type === "revisit" ? boundedReferenceOf(record) : undefined;
+    this.#pairer.addResponse(linksOf(record), { capture, position, isChosen, reference });
+    await this.#writeLines(this.#pairer.takeReady());
+    if (reference) return;
     if (segment)
-      return this.#emit({ kind: "segment", ...segment, place, capture: isChosen ? capture : undefined });
-    return isChosen ? show(this.#lens, copy, [capture], onLoss) : undefined;
+      this.#emit({ kind: "segment", ...segment, position, capture: isChosen ? capture : undefined });
+    else if (isChosen) await analyzeContent(this.#analyzer, copy, [capture], onLoss);
   }
 
-  async #defer(revisit: RevisitRecord, capture: Captured, place: string): Promise<void> {
-    const { refersTo, refersToUrl = capture.url, refersToDate, profileName } = revisit;
-    const moment = refersToDate && toTimestamp(refersToDate);
-    const isUnmodified = profileName === "server-not-modified" || capture.digest === undefined;
-    const keys = [
-      refersTo?.slice(0, 1000),
-      isUnmodified ? undefined : capture.digest,
-      refersToUrl.slice(0, 1 << 16),
-      moment,
-    ];
-    const latest = isUnmodified ? (moment ?? capture.timestamp) : NULL;
-    await this.#revisits.add([...keys.map(field), latest, place, toJson(capture)].join("\t"));
+  #isChosen({ timestamp }: Captured, record: TargetRecord): boolean {
+    const [from, to] = this.#settings.period;
+    return timestamp >= from && timestamp <= to && (!this.#filter || this.#filter(record));
+  }
+
+  /** Writes the lines by which revisits are matched with their originals. */
+  async #writeLines(captures: readonly PairedResponse<UnkeyedCapture, RequestKey>[]): Promise<void> {
+    for (const { response, request } of captures) {
+      const { capture, position, isChosen, reference } = response;
+      const { url, timestamp, status, digest, id } = capture;
+      const urlKey = keyOf(url);
+      const key = request ? keyOf(withQuery(url, request.query)) : urlKey;
+      const facts = { url, key, timestamp, status, digest };
+      const candidate = candidateTerms(facts, { id, urlKey, isRevisit: reference !== undefined });
+      if (candidate) await this.#candidates.add(candidateLine(candidate, position));
+      if (!reference) continue;
+      const terms = revisitTerms(facts, reference, keyOf);
+      if (isChosen) await this.#revisits.add(revisitLine(terms, position, toJson(capture)));
+      else await this.#excludedRevisits.add(revisitLine(terms, position, undefined));
+    }
+  }
+
+  async #analyzeRevisits(
+    record: TargetRecord,
+    original: Captured,
+    position: string,
+    onLoss: (flaw: Flaw) => void,
+  ): Promise<void> {
+    for (const jsonOrName of this.#revisitsOfCell.get(position)!) {
+      const json = jsonOrName.startsWith("[") ? jsonOrName : (await this.#work.read(jsonOrName)).toString();
+      const revisits = (JSON.parse(json) as Captured[]).map((revisit) => withOriginal(revisit, original));
+      await analyzeContent(this.#analyzer, record, revisits, onLoss);
+    }
   }
 }
 
-export function scanJob<Own, Made>(name: string, lens: AnalyzerFactory<Own, Made>): ScanJob<Own, Made> {
+/** Makes the job for one kind of analysis. `name` is the job's name in entries/job-list.ts. */
+export function scanJob<Options, Output>(
+  name: string,
+  createAnalyzer: AnalyzerFactory<Options, Output>,
+): ScanJob<Options, Output> {
   return {
     name,
-    lens,
+    createAnalyzer,
     async start(settings, emit) {
-      const work = new WorkFolder(settings.work);
-      return new Scan(
-        settings,
-        emit,
-        await lens(settings.own, work, (made) => emit({ kind: "made", offset: 0, made })),
-        work,
-      );
+      const work = new WorkFolder(settings.workFolder);
+      const emitOutput = (output: Output): void => emit({ kind: "output", offset: 0, output });
+      const analyzer = await createAnalyzer(settings.analyzerOptions, work, emitOutput);
+      return new ScanHandler(settings, emit, analyzer, work);
     },
   };
 }

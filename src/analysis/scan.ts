@@ -1,216 +1,207 @@
-// Runs an analysis job over its inputs, and then once more for the revisits.
-import { readRecord } from "../read/node/read.js";
+// Runs an analysis job over its inputs, and then a second time over the originals of their revisits.
 import { report } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { MIB } from "../message/bytes.js";
 import { type Flaw, type Problem, quote, WarcError } from "../message/problem.js";
+import { readRecord } from "../read/node/read.js";
+import { waczEntryOf } from "../store/capture.js";
 import { joinStored } from "../tools/joined.js";
 import { SegmentSets } from "../tools/segments.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";
 import type { Analysis, Located } from "./analysis.js";
-import { type Captured, completed, describe } from "./captured.js";
+import { analyzeContent, type Analyzer } from "./analyzer.js";
+import { type Captured, metadataOf, withOriginal } from "./captured.js";
+import { NO_ORIGINAL, revisitsByOriginal } from "./originals.js";
 import {
-  HOLDER_COLUMNS,
-  type Analyzer,
-  REVISIT_COLUMNS,
+  revisitListName,
+  type RevisitsOfCell,
   type ScanJob,
   type ScanRow,
   type ScanSettings,
-  show,
+  type SegmentRow,
+  type TableFileRow,
 } from "./scan-job.js";
 
-/** Each revisit with the place of its original: by record id, by digest, by URL and date, or the latest before it. */
-const ORIGINALS = `
-  SELECT coalesce(i.place, d.place, t.place, substr(u.found, 15), '-') AS place, r.origin, r.capture FROM revisits r
-  LEFT JOIN (SELECT id, min(place) AS place FROM holders GROUP BY id) i ON i.id = r.id
-  LEFT JOIN (SELECT digest, min(place) AS place FROM holders GROUP BY digest) d ON d.digest = r.digest
-  LEFT JOIN (SELECT url, moment, min(place) AS place FROM holders GROUP BY url, moment) t
-    ON t.url = r.url AND t.moment = r.moment
-  LEFT JOIN (
-    SELECT v.origin, max(concat(h.moment, h.place)) AS found FROM revisits v JOIN holders h ON h.url = v.url
-    WHERE h.moment <= v.latest AND h.whole = 'y' GROUP BY v.origin) u ON u.origin = r.origin`;
+/** One original may have millions of revisits. Beyond this much JSON, a cell's list only names files that hold the rest. */
+const MAX_INLINE_JSON = 16 * MIB;
+const MAX_QUOTED_URL = 200;
 
-type Piece = Extract<ScanRow<unknown>, { kind: "segment" }> & { readonly input: Located };
+interface InputSegment extends SegmentRow {
+  readonly input: Located;
+}
 
-class CaptureScan<Own, Made> {
+type OutputHandler<Output> = (output: Output) => void | Promise<void>;
+
+class CaptureScan<Options, Output> {
   readonly #analysis: Analysis;
-  readonly #job: ScanJob<Own, Made>;
-  readonly #settings: ScanSettings<Own>;
-  readonly #take: (made: Made) => void | Promise<void>;
-  readonly #parts = { holders: [] as string[], revisits: [] as string[] };
+  readonly #job: ScanJob<Options, Output>;
+  readonly #settings: ScanSettings<Options>;
+  readonly #onOutput: OutputHandler<Output>;
+  readonly #tableFiles: Record<TableFileRow["kind"], string[]> = {
+    candidates: [],
+    revisits: [],
+    "excluded-revisits": [],
+  };
   readonly #inputOfCell = new Map<string, Located>();
-  readonly #sets = new SegmentSets<Piece>();
-  /** Records in several segments, by the place of the first. They are few, and are read here. */
-  readonly #segmented = new Map<string, Piece[] | undefined>();
-  readonly #made: Made[] = [];
-  #lens: Analyzer | undefined;
+  readonly #segmentSets = new SegmentSets<InputSegment>();
+  /** The segments of each segmented record, by the position of the first. An incomplete record has `undefined`. */
+  readonly #segmentsByPosition = new Map<string, InputSegment[] | undefined>();
+  /** Segmented records and revisits without an original are analysed in this thread, because no range holds them. */
+  #localAnalyzer: Analyzer | undefined;
+  readonly #localOutputs: Output[] = [];
 
   constructor(
     analysis: Analysis,
-    job: ScanJob<Own, Made>,
-    own: Own,
-    take: (made: Made) => void | Promise<void>,
+    job: ScanJob<Options, Output>,
+    analyzerOptions: Options,
+    onOutput: OutputHandler<Output>,
   ) {
     this.#analysis = analysis;
     this.#job = job;
     this.#settings = {
-      own,
-      work: analysis.work.path,
+      analyzerOptions,
+      workFolder: analysis.work.path,
       filter: analysis.options.filter,
       period: analysis.period,
     };
-    this.#take = take;
+    this.#onOutput = onOutput;
   }
 
   async run(inputs: readonly Located[]): Promise<void> {
-    await this.#pass(inputs, this.#settings);
-    for (const { problem } of this.#sets.incomplete()) this.#damage(problem);
-    for (const pieces of this.#segmented.values())
-      if (pieces?.[0]!.capture) await this.#showJoined(pieces, [pieces[0]!.capture]);
-    const wanted = this.#parts.revisits.length > 0 ? await this.#match() : new Set();
-    await this.#lens?.flush();
-    await this.#handOn();
-    await this.#pass(
-      inputs.filter((input) => wanted.has(input)),
+    await this.#runPass(inputs, this.#settings);
+    for (const { problem } of this.#segmentSets.incomplete()) this.#reportDamage(problem);
+    for (const segments of this.#segmentsByPosition.values()) {
+      const capture = segments?.[0]!.capture;
+      if (capture) await this.#analyzeSegmented(segments, [capture]);
+    }
+    const inputsWithOriginals = await this.#matchRevisits();
+    await this.#localAnalyzer?.flush();
+    await this.#deliverLocalOutputs();
+    await this.#runPass(
+      inputs.filter((input) => inputsWithOriginals.has(input)),
       { ...this.#settings, isSecondPass: true },
     );
   }
 
-  #pass(inputs: readonly Located[], settings: ScanSettings<Own>): Promise<void> {
+  #runPass(inputs: readonly Located[], settings: ScanSettings<Options>): Promise<void> {
     const analysis = this.#analysis;
-    return analysis.read(
-      new JobRunner(this.#job, settings, analysis.options),
-      inputs,
-      (row, input) => this.#note(row, input),
-      // The first pass has reported the quirk at which a strict reader stops.
-      (error) =>
-        settings.isSecondPass && error instanceof WarcError && analysis.options.strict
-          ? undefined
-          : analysis.failed(error),
-    );
+    const onFailure = (error: unknown): void => {
+      // The first pass has already reported the quirk at which a strict reader stops.
+      const wasReported = settings.isSecondPass && error instanceof WarcError && analysis.options.strict;
+      if (!wasReported) analysis.failed(error);
+    };
+    const runner = new JobRunner(this.#job, settings, analysis.options);
+    return analysis.read(runner, inputs, (row, input) => this.#handleRow(row, input), onFailure);
   }
 
-  #note(row: ScanRow<Made>, input: Located): void | Promise<void> {
-    if (row.kind === "made") return this.#take(row.made);
-    if (row.kind === "damage" || row.kind === "warning") return report(row, this.#analysis.options);
-    if (row.kind === "segment") {
-      if (row.number === 1) this.#segmented.set(row.place, undefined);
-      const pieces = this.#sets.add({ ...row, input });
-      if (pieces) this.#segmented.set(pieces[0]!.place, pieces);
-      return undefined;
+  #handleRow(row: ScanRow<Output>, input: Located): void | Promise<void> {
+    if (row.kind === "output") return this.#onOutput(row.output);
+    if (row.kind === "damage" || row.kind === "warning") report(row, this.#analysis.options);
+    else if (row.kind === "segment") this.#addSegment({ ...row, input });
+    else {
+      this.#tableFiles[row.kind].push(row.name);
+      this.#inputOfCell.set(row.cell, input);
     }
-    this.#parts[row.kind].push(row.part);
-    return void this.#inputOfCell.set(row.cell, input);
+    return undefined;
   }
 
-  #damage(problem: Problem): void {
+  #addSegment(segment: InputSegment): void {
+    if (segment.number === 1) this.#segmentsByPosition.set(segment.position, undefined);
+    const complete = this.#segmentSets.add(segment);
+    if (complete) this.#segmentsByPosition.set(complete[0]!.position, complete);
+  }
+
+  #reportDamage(problem: Problem): void {
     report({ ...problem, kind: "damage", end: problem.offset }, this.#analysis.options);
   }
 
-  /** Lists in the work folder which revisits want the originals of each cell. Returns the inputs that have some. */
-  async #match(): Promise<Set<Located>> {
+  /** Lists in the work folder the revisits of each cell's originals, and returns the inputs that have such cells. */
+  async #matchRevisits(): Promise<Set<Located>> {
+    const inputs = new Set<Located>();
+    const { candidates, revisits, "excluded-revisits": excluded } = this.#tableFiles;
+    if (revisits.length === 0) return inputs;
     const { work } = this.#analysis;
     const engine = await this.#analysis.engine();
-    await engine.load("holders", HOLDER_COLUMNS, this.#parts.holders);
-    await engine.load("revisits", REVISIT_COLUMNS, this.#parts.revisits);
-    const inputs = new Set<Located>();
+    const list: RevisitsOfCell = new Map();
     let cell = "";
-    let wanted = new Map<string, string[]>();
-    let listed = 0;
-    const endCell = async (): Promise<void> => {
-      if (wanted.size > 0) await work.put(JSON.stringify([...wanted]), `wanted-${cell}`);
-      wanted = new Map();
-      listed = 0;
+    let jsonLength = 0;
+    const saveList = async (): Promise<void> => {
+      if (list.size > 0) await work.put(JSON.stringify([...list]), revisitListName(cell));
+      list.clear();
+      jsonLength = 0;
     };
-    for await (const [place, revisits] of grouped(engine.lines(ORIGINALS, "place, origin"))) {
-      if (place === "-" || this.#segmented.has(place)) {
-        const pieces = this.#segmented.get(place);
-        const captures = JSON.parse(revisits) as Captured[];
-        await (pieces ? this.#showJoined(pieces, captures) : this.#showBare(captures));
+    for await (const { position, json } of revisitsByOriginal(engine, candidates, [
+      ...revisits,
+      ...excluded,
+    ])) {
+      if (position === NO_ORIGINAL || this.#segmentsByPosition.has(position)) {
+        await this.#analyzeLocally(JSON.parse(json) as Captured[], this.#segmentsByPosition.get(position));
         continue;
       }
-      if (!place.startsWith(`${cell} `)) await endCell();
-      cell = place.split(" ", 1)[0]!;
+      const cellOfOriginal = position.split(" ", 1)[0]!;
+      if (cellOfOriginal !== cell) await saveList();
+      cell = cellOfOriginal;
       inputs.add(this.#inputOfCell.get(cell)!);
-      // One original may have millions of revisits, so beyond some size the list only names files that have them.
-      const entry = (listed += revisits.length) > 16 * MIB ? await work.put(revisits) : revisits;
-      wanted.set(place, [...(wanted.get(place) ?? []), entry]);
+      jsonLength += json.length;
+      const jsonOrName = jsonLength > MAX_INLINE_JSON ? await work.put(json) : json;
+      list.set(position, [...(list.get(position) ?? []), jsonOrName]);
     }
-    await endCell();
+    await saveList();
     return inputs;
   }
 
-  async #ownLens(): Promise<Analyzer> {
-    return (this.#lens ??= await this.#job.lens(this.#settings.own, this.#analysis.work, (made) =>
-      this.#made.push(made),
-    ));
-  }
-
-  async #handOn(): Promise<void> {
-    for (const made of this.#made.splice(0)) await this.#take(made);
-  }
-
-  async #showBare(revisits: readonly Captured[]): Promise<void> {
-    const lens = await this.#ownLens();
-    for (const revisit of revisits) {
-      const detail = `the original of the revisit of ${quote(revisit.url, 200)} is not among the inputs, so it has no content`;
-      this.#analysis.options.onWarning?.({
-        code: "missing-original",
-        detail,
-        file: revisit.file,
-        offset: revisit.offset,
-      });
-      await lens.see(revisit, undefined, undefined);
-    }
-    await this.#handOn();
-  }
-
-  async #showJoined(pieces: readonly Piece[], captures: readonly Captured[]): Promise<void> {
-    const { headers, limits } = this.#analysis.options;
-    const open = ({ input, offset, file }: Piece): Promise<WarcRecord> =>
-      readRecord(input.path, { offset, headers, limits, entry: /#(archive\/.*)$/s.exec(file)?.[1] });
-    const onLoss = (flaw: Flaw): void =>
-      this.#damage({ ...pieces[0]!, code: flaw.code, detail: flaw.detail });
-    const whole = (await joinStored(
-      await open(pieces[0]!),
-      pieces.map((piece) => ({ size: piece.size, open: () => open(piece) })),
-    )) as TargetRecord;
-    await show(
-      await this.#ownLens(),
-      whole,
-      captures.map((capture) => completed(capture, describe(whole))),
-      onLoss,
+  async #getLocalAnalyzer(): Promise<Analyzer> {
+    this.#localAnalyzer ??= await this.#job.createAnalyzer(
+      this.#settings.analyzerOptions,
+      this.#analysis.work,
+      (output) => this.#localOutputs.push(output),
     );
-    await this.#handOn();
+    return this.#localAnalyzer;
   }
-}
 
-/** The revisits of each place as JSON arrays of bounded size. */
-async function* grouped(batches: AsyncIterable<string[]>): AsyncIterable<[place: string, revisits: string]> {
-  let current = "";
-  let text = "";
-  for await (const lines of batches) {
-    for (const line of lines) {
-      const [place, , capture] = line.split("\t");
-      if (text !== "" && (place !== current || text.length > 4 * MIB)) {
-        yield [current, `[${text.slice(1)}]`];
-        text = "";
-      }
-      current = place!;
-      text += `,${capture}`;
+  async #deliverLocalOutputs(): Promise<void> {
+    for (const output of this.#localOutputs.splice(0)) await this.#onOutput(output);
+  }
+
+  /** Analyses revisits whose original is in segments, or is missing. */
+  async #analyzeLocally(revisits: readonly Captured[], segments: InputSegment[] | undefined): Promise<void> {
+    if (segments) return this.#analyzeSegmented(segments, revisits);
+    const analyzer = await this.#getLocalAnalyzer();
+    for (const revisit of revisits) {
+      const { url, file, offset } = revisit;
+      const detail = `the original of the revisit of ${quote(url, MAX_QUOTED_URL)} is not among the inputs, so it has no content`;
+      this.#analysis.options.onWarning?.({ code: "missing-original", detail, file, offset });
+      await analyzer.see(revisit, undefined, undefined);
     }
+    return this.#deliverLocalOutputs();
   }
-  if (text !== "") yield [current, `[${text.slice(1)}]`];
+
+  /** Joins a record's segments, and analyses the captures that have its content. */
+  async #analyzeSegmented(segments: readonly InputSegment[], captures: readonly Captured[]): Promise<void> {
+    const { headers, limits } = this.#analysis.options;
+    const open = ({ input, offset, file }: InputSegment): Promise<WarcRecord> => {
+      const entry = waczEntryOf(file).slice("#".length) || undefined;
+      return readRecord(input.path, { offset, headers, limits, entry });
+    };
+    const first = segments[0]!;
+    const parts = segments.map((segment) => ({ size: segment.size, open: () => open(segment) }));
+    const joined = (await joinStored(await open(first), parts)) as TargetRecord;
+    const original = metadataOf(joined);
+    const onLoss = ({ code, detail }: Flaw): void => this.#reportDamage({ ...first, code, detail });
+    const completed = captures.map((capture) => withOriginal(capture, original));
+    await analyzeContent(await this.#getLocalAnalyzer(), joined, completed, onLoss);
+    await this.#deliverLocalOutputs();
+  }
 }
 
-/** `take` gets what the job makes: in the inputs' order, and last what it makes of revisits. */
-export function scan<Own, Made>(
+/** Runs an analysis job. `onOutput` gets its outputs in the order of the inputs, and those for revisits last. */
+export function scan<Options, Output>(
   analysis: Analysis,
-  job: ScanJob<Own, Made>,
-  own: Own,
-  take: (made: Made) => void | Promise<void>,
+  job: ScanJob<Options, Output>,
+  analyzerOptions: Options,
+  onOutput: OutputHandler<Output>,
   inputs: readonly Located[] = analysis.inputs,
 ): Promise<void> {
-  return new CaptureScan(analysis, job, own, take).run(inputs);
+  return new CaptureScan(analysis, job, analyzerOptions, onOutput).run(inputs);
 }

@@ -1,17 +1,21 @@
-import { escapeField, toJson } from "../message/escape.js";
+// Formats index entries as lines of CDX or CDXJ.
 import { OptionError } from "../message/error.js";
+import { escapeField, toJson } from "../message/escape.js";
 import type { CdxEntry } from "./entry.js";
 
+/** Options that choose how index entries are written. */
 export interface FormatOptions {
-  /** `CDX11` (the default), `CDX10`, `CDX9`, `CDXJ`, or a legend of field letters such as `N b a V g`. */
+  /** The format: `CDX11` (the default), `CDX10`, `CDX9`, `CDXJ`, or a legend of field letters such as `N b a V g`. */
   readonly format?: string | undefined;
-  /** Prints the digest as stored, not as bare base32. */
+  /** Prints each digest as it is stored, and not as bare base32. */
   readonly digestUnchanged?: boolean | undefined;
 }
 
+/** Turns index entries into the lines of one index format. */
 export interface CdxFormat {
-  /** The line that starts a file. CDXJ has none. */
+  /** The line that starts a file and names the fields. CDXJ has none. */
   readonly header: string | undefined;
+  /** Formats one entry, without a line end. */
   line(entry: CdxEntry): string;
 }
 
@@ -21,63 +25,62 @@ const LEGENDS = new Map([
   ["CDX11", "N b a m s k r M S V g"],
 ]);
 
-type Field = (entry: CdxEntry) => string | undefined;
+type FieldFormatters = Record<string, (entry: CdxEntry) => string | undefined>;
 
-const text = (value: string | undefined): string | undefined => value && escapeField(value);
+const escaped = (value: string | undefined): string | undefined => value && escapeField(value);
 
-const FIELDS: Record<string, Field> = {
-  N: (entry) => text(entry.key),
+/** The value of each field, by its letter in the CDX specification. */
+const FORMATTERS: FieldFormatters = {
+  N: (entry) => escaped(entry.key),
   b: (entry) => entry.timestamp,
-  a: (entry) => text(entry.url),
-  m: (entry) => text(entry.mime) ?? "application/octet-stream",
+  a: (entry) => escaped(entry.url),
+  m: (entry) => escaped(entry.mime) ?? "application/octet-stream",
   s: (entry) => String(entry.status || 200),
-  k: (entry) => entry.digest?.base32 ?? text(entry.digest?.value),
-  r: (entry) => text(entry.redirect),
+  k: (entry) => entry.digest?.base32 ?? escaped(entry.digest?.value),
+  r: (entry) => escaped(entry.redirect),
   S: (entry) => String(entry.length),
   V: (entry) => String(entry.offset),
-  g: (entry) => text(entry.filename),
+  g: (entry) => escaped(entry.filename),
 };
 
-/** Formats entries as jwarc does. Letters of the CDX specification that have no value here print `-`. */
+/** Returns a formatter that writes entries as jwarc does. Letters of the CDX specification that have no value here print `-`. */
 export function cdxFormat({ format = "CDX11", digestUnchanged }: FormatOptions = {}): CdxFormat {
   if (format.toUpperCase() === "CDXJ") return { header: undefined, line: cdxjLine };
-  const legend =
-    LEGENDS.get(format.toUpperCase()) ??
-    format
-      .replace(/^\s*CDX\s/, "")
-      .trim()
-      .split(/[\s,]+/)
-      .join(" ");
-  if (!/^[a-z](?: [a-z])*$/i.test(legend)) {
-    throw new OptionError(
-      `the format must be CDX9, CDX10, CDX11, CDXJ or field letters such as "N b a", not "${format}"`,
-    );
-  }
-  const known: Record<string, Field> = digestUnchanged
-    ? { ...FIELDS, k: (entry) => text(entry.digest?.raw) }
-    : FIELDS;
-  const fields = legend.split(" ").map((letter) => known[letter]);
+  const legend = LEGENDS.get(format.toUpperCase()) ?? parseLegend(format);
+  const formatters: FieldFormatters = digestUnchanged
+    ? { ...FORMATTERS, k: (entry) => escaped(entry.digest?.raw) }
+    : FORMATTERS;
+  const fields = legend.split(" ").map((letter) => formatters[letter]);
   return {
     header: ` CDX ${legend}`,
     line(entry) {
       let line = "";
-      for (const field of fields) line += `${line && " "}${field?.(entry) || "-"}`;
+      for (const field of fields) {
+        if (line !== "") line += " ";
+        line += field?.(entry) || "-";
+      }
       return line;
     },
   };
 }
 
+/** Accepts field letters between spaces or commas, with or without the leading `CDX` of a header line. */
+function parseLegend(format: string): string {
+  const legend = format
+    .replace(/^\s*CDX\s/, "")
+    .trim()
+    .split(/[\s,]+/)
+    .join(" ");
+  if (/^[a-z](?: [a-z])*$/i.test(legend)) return legend;
+  throw new OptionError(
+    `the format must be CDX9, CDX10, CDX11, CDXJ or field letters such as "N b a", not "${format}"`,
+  );
+}
+
 function cdxjLine(entry: CdxEntry): string {
   const { url, mime, status, digest, length, offset, filename } = entry;
-  const members = Object.entries({
-    url,
-    mime,
-    status: status || undefined,
-    digest: digest?.raw,
-    length,
-    offset,
-    filename,
-  })
+  const fields = { url, mime, status: status || undefined, digest: digest?.raw, length, offset, filename };
+  const members = Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `"${name}": ${toJson(String(value))}`);
   return `${escapeField(entry.key)} ${entry.timestamp} {${members.join(", ")}}`;

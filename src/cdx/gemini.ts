@@ -1,7 +1,11 @@
+// Reads the status line of a Gemini response, so that it can be indexed like an HTTP response.
 import { toByteString } from "../message/bytes.js";
 
-/** The HTTP status that jwarc indexes for a Gemini status, where it is not the one for its first digit. */
-const EXACT: Record<string, number> = {
+/** The protocol allows 1,024 bytes after the status, so a status line fits in this many. */
+export const MAX_GEMINI_HEAD = 1100;
+
+/** The HTTP status that jwarc indexes for a Gemini status, where the first digit alone does not decide it. */
+const HTTP_STATUS_BY_CODE: Record<string, number> = {
   32: 308,
   40: 503,
   41: 503,
@@ -14,14 +18,26 @@ const EXACT: Record<string, number> = {
   61: 403,
   62: 403,
 };
-const BY_CLASS: Record<string, number> = { 1: 100, 2: 200, 3: 307, 6: 401 };
+const HTTP_STATUS_BY_FIRST_DIGIT: Record<string, number> = { 1: 100, 2: 200, 3: 307, 6: 401 };
 
-/** Reads the line that starts a Gemini response: two digits, and for a success the media type. */
-export function geminiHead(
-  block: Uint8Array,
-): { status: number; type: string | undefined; size: number } | undefined {
-  const [line, status, meta] = /^(\d\d) ?([^\r\n]*)\r?\n/.exec(toByteString(block, 1100)) ?? [];
-  if (!line) return undefined;
-  const type = status![0] === "2" ? meta || "text/gemini" : undefined;
-  return { status: EXACT[status!] ?? BY_CLASS[status![0]!] ?? 500, type, size: line.length };
+export interface GeminiHead {
+  /** The equivalent HTTP status. */
+  readonly status: number;
+  /** The media type, which only a successful response has. */
+  readonly type: string | undefined;
+  /** The length of the status line in bytes. The payload follows it. */
+  readonly size: number;
+}
+
+/** Parses the line that starts a Gemini response: two digits, and for a success the media type. */
+export function geminiHead(block: Uint8Array): GeminiHead | undefined {
+  const match = /^(\d\d) ?([^\r\n]*)\r?\n/.exec(toByteString(block, MAX_GEMINI_HEAD));
+  if (!match) return undefined;
+  const code = match[1]!;
+  const firstDigit = code[0]!;
+  return {
+    status: HTTP_STATUS_BY_CODE[code] ?? HTTP_STATUS_BY_FIRST_DIGIT[firstDigit] ?? 500,
+    type: firstDigit === "2" ? match[2] || "text/gemini" : undefined,
+    size: match[0].length,
+  };
 }

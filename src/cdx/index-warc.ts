@@ -1,57 +1,53 @@
+// The library's functions that make CDX indexes.
+import type { JobOptions } from "../jobs/cluster.js";
+import { LineSorter } from "../jobs/line-sorter.js";
+import { WarcError } from "../message/problem.js";
+import { nodeEnvironment } from "../read/node/environment.js";
 import { expanded } from "../read/node/folders.js";
-import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
-import type { Sources, WarcSource } from "../storage/node/open.js";
 import { type Reader, type ReadOptions, toReader } from "../read/reader.js";
 import { RecordReader } from "../read/record-reader.js";
-import type { JobOptions } from "../jobs/cluster.js";
-import { WarcError } from "../message/problem.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
 import type { BaseRecord } from "../warc/record.js";
+import { CaptureIndexer, type IndexRecipe, type IndexRow, pairedEntries } from "./capture-job.js";
+import { cdxRecipe, type EntryOptions, withRequestKey } from "./cdx-recipe.js";
 import type { CdxEntry } from "./entry.js";
 import { filenameOf } from "./filename.js";
 import { type CdxFormat, cdxFormat, type FormatOptions } from "./format.js";
-import { entriesOf, type EntryOptions } from "./indexer.js";
-import { LineSorter } from "../jobs/line-sorter.js";
 
+/** Options for `indexWarc`. */
 export interface IndexOptions extends EntryOptions, Omit<ReadOptions, "types" | "recordTypes"> {
-  /** Gives each file's absolute path or whole URL as its filename, in place of the last part. */
+  /** Uses each file's absolute path or whole URL as its filename, in place of the last part. */
   readonly fullPath?: boolean | undefined;
 }
 
+/** Options for `cdxLines`. */
 export interface CdxOptions extends IndexOptions, FormatOptions, Pick<JobOptions, "spark"> {
-  /** `false` keeps the files' order. Replay tools silently miss pages in such an index. */
+  /** Set this to `false` to keep the files' order. Replay tools silently miss pages in an unsorted index. */
   readonly sort?: boolean | undefined;
-  /** `false` leaves out the line that names the fields. */
+  /** Set this to `false` to leave out the line that names the fields. */
   readonly header?: boolean | undefined;
-  /** Told of a source that cannot be indexed, after which the others still are. Without it, that throws. */
+  /** Called for a source that cannot be indexed, after which the other sources still are. Without it, the error is thrown. */
   readonly onError?: ((error: WarcError) => void) | undefined;
 }
 
 /**
- * The index entries of one archive, in its order. Throws `not-seekable` for an archive whose records have no
- * offsets of their own.
+ * Returns the index entries of one archive, in the order of its records. It throws `not-seekable` for an archive whose
+ * records have no offsets of their own.
  */
 export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reader<CdxEntry> {
-  const types = [
-    ...(options.types ?? ["response", "resource", "revisit"]),
-    ...(options.postAppend ? ["request"] : []),
-  ];
-  // The filter chooses what is indexed. It must not hide the requests that keys are made from.
-  const records = new RecordReader(nodeEnvironment, source, { ...options, types, filter: undefined });
-  const isPlace = options.name === undefined && (typeof source === "string" || source instanceof URL);
-  return indexRecords(records, ({ file }) => filenameOf(file, isPlace, options.fullPath), options);
+  return toReader(entriesOf(rowsOfSource(source, options), options));
 }
 
-/** The same for records that the caller reads. */
+/** Like `indexWarc`, for records that the caller reads. */
 export function indexRecords(
   records: AsyncIterable<BaseRecord>,
   filename: (record: BaseRecord) => string,
   options: IndexOptions,
 ): Reader<CdxEntry> {
-  const filter = typeof options.filter === "string" ? compileFilter(options.filter) : options.filter;
-  return toReader(entriesOf(records, filename, { ...options, filter }));
+  return toReader(entriesOf(rowsOfRecords(records, cdxRecipe(options, filename)), options));
 }
 
-/** The lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
+/** Returns the lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
 export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<string> {
   const batches = cdxBatches(sources, options);
   async function* lines(): AsyncGenerator<string, void> {
@@ -60,32 +56,73 @@ export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<str
   return toReader(lines());
 }
 
-/** The same lines, many at a time once they are sorted. */
+/** The same lines as `cdxLines`, many at a time. An invalid format throws at once, before anything is read. */
 export function cdxBatches(sources: Sources, options: CdxOptions): AsyncGenerator<string[], void> {
-  return batchesIn(cdxFormat(options), sources, options);
+  return formattedBatches(cdxFormat(options), sources, options);
 }
 
-async function* batchesIn(
+function rowsOfSource(source: WarcSource, options: IndexOptions): AsyncIterable<IndexRow<CdxEntry>[]> {
+  const types = [...(options.types ?? ["response", "resource", "revisit"])];
+  if (options.postAppend) types.push("request");
+  // The filter chooses what is indexed. The reader must not apply it, or it would hide the requests that keys are made from.
+  const records = new RecordReader(nodeEnvironment, source, { ...options, types, filter: undefined });
+  const isLocation = options.name === undefined && (typeof source === "string" || source instanceof URL);
+  const recipe = cdxRecipe(options, ({ file }) => filenameOf(file, isLocation, options.fullPath));
+  return rowsOfRecords(records, recipe);
+}
+
+/** Runs the capture indexer in this thread. */
+async function* rowsOfRecords(
+  records: AsyncIterable<BaseRecord>,
+  recipe: IndexRecipe<CdxEntry>,
+): AsyncIterable<IndexRow<CdxEntry>[]> {
+  const rows: IndexRow<CdxEntry>[] = [];
+  const indexer = new CaptureIndexer(recipe, (row) => rows.push(row));
+  for await (const record of records) {
+    await indexer.visit(record);
+    if (rows.length > 0) yield rows.splice(0);
+  }
+  await indexer.flush();
+  yield rows;
+}
+
+async function* entriesOf(
+  rows: AsyncIterable<IndexRow<CdxEntry>[]>,
+  options: IndexOptions,
+): AsyncGenerator<CdxEntry, void> {
+  for await (const entries of pairedEntries(rows, options))
+    for (const { response, request } of entries) yield withRequestKey(response, request);
+}
+
+async function* formattedBatches(
   format: CdxFormat,
   sources: Sources,
   options: CdxOptions,
 ): AsyncGenerator<string[], void> {
   if (format.header && options.header !== false) yield [format.header];
-  if (options.spark) return yield* (await import("./job.js")).cdxOnCluster(await expanded(sources), options);
+  const files = await expanded(sources);
+  if (options.spark) {
+    const { cdxOnCluster } = await import("./cluster-job.js");
+    yield* cdxOnCluster(files, options);
+    return;
+  }
   const sorter = options.sort === false ? undefined : new LineSorter();
   try {
-    for (const source of await expanded(sources)) {
+    for (const source of files) {
       try {
-        for await (const entry of indexWarc(source, options)) {
-          if (sorter) sorter.add(format.line(entry));
-          else yield [format.line(entry)];
+        for await (const entries of pairedEntries(rowsOfSource(source, options), options)) {
+          const lines = entries.map(({ response, request }) =>
+            format.line(withRequestKey(response, request)),
+          );
+          if (sorter) for (const line of lines) sorter.add(line);
+          else yield lines;
         }
       } catch (error) {
         if (!options.onError || !(error instanceof WarcError)) throw error;
         options.onError(error);
       }
     }
-    return yield* sorter?.batches() ?? [];
+    if (sorter) yield* sorter.batches();
   } finally {
     sorter?.close();
   }

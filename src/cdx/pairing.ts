@@ -1,63 +1,108 @@
-/** What links a record to the others of its exchange. */
-export interface Links {
+// Pairs each response with the request that it answers.
+
+/** The header fields that link a record to the other records of its exchange. */
+export interface RecordLinks {
   readonly id: string | undefined;
   readonly url: string | undefined;
   readonly concurrentTo: readonly string[];
 }
 
-interface Waiting<T> extends Links {
-  readonly value: T;
-  /** The record's number in the file. */
+/** A response, and its request if one was found. */
+export interface PairedResponse<Response, Request> {
+  readonly response: Response;
+  readonly request: Request | undefined;
+}
+
+interface NumberedRecord {
+  readonly links: RecordLinks;
+  /** How many records the pairer saw before this one. */
   readonly serial: number;
 }
 
-/** How many records apart a request and its response may be. Writers put them side by side, or nearly. */
-const WINDOW = 256;
+interface QueuedRequest<Request> extends NumberedRecord {
+  readonly request: Request | undefined;
+}
 
-/** Pairs responses with their requests, whichever comes first, and hands the responses on in their order. */
-export class Pairing<Response, Request> {
-  readonly #requests: Waiting<Request>[] = [];
-  readonly #responses: (Waiting<Response> & { request?: { value: Request } })[] = [];
+interface QueuedResponse<Response, Request> extends NumberedRecord {
+  readonly response: Response;
+  request: Request | undefined;
+  isPaired: boolean;
+}
+
+/** How many records apart a request and its response may be. Writers put them side by side, or nearly so. */
+const MAX_DISTANCE = 256;
+
+const NO_LINKS: RecordLinks = { id: undefined, url: undefined, concurrentTo: [] };
+
+/** Pairs responses with their requests, whichever comes first. Responses come out in the order in which they went in. */
+export class RequestPairer<Response, Request> {
+  readonly #requests: QueuedRequest<Request>[] = [];
+  readonly #responses: QueuedResponse<Response, Request>[] = [];
   #serial = 0;
 
-  addRequest(links: Links, value: Request): void {
-    const request = this.#waiting(links, value);
-    const response = this.#responses.findLast(
-      (waiting) => !waiting.request && belongTogether(waiting, request),
-    );
-    if (response) response.request = request;
-    else if (this.#requests.push(request) > WINDOW) this.#requests.shift();
-  }
-
-  addResponse(links: Links, value: Response): void {
-    const response = this.#waiting(links, value);
-    const index = this.#requests.findLastIndex((request) => belongTogether(request, response));
-    this.#responses.push(
-      index < 0 ? response : { ...response, request: this.#requests.splice(index, 1)[0]! },
-    );
-  }
-
-  /** The responses that need wait no longer. At the `end` that is all of them. */
-  *ready(end: boolean): Iterable<[Response, Request | undefined]> {
-    for (let first = this.#responses[0]; first; first = this.#responses[0]) {
-      if (!end && !first.request && this.#serial - first.serial < WINDOW) return;
-      this.#responses.shift();
-      yield [first.value, first.request?.value];
+  addRequest(links: RecordLinks, request: Request | undefined): void {
+    const queued = { links, serial: this.#serial, request };
+    this.#serial++;
+    const partner = this.#responses.findLast((other) => !other.isPaired && belongTogether(other, queued));
+    if (partner) {
+      partner.request = request;
+      partner.isPaired = true;
+      return;
     }
+    this.#requests.push(queued);
+    if (this.#requests.length > MAX_DISTANCE) this.#requests.shift();
   }
 
-  #waiting<T>({ id, url, concurrentTo }: Links, value: T): Waiting<T> {
-    return { id, url, concurrentTo, value, serial: this.#serial++ };
+  addResponse(links: RecordLinks, response: Response): void {
+    const queued: QueuedResponse<Response, Request> = {
+      links,
+      serial: this.#serial,
+      response,
+      request: undefined,
+      isPaired: false,
+    };
+    this.#serial++;
+    const position = this.#requests.findLastIndex((other) => belongTogether(other, queued));
+    if (position >= 0) {
+      queued.request = this.#requests[position]!.request;
+      queued.isPaired = true;
+      this.#requests.splice(position, 1);
+    }
+    this.#responses.push(queued);
+  }
+
+  /** Adds a response that needs no pairing, so that it keeps its position among those that do. */
+  addPaired(response: Response, request: Request | undefined): void {
+    this.#responses.push({ links: NO_LINKS, serial: this.#serial, response, request, isPaired: true });
+    this.#serial += 2;
+  }
+
+  /** Removes and returns the leading responses that are paired, or whose request can no longer come. */
+  takeReady(): PairedResponse<Response, Request>[] {
+    const firstWaiting = this.#responses.findIndex(
+      ({ isPaired, serial }) => !isPaired && this.#serial - serial < MAX_DISTANCE,
+    );
+    return firstWaiting < 0 ? this.takeAll() : this.#responses.splice(0, firstWaiting);
+  }
+
+  /** Removes and returns all the responses. Call it after the last record. */
+  takeAll(): PairedResponse<Response, Request>[] {
+    return this.#responses.splice(0);
   }
 }
 
-function belongTogether(earlier: Waiting<unknown>, later: Waiting<unknown>): boolean {
-  if (earlier.concurrentTo.length === 0 && later.concurrentTo.length === 0) {
-    return later.serial === earlier.serial + 1 && earlier.url === later.url;
-  }
-  return (
-    earlier.concurrentTo.some(
-      (id) => id === later.id || (later.concurrentTo.includes(id) && earlier.url === later.url),
-    ) || later.concurrentTo.some((id) => id === earlier.id)
-  );
+/** Whether either record names the other in `WARC-Concurrent-To`. */
+export function namesEachOther(first: RecordLinks, second: RecordLinks): boolean {
+  return first.concurrentTo.includes(second.id!) || second.concurrentTo.includes(first.id!);
+}
+
+function belongTogether(earlier: NumberedRecord, later: NumberedRecord): boolean {
+  const first = earlier.links;
+  const second = later.links;
+  // Records without links belong together if they are neighbours with the same URL.
+  if (first.concurrentTo.length === 0 && second.concurrentTo.length === 0)
+    return later.serial === earlier.serial + 1 && first.url === second.url;
+  if (namesEachOther(first, second)) return true;
+  // Some writers link both records to a third one.
+  return first.url === second.url && first.concurrentTo.some((id) => second.concurrentTo.includes(id));
 }

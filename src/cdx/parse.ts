@@ -1,8 +1,10 @@
+// Parses the lines of CDX and CDXJ indexes that any tool wrote.
+import { WarcsmithError } from "../message/error.js";
 import { Digest } from "../warc/digest.js";
 
-/** What an index line says. Indexes differ in which fields they have. */
+/** The fields of one index line. Indexes differ in which fields they have. */
 export interface IndexLine {
-  /** 14 digits or more. */
+  /** The time of capture, as 14 to 17 digits. */
   readonly timestamp: string;
   readonly url: string;
   readonly mime: string | undefined;
@@ -11,14 +13,22 @@ export interface IndexLine {
   readonly length: number | undefined;
 }
 
-/** The legends of files and servers that print none, by the number of fields. */
-const LEGENDS: Record<number, string> = { 7: "NbamskS", 9: "NbamskrVg", 10: "NbamskrMVg", 11: "NbamskrMSVg" };
+/** The legends to assume for files and servers that print none, by the number of fields. */
+const DEFAULT_LEGENDS: Record<number, string> = {
+  7: "NbamskS",
+  9: "NbamskrVg",
+  10: "NbamskrMVg",
+  11: "NbamskrMSVg",
+};
+
+/** A SHA-1 has at most 40 characters, in hexadecimal, and a SHA-256 at least 52, in base32. */
+const MAX_UNLABELLED_SHA1 = 50;
 
 /** Reads the lines of a CDX or CDXJ index, or of a CDX server's answer. */
 export class IndexParser {
   #legend: string | undefined;
 
-  /** `undefined` for a line without an entry. Throws a `SyntaxError` for one that is not understood. */
+  /** Parses one line. It returns `undefined` for a blank line, a comment or a legend, and throws for a malformed one. */
   parse(text: string): IndexLine | undefined {
     const line = text.trim();
     if (line === "" || /^[!#@]/.test(line)) return undefined;
@@ -26,43 +36,61 @@ export class IndexParser {
       this.#legend = line.slice(3).replace(/\s/g, "");
       return undefined;
     }
-    const [, timestamp, json] = /^(?:[^ \t]+[ \t]+(\d+)[ \t]+)?(\{.*\})$/s.exec(line) ?? [];
-    if (json) return toLine({ timestamp, ...(JSON.parse(json) as object) });
+    // A CDXJ line is a key, a timestamp and a JSON object. A CDX server may send the object alone.
+    const cdxj = /^(?:[^ \t]+[ \t]+(\d+)[ \t]+)?(\{.*\})$/s.exec(line);
+    if (cdxj) return toIndexLine({ timestamp: cdxj[1], ...(JSON.parse(cdxj[2]!) as object) });
+    return this.#parseFields(line.split(/[ \t]+/));
+  }
 
-    const fields = line.split(/[ \t]+/);
-    const legend = this.#legend ?? LEGENDS[fields.length];
+  #parseFields(fields: readonly string[]): IndexLine {
+    const legend = this.#legend ?? DEFAULT_LEGENDS[fields.length];
     if (legend?.length !== fields.length) {
-      throw new SyntaxError(
+      throw new WarcsmithError(
+        "bad-index",
         `expected a CDXJ line or ${legend?.length ?? "7, 9, 10 or 11"} fields, but found ${fields.length}`,
       );
     }
-    const [b, a, m, s, k, S] = Array.from("bamskS", (letter) => fields[legend.indexOf(letter)]);
-    return toLine({ timestamp: b, url: a, mime: m, status: s, digest: k, length: S });
+    const field = (letter: string): string | undefined => fields[legend.indexOf(letter)];
+    return toIndexLine({
+      timestamp: field("b"),
+      url: field("a"),
+      mime: field("m"),
+      status: field("s"),
+      digest: field("k"),
+      length: field("S"),
+    });
   }
 }
 
-function toLine(fields: Record<string, unknown>): IndexLine {
-  const text = (name: string): string | undefined => {
-    const value = fields[name];
-    return (typeof value === "string" || typeof value === "number") && value !== "-"
-      ? String(value)
-      : undefined;
-  };
-  const count = (name: string): number | undefined =>
-    /^\d+$/.test(text(name) ?? "") ? Number(text(name)) : undefined;
-  const timestamp = text("timestamp");
-  const url = text("url");
-  const digest = text("digest");
-  if (!url || !timestamp || !/^\d{14,17}$/.test(timestamp))
-    throw new SyntaxError("expected a URL and a timestamp of 14 to 17 digits");
+/** A field's value as text. Indexes write `-` for a missing value. */
+function textOf(value: unknown): string | undefined {
+  const isScalar = typeof value === "string" || typeof value === "number";
+  return isScalar && value !== "-" ? String(value) : undefined;
+}
+
+function wholeNumberOf(value: unknown): number | undefined {
+  const text = textOf(value) ?? "";
+  return /^\d+$/.test(text) ? Number(text) : undefined;
+}
+
+function digestOf(value: unknown): Digest | undefined {
+  const text = textOf(value);
   // Without a label, only its length tells a SHA-256 from a SHA-1.
-  const labelled = digest && !digest.includes(":") && digest.length > 50 ? `sha256:${digest}` : digest;
+  const isBareSha256 = text !== undefined && !text.includes(":") && text.length > MAX_UNLABELLED_SHA1;
+  return Digest.parse(isBareSha256 ? `sha256:${text}` : text);
+}
+
+function toIndexLine(fields: Record<string, unknown>): IndexLine {
+  const timestamp = textOf(fields["timestamp"]);
+  const url = textOf(fields["url"]);
+  if (!url || !timestamp || !/^\d{14,17}$/.test(timestamp))
+    throw new WarcsmithError("bad-index", "expected a URL and a timestamp of 14 to 17 digits");
   return {
     timestamp,
     url,
-    mime: text("mime"),
-    status: count("status"),
-    digest: Digest.parse(labelled),
-    length: count("length"),
+    mime: textOf(fields["mime"]),
+    status: wholeNumberOf(fields["status"]),
+    digest: digestOf(fields["digest"]),
+    length: wholeNumberOf(fields["length"]),
   };
 }

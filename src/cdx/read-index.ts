@@ -1,19 +1,14 @@
-import type { WarcSource } from "../storage/node/open.js";
 import { parsedLines } from "../read/node/text-lines.js";
 import type { ReadOptions } from "../read/reader.js";
+import type { WarcSource } from "../storage/node/open.js";
 import { type IndexLine, IndexParser } from "./parse.js";
 
-/** The entries of a CDX or CDXJ index, which may be compressed. */
+/** Reads the entries of a CDX or CDXJ index, which may be compressed. */
 export async function* readIndex(
-  given: WarcSource,
+  source: WarcSource,
   options: ReadOptions = {},
 ): AsyncGenerator<IndexLine, void> {
   const parser = new IndexParser();
-  for await (const entries of parsedLines(
-    given,
-    options,
-    "bad-index",
-    (line) => parser.parse(line) ?? undefined,
-  ))
+  for await (const entries of parsedLines(source, options, "bad-index", (line) => parser.parse(line)))
     yield* entries;
 }

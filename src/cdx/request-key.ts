@@ -1,3 +1,8 @@
+/*
+ * Replay tells requests to one URL apart by adding their method and body to the URL's query. The form is pywb's, which
+ * warcio.js shares. jwarc differs in writing Python's `True`, `None` and `44.0` for JSON values.
+ */
+import { hash } from "node:crypto";
 import {
   decodeByteString,
   encodeByteString,
@@ -8,54 +13,61 @@ import {
 } from "../message/bytes.js";
 import type { MediaType } from "../message/media-type.js";
 
-/*
- * Replay tells requests to one URL apart by adding their method and body to its query. The form is pywb's, which
- * warcio.js shares. jwarc differs in writing Python's `True`, `None` and `44.0` for JSON values.
- */
-
+/** How many characters of an encoded body go into a key. */
 const MAX_QUERY = 4096;
-/** How much of a body can matter. Only the first 4096 characters count, but JSON has to be valid as a whole. */
+/** A character has up to four bytes, and percent-encoding writes three characters for each byte. */
+const MAX_ENCODED_CHARACTER = 12;
+/** How much of a body can affect its key. Only the first 4,096 characters are used, but JSON has to be valid as a whole. */
 export const MAX_KEYED_BODY: number = 16 * MIB;
 
-/** A request, but for its URL. */
+/** The parts of a request, other than its URL, that go into a key. */
 export interface Sent {
   readonly method: string;
   readonly type: MediaType | undefined;
   readonly body: Uint8Array;
 }
 
-/** What a request adds to its URL's query in an index key. `undefined` for GET. */
+/** What a request adds to its URL's query in an index key. It is `undefined` for GET. */
 export function requestQuery(
   method: string,
   type: MediaType | undefined,
   body: Uint8Array,
 ): string | undefined {
-  const name = method.toUpperCase();
-  if (name === "GET") return undefined;
-  const query =
-    (name === "POST" || name === "PUT") && body.length > 0 ? encodeBody(type, toByteString(body)) : "";
-  // Python counts code points.
-  const cut = Array.from(query.slice(0, 2 * MAX_QUERY))
-    .slice(0, MAX_QUERY)
-    .join("");
-  return `__wb_method=${name}${cut && `&${cut}`}`;
+  const upperMethod = method.toUpperCase();
+  if (upperMethod === "GET") return undefined;
+  const methodParameter = `__wb_method=${upperMethod}`;
+  const hasKeyedBody = (upperMethod === "POST" || upperMethod === "PUT") && body.length > 0;
+  const encoded = hasKeyedBody ? encodeBody(type, toByteString(body)) : "";
+  if (encoded === "") return methodParameter;
+  // Python counts code points, each of which is one or two UTF-16 units.
+  const codePoints = Array.from(encoded.slice(0, 2 * MAX_QUERY));
+  return `${methodParameter}&${codePoints.slice(0, MAX_QUERY).join("")}`;
 }
 
-/** Whether a key holds all that a body says, so that two bodies with one key differ only in spelling. */
+/** A short hash of a request's body, which tells apart bodies that give the same key. */
+export function requestHash(body: Uint8Array): string {
+  return hash("sha1", body, "base64url").slice(0, 8);
+}
+
+/** Whether a key holds everything that a body says, so that two bodies with this key differ only in spelling. */
 export function isWhollyKeyed({ type, body }: Sent, query: string): boolean {
+  if (query.length >= MAX_QUERY) return false;
+  const hasNamedFields = /&(?!__wb_post_data=)./.test(query);
   const isJson = /json|^text\/plain$/.test(type?.essence ?? "");
-  return (
-    query.length < MAX_QUERY &&
-    /&(?!__wb_post_data=)./.test(query) &&
-    (!isJson || /^\s*\[?\s*\{/.test(toByteString(body, 100)))
-  );
+  // JSON values outside any object have no name, and so are left out of the key.
+  const startsWithObject = /^\s*\[?\s*\{/.test(toByteString(body, 100));
+  return hasNamedFields && (!isJson || startsWithObject);
 }
 
+/** Appends the result of `requestQuery` to a URL, whose fragment is then dropped. */
 export function withQuery(url: string, query: string | undefined): string {
-  const sent = url.split("#")[0]!;
-  return query === undefined ? url : `${sent}${sent.includes("?") ? "&" : "?"}${query}`;
+  if (query === undefined) return url;
+  const withoutFragment = url.split("#")[0]!;
+  const separator = withoutFragment.includes("?") ? "&" : "?";
+  return withoutFragment + separator + query;
 }
 
+/** Encodes a body, given as one character a byte. One that cannot be read as fields is written in base64. */
 function encodeBody(type: MediaType | undefined, body: string): string {
   const essence = type?.essence ?? "";
   let query: string | undefined;
@@ -70,31 +82,41 @@ function decodeForm(body: string): string | undefined {
   if (!isUtf8(body)) return undefined;
   const unescape = (_: string, hex: string | undefined): string =>
     hex ? String.fromCharCode(parseInt(hex, 16)) : " ";
-  return decodeByteString(body.slice(0, 12 * MAX_QUERY).replace(/\+|%([\da-f]{2})/gi, unescape));
+  const start = body.slice(0, MAX_ENCODED_CHARACTER * MAX_QUERY);
+  return decodeByteString(start.replace(/\+|%([\da-f]{2})/gi, unescape));
 }
 
-function pair(name: string, value: string): string {
-  const escape = (bytes: string): string =>
-    bytes
-      .slice(0, MAX_QUERY)
-      .replace(/[^\w.~ -]/g, percentEscape)
-      .replaceAll(" ", "+");
-  return `${escape(name)}=${escape(value)}`;
+/** Escapes bytes as Python's `quote_plus` does. */
+function quotePlus(bytes: string): string {
+  return bytes
+    .slice(0, MAX_QUERY)
+    .replace(/[^\w.~ -]/g, percentEscape)
+    .replaceAll(" ", "+");
+}
+
+function queryParameter(name: string, value: string): string {
+  return `${quotePlus(name)}=${quotePlus(value)}`;
 }
 
 function flattenMultipart(body: string, boundary: string | undefined): string | undefined {
   if (!boundary) return undefined;
-  const pairs: string[] = [];
+  const blankLine = "\r\n\r\n";
+  const parameters: string[] = [];
   for (const part of `\r\n${body}`.split(`\r\n--${boundary}`, MAX_QUERY).slice(1)) {
-    const headEnd = part.indexOf("\r\n\r\n");
+    const headEnd = part.indexOf(blankLine);
     if (part.startsWith("--") || headEnd < 0) break;
-    const name = /[; ]name=(?:"([^"]*)"|([^;\s]*))/i.exec(part.slice(0, headEnd));
-    pairs.push(pair(name?.[1] ?? name?.[2] ?? "None", part.slice(headEnd + 4)));
+    const match = /[; ]name=(?:"([^"]*)"|([^;\s]*))/i.exec(part.slice(0, headEnd));
+    // For a part without a name, pywb prints Python's None.
+    const name = match?.[1] ?? match?.[2] ?? "None";
+    parameters.push(queryParameter(name, part.slice(headEnd + blankLine.length)));
   }
-  return pairs.join("&");
+  return parameters.join("&");
 }
 
-/** Each value under its nearest key. It walks the text, since parsing would reorder keys and round long integers. */
+/**
+ * Lists each JSON value under the name of its nearest key, or returns `undefined` if the body is not JSON. It walks the
+ * text, because parsing would reorder the keys and round long integers.
+ */
 function flattenJson(body: string): string | undefined {
   const text = decodeByteString(body).replace(/^\ufeff/, "");
   try {
@@ -102,45 +124,48 @@ function flattenJson(body: string): string | undefined {
   } catch {
     return undefined;
   }
-  const counts = new Map<string, number>();
-  const outer: string[] = [];
+  const usesByName = new Map<string, number>();
+  const enclosingNames: string[] = [];
   let name = "";
   let query = "";
-  for (const [token, isKey] of tokensOf(text)) {
-    const string = token.startsWith('"') ? token : undefined;
+  for (const { token, isKey } of jsonTokens(text)) {
     if (isKey) name = JSON.parse(token) as string;
-    else if (token === "{") outer.push(name);
-    else if (token === "}") name = outer.pop()!;
+    else if (token === "{") enclosingNames.push(name);
+    else if (token === "}") name = enclosingNames.pop()!;
     else if (name !== "") {
-      const count = (counts.get(name) ?? 0) + 1;
-      counts.set(name, count);
-      const value = string ? (JSON.parse(string) as string) : pythonLiteral(token);
-      query += `&${pair(encodeByteString(count > 1 ? `${name}.${count}_` : name), encodeByteString(value))}`;
+      const uses = (usesByName.get(name) ?? 0) + 1;
+      usesByName.set(name, uses);
+      const uniqueName = uses > 1 ? `${name}.${uses}_` : name;
+      const value = token.startsWith('"') ? (JSON.parse(token) as string) : formatLiteral(token);
+      query += `&${queryParameter(encodeByteString(uniqueName), encodeByteString(value))}`;
       if (query.length > MAX_QUERY) break;
     }
   }
   return query.slice(1);
 }
 
-/** The strings, braces and literals of valid JSON, each with whether it is a key. */
-function* tokensOf(text: string): Iterable<[string, boolean]> {
-  const start = /["{}]|[\w.+-]+/g;
+/** The strings, braces and literals of valid JSON. */
+function* jsonTokens(text: string): Iterable<{ token: string; isKey: boolean }> {
+  const tokenStart = /["{}]|[\w.+-]+/g;
   const colon = /\s*:/y;
-  for (let match; (match = start.exec(text));) {
-    let end = start.lastIndex;
+  for (let match = tokenStart.exec(text); match; match = tokenStart.exec(text)) {
+    let end = tokenStart.lastIndex;
     if (match[0] === '"') {
       while (text[end] !== '"') end += text[end] === "\\" ? 2 : 1;
       end++;
     }
-    start.lastIndex = colon.lastIndex = end;
-    yield [text.slice(match.index, end), colon.test(text)];
+    tokenStart.lastIndex = end;
+    colon.lastIndex = end;
+    yield { token: text.slice(match.index, end), isKey: colon.test(text) };
   }
 }
 
-function pythonLiteral(token: string): string {
+/** Writes a JSON number, `true`, `false` or `null` as pywb does. */
+function formatLiteral(token: string): string {
   const value = Number(token);
   if (value === 0) return "0";
   if (!Number.isFinite(value) || /^-?\d+$/.test(token)) return token;
   if (Number.isInteger(value)) return BigInt(value).toString();
+  // Python writes a small number with an exponent of at least two digits.
   return Math.abs(value) < 1e-4 ? value.toExponential().replace(/-(\d)$/, "-0$1") : String(value);
 }

@@ -1,5 +1,6 @@
+// What the commands that use a store share: the --store flag, and opening and closing the store.
 import { type Command, InvalidArgumentError } from "commander";
-import type { IndexOptions } from "../store/ingest.js";
+import type { IndexOptions } from "../store/options.js";
 import { openStore, type Store, temporaryStore } from "../store/store.js";
 import { DATE_FORMS, typedDate } from "../warc/date.js";
 import { resolveInputs } from "./inputs.js";
@@ -10,71 +11,63 @@ export interface StoreFlags extends ReadingFlags {
   readonly store?: string;
 }
 
-/** The collection that files named on the command line are served as. */
+type StoreAction = (store: Store, session: Session) => Promise<void>;
+
+/** The name of the temporary collection that holds the files named on the command line. */
 export const FILES = "files";
 
 export function withStoreOption(command: Command): Command {
   return command.option(
     "--store <folder>",
-    "a folder or s3://BUCKET/PREFIX (default: WARCSMITH_STORE, or ~/.local/share/warcsmith)",
+    "the store: a folder or s3://BUCKET/PREFIX (default: WARCSMITH_STORE, or ~/.local/share/warcsmith)",
   );
 }
 
+/** Parses a flag's date into the first digits of a timestamp. */
 export function dateDigits(text: string): string {
   const digits = typedDate(text);
   if (digits === undefined) throw new InvalidArgumentError(`Expected ${DATE_FORMS}.`);
   return digits;
 }
 
-export function storeReading(session: Session): IndexOptions {
+/** The options with which a store's methods report their progress and problems to a session. */
+export function storeOptionsOf(session: Session): IndexOptions {
   const { threads, spark, onWarning, onDamage, onError, onProgress } = session.reading;
-  return {
-    threads,
-    spark,
-    onWarning,
-    onText: session.progress.enabled
-      ? (): void => session.note("ready for replay; indexing the text")
-      : undefined,
-    onDamage,
-    onError,
-    onProgress,
-    onWait: () => session.note("waiting for another warcsmith to finish with this collection"),
+  const onText = (): void => {
+    if (session.progress.enabled) session.note("ready for replay; indexing the text");
   };
+  const onWait = (): void => session.note("waiting for another warcsmith to finish with this collection");
+  return { threads, spark, onWarning, onDamage, onError, onProgress, onText, onWait };
 }
 
-/** Runs a command's work with its store open. */
-export function inStore(
-  flags: StoreFlags,
-  work: (store: Store, session: Session) => Promise<void>,
-): Promise<void> {
+/** Runs a command's action with its store open. */
+export function inStore(flags: StoreFlags, action: StoreAction): Promise<void> {
   return inSession(flags, async (session) => {
     const store = openStore(flags.store);
-    await work(store, session).finally(() => store.close());
+    await action(store, session).finally(() => store.close());
   });
 }
 
-/** The same, or if files are named, with a temporary store that has them as the collection `files`. */
+/** Like `inStore`, but if files are named, the action gets a temporary store that has them as the collection `files`. */
 export function inStoreOrFiles(
   files: readonly string[],
   flags: StoreFlags & { readonly name?: string },
   signal: AbortSignal,
-  work: (store: Store, session: Session) => Promise<void>,
+  action: StoreAction,
 ): Promise<void> {
-  if (files.length === 0) return inStore(flags, work);
+  if (files.length === 0) return inStore(flags, action);
   if (flags.store !== undefined || flags.name !== undefined)
     throw new UsageError("name either files, or a collection of a store");
   return inSession(flags, async (session) => {
     const store = temporaryStore();
     try {
-      const added = await store.ingest(FILES, await resolveInputs(files, session), {
-        ...storeReading(session),
-        inPlace: true,
-        text: false,
-        signal,
-      });
-      if (added.length > 0) await work(store, session);
+      const sources = await resolveInputs(files, session);
+      const options = { ...storeOptionsOf(session), inPlace: true, text: false, signal };
+      const added = await store.ingest(FILES, sources, options);
+      if (added.length > 0) await action(store, session);
     } catch (error) {
       if (!signal.aborted) throw error;
+      // The user interrupted the command, and the signal's reason is the exit status for that.
       process.exitCode = signal.reason as number;
     } finally {
       store.close();

@@ -1,159 +1,113 @@
-import { hash } from "node:crypto";
-import { describeCapture, isReplayable } from "../cdx/entry.js";
-import { linksOf, sentBy } from "../cdx/indexer.js";
-import { type Links, Pairing } from "../cdx/pairing.js";
-import { requestQuery, withQuery } from "../cdx/request-key.js";
+// How the capture-indexing job is set up for a collection's index.
+import {
+  CaptureIndexer,
+  type IndexRecipe,
+  type IndexRow,
+  pairedEntries,
+  type RequestKey,
+} from "../cdx/capture-job.js";
+import { isReplayable } from "../cdx/entry.js";
+import { withQuery } from "../cdx/request-key.js";
 import type { Job } from "../jobs/job.js";
 import { escapeControls, escapeField } from "../message/escape.js";
-import { type Damage, type Problem, WarcError } from "../message/problem.js";
-import { isSound } from "../tools/sources.js";
-import { TargetRecord } from "../warc/record.js";
-import type { WarcRecord } from "../warc/record-types.js";
-import { type Capture, digestText, keyOf, segmentsKey } from "./capture.js";
+import type { ReadOptions } from "../read/reader.js";
+import type { TargetRecord } from "../warc/record.js";
+import { ContinuationRecord } from "../warc/record-types.js";
+import { type Capture, digestText, keyOf, segmentsKey, waczEntryOf } from "./capture.js";
+import { hashOfTerm, LookupRowWriter, lookupMarker } from "./lookup-rows.js";
 
-/** What a request other than GET adds to its response's row. */
-interface Keyed {
-  readonly query: string;
-  readonly hash: string;
+export { requestHash } from "../cdx/request-key.js";
+
+/** A capture before it is paired with its request. Its `file` is only the entry of a WACZ with its `#`, or empty. */
+interface UnnamedCapture extends Capture {
+  /** The hash of the record's id, for the look-up rows. */
+  readonly idHash: number | undefined;
 }
 
-/** A capture's `file` is here the entry of a WACZ with its `#`, or empty. */
-export type CaptureRow =
-  | ({ readonly kind: "capture" } & Capture & Links)
-  | ({ readonly kind: "paired"; readonly keyed: Keyed | undefined } & Capture)
-  | ({ readonly kind: "request"; readonly offset: number; readonly keyed: Keyed | undefined } & Links)
-  | ({ readonly kind: "damage" } & Damage);
+export type CaptureRow = IndexRow<UnnamedCapture>;
 
-export function requestHash(body: Uint8Array): string {
-  return hash("sha1", body, "base64url").slice(0, 8);
+const MAX_MIME_LENGTH = 200;
+/** Segment numbers are padded to this many digits, so that their keys sort in order. */
+const SEGMENT_DIGITS = 9;
+/** Captures go to the index in batches of at least this many. */
+const BATCH_SIZE = 2000;
+
+/** The key under which a record's second or later segment is indexed. Any other record has none. */
+function segmentKeyOf(record: TargetRecord): string | undefined {
+  if (!(record instanceof ContinuationRecord) || !record.segmentOriginId) return undefined;
+  return segmentsKey(record.segmentOriginId) + String(record.segmentNumber).padStart(SEGMENT_DIGITS, "0");
 }
 
-type Half = Extract<CaptureRow, { kind: "capture" | "request" }>;
-
-/** A response with its request, if one names the other. That halves what has to pass between threads. */
-function joined(a: Half, b: Half): CaptureRow | undefined {
-  const [capture, request] = a.kind === "capture" ? [a, b] : [b, a];
-  if (capture.kind !== "capture" || request.kind !== "request") return undefined;
-  if (!a.concurrentTo.includes(b.id!) && !b.concurrentTo.includes(a.id!)) return undefined;
-  const { key, timestamp, url, mime, status, digest, file, offset, length } = capture;
-  return {
-    kind: "paired",
-    key,
-    timestamp,
-    url,
-    mime,
-    status,
-    digest,
-    file,
-    offset,
-    length,
-    keyed: request.keyed,
-  };
-}
-
-/** Finds the captures and the requests. Those that are not side by side are paired later, since a range may end between them. */
-export const captureJob: Job<undefined, CaptureRow> = {
-  name: "captures",
-  start(_, emit) {
-    const report = ({ code, detail, file, offset }: Problem, end = offset): void =>
-      emit({ kind: "damage", code, detail, file, offset, end });
-
-    let held: Half | undefined;
-    const offer = (half: Half): void => {
-      const both = held && joined(held, half);
-      if (held) emit(both ?? held);
-      held = both ? undefined : half;
-    };
-
-    const index = async (record: WarcRecord & TargetRecord): Promise<void> => {
-      if (record.type === "request") {
-        const sent = await sentBy(record);
-        const query = sent && requestQuery(sent.method, sent.type, sent.body);
-        const keyed = query === undefined ? undefined : { query, hash: requestHash(sent!.body) };
-        return offer({ kind: "request", offset: record.parts.place.offset, keyed, ...linksOf(record) });
-      }
-      const origin = record.type === "continuation" ? record.segmentOriginId : undefined;
-      if (origin === undefined && !isReplayable(record)) return undefined;
-      const entry = await describeCapture(record, "", report);
-      const { id, concurrentTo } = linksOf(record);
-      return offer({
-        kind: "capture",
-        key: origin
-          ? segmentsKey(origin) + String(record.segmentNumber).padStart(9, "0")
-          : escapeField(entry.key),
-        timestamp: entry.timestamp,
-        url: escapeControls(entry.url),
-        mime: entry.mime && escapeField(entry.mime.slice(0, 200)),
-        status: entry.status || undefined,
-        digest: digestText(entry.digest),
-        file: /#archive\/.*$/s.exec(record.file)?.[0] ?? "",
-        offset: entry.offset,
-        length: entry.length,
-        id,
-        concurrentTo,
-      });
-    };
-
+const COLLECTION_RECIPE: IndexRecipe<UnnamedCapture> = {
+  pairsRequests: true,
+  selects: (record) => isReplayable(record) || segmentKeyOf(record) !== undefined,
+  filenameOf: (record) => waczEntryOf(record.file),
+  convert(entry, record) {
+    const { id } = record;
     return {
-      onDamage: (damage) => report(damage, damage.end),
-      flush: async () => held && emit(held),
-      async visit(record) {
-        try {
-          if (record instanceof TargetRecord) await index(record);
-        } catch (error) {
-          if (!(error instanceof WarcError) || ["not-seekable", "unreadable"].includes(error.code))
-            throw error;
-          if (await isSound(record)) report(error, error.offset + (record.length ?? 0));
-        }
-      },
+      key: segmentKeyOf(record) ?? escapeField(entry.key),
+      timestamp: entry.timestamp,
+      url: escapeControls(entry.url),
+      mime: entry.mime && escapeField(entry.mime.slice(0, MAX_MIME_LENGTH)),
+      status: entry.status || undefined,
+      digest: digestText(entry.digest),
+      file: entry.filename,
+      offset: entry.offset,
+      length: entry.length,
+      idHash: id ? hashOfTerm(id) : undefined,
     };
   },
 };
 
-const BATCH = 2000;
+/** Runs the capture indexer for a collection. It reports damage, but not the quirks that the reader tolerates. */
+export const captureJob: Job<undefined, CaptureRow> = {
+  name: "captures",
+  start(_, emit) {
+    const indexer = new CaptureIndexer(COLLECTION_RECIPE, emit);
+    return {
+      onDamage: indexer.onDamage,
+      visit: (record) => indexer.visit(record),
+      flush: () => indexer.flush(),
+    };
+  },
+};
 
-/** The captures of the file that the collection calls `name`, from the job's rows in their order. */
-export async function* capturesOf(
-  batches: AsyncIterable<readonly CaptureRow[]>,
-  name: string,
-  onDamage: (damage: Damage) => void,
+function toCapture(unnamed: UnnamedCapture, request: RequestKey | undefined, fileName: string): Capture {
+  // The fields are listed one by one, which is quicker than spreading and leaves out `idHash`.
+  return {
+    key: request ? keyOf(withQuery(unnamed.url, request.query)) : unnamed.key,
+    timestamp: unnamed.timestamp,
+    url: unnamed.url,
+    mime: unnamed.mime,
+    status: unnamed.status,
+    digest: unnamed.digest,
+    file: fileName + unnamed.file,
+    offset: unnamed.offset,
+    length: unnamed.length,
+    requestHash: request?.bodyHash,
+  };
+}
+
+/**
+ * Turns the job's rows for one file into its rows of the index: the captures and their look-up rows. `fileName` is the
+ * file's name in the collection. Without `onDamage`, damage throws.
+ */
+export async function* indexRowsOf(
+  jobRows: AsyncIterable<readonly CaptureRow[]>,
+  fileName: string,
+  { onDamage }: Pick<ReadOptions, "onDamage">,
 ): AsyncGenerator<Capture[], void> {
-  const pairing = new Pairing<Capture, Keyed | undefined>();
-  const captures: Capture[] = [];
-  const add = (
-    { key, timestamp, url, mime, status, digest, file, offset, length }: Capture,
-    keyed: Keyed | undefined,
-  ): void => {
-    const full = keyed ? keyOf(withQuery(url, keyed.query)) : key;
-    captures.push({
-      key: full,
-      timestamp,
-      url,
-      mime,
-      status,
-      digest,
-      file: name + file,
-      offset,
-      length,
-      requestHash: keyed?.hash,
-    });
-  };
-  const take = (end: boolean): void => {
-    for (const [capture, keyed] of pairing.ready(end)) add(capture, keyed);
-  };
-  for await (const rows of batches) {
-    for (const row of rows) {
-      if (row.kind === "paired") {
-        add(row, row.keyed);
-        continue;
-      }
-      if (row.kind === "damage") onDamage(row);
-      else if (row.kind === "request") pairing.addRequest(row, row.keyed);
-      else pairing.addResponse(row, row);
-      take(false);
+  const batch: Capture[] = [];
+  const lookupRows = new LookupRowWriter((row) => batch.push(row));
+  for await (const entries of pairedEntries(jobRows, { onDamage })) {
+    for (const { response, request } of entries) {
+      const capture = toCapture(response, request, fileName);
+      batch.push(capture);
+      lookupRows.add(capture, response.idHash);
     }
-    if (captures.length >= BATCH) yield captures.splice(0);
+    if (batch.length >= BATCH_SIZE) yield batch.splice(0);
   }
-  take(true);
-  yield captures;
+  lookupRows.flush();
+  batch.push(lookupMarker(fileName));
+  yield batch;
 }

@@ -1,9 +1,13 @@
-import { type Capture, hostOfKey } from "./capture.js";
+// Counts captures by day, host, media type and status.
+import { type Capture, hostOfKey, isInternalKey } from "./capture.js";
 
 export type Facet = "day" | "host" | "mime" | "status";
 export const FACETS: readonly Facet[] = ["day", "host", "mime", "status"];
 
-/** How many captures have one value of a facet. None of them has a key before `first` or after `last`. */
+/** A counter is full when one facet has this many values. */
+const MAX_VALUES = 50_000;
+
+/** How many captures have one value of a facet. Their keys all lie from `first` to `last`. */
 export interface FacetTally {
   readonly facet: Facet;
   readonly value: string;
@@ -12,60 +16,68 @@ export interface FacetTally {
   last: string;
 }
 
-/** A host is as keys have it: `org,example`. Where a capture has no value, that is empty. */
+/** A capture's value for a facet, which is empty if it has none. A host is written as in keys: `org,example`. */
 export function facetOf(facet: Facet, { key, timestamp, mime, status }: Capture): string {
-  if (facet === "day") return timestamp.slice(0, 8);
+  if (facet === "day") return timestamp.slice(0, "YYYYMMDD".length);
   if (facet === "host") return hostOfKey(key);
-  return facet === "mime" ? (mime?.toLowerCase() ?? "") : String(status ?? "");
+  if (facet === "mime") return mime?.toLowerCase() ?? "";
+  return String(status ?? "");
 }
 
-/** Sums up captures as they are indexed. */
-export class Census {
+/** Counts captures as they are indexed, in total and by facet. */
+export class CaptureCounter {
   captures = 0;
+  /** The earliest timestamp so far. */
   first: string | undefined;
+  /** The latest timestamp so far. */
   last: string | undefined;
-  readonly #tallies = FACETS.map(() => new Map<string, FacetTally>());
+  readonly #facets = FACETS.map((facet) => ({ facet, tallies: new Map<string, FacetTally>() }));
 
-  /** Whether the tallies take enough memory that they should be taken. */
+  /** Whether the tallies use so much memory that `takeTallies` should be called. */
   get isFull(): boolean {
-    return this.#tallies.some(({ size }) => size >= 50_000);
+    return this.#facets.some(({ tallies }) => tallies.size >= MAX_VALUES);
   }
 
   count(capture: Capture): void {
     const { key, timestamp } = capture;
-    if (key[0] === "!") return;
+    if (isInternalKey(key)) return;
     this.captures++;
-    if (!(this.first! <= timestamp)) this.first = timestamp;
-    if (!(this.last! >= timestamp)) this.last = timestamp;
-    for (let i = 0; i < FACETS.length; i++) {
-      const value = facetOf(FACETS[i]!, capture);
-      const tally = this.#tallies[i]!.get(value);
-      if (!tally) this.#tallies[i]!.set(value, { facet: FACETS[i]!, value, count: 1, first: key, last: key });
-      else if ((tally.count++, key > tally.last)) tally.last = key;
+    if (this.first === undefined || timestamp < this.first) this.first = timestamp;
+    if (this.last === undefined || timestamp > this.last) this.last = timestamp;
+    for (const { facet, tallies } of this.#facets) {
+      const value = facetOf(facet, capture);
+      const tally = tallies.get(value);
+      if (!tally) {
+        tallies.set(value, { facet, value, count: 1, first: key, last: key });
+        continue;
+      }
+      tally.count++;
+      if (key > tally.last) tally.last = key;
       else if (key < tally.first) tally.first = key;
     }
   }
 
-  /** The tallies since they were last taken. */
-  take(): FacetTally[] {
-    const all = this.#tallies.flatMap((tallies) => [...tallies.values()]);
-    for (const tallies of this.#tallies) tallies.clear();
-    return all;
+  /** Returns the tallies since the previous call, and forgets them. The totals stay. */
+  takeTallies(): FacetTally[] {
+    const taken = this.#facets.flatMap(({ tallies }) => [...tallies.values()]);
+    for (const { tallies } of this.#facets) tallies.clear();
+    return taken;
   }
 }
 
-/** A facet's most frequent values, from tallies in which a value may come several times. */
-export function summed(tallies: readonly FacetTally[], facet: Facet, limit: number): FacetTally[] {
+/** Sums tallies in which a value may occur several times, and returns a facet's most frequent values. */
+export function mostFrequent(tallies: readonly FacetTally[], facet: Facet, limit: number): FacetTally[] {
   const sums = new Map<string, FacetTally>();
   for (const tally of tallies) {
     if (tally.facet !== facet) continue;
     const sum = sums.get(tally.value);
-    if (!sum) sums.set(tally.value, { ...tally });
-    else {
-      sum.count += tally.count;
-      if (tally.first < sum.first) sum.first = tally.first;
-      if (tally.last > sum.last) sum.last = tally.last;
+    if (!sum) {
+      sums.set(tally.value, { ...tally });
+      continue;
     }
+    sum.count += tally.count;
+    if (tally.first < sum.first) sum.first = tally.first;
+    if (tally.last > sum.last) sum.last = tally.last;
   }
   return [...sums.values()].sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1)).slice(0, limit);
 }

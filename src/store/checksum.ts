@@ -1,38 +1,36 @@
+// Identifies a file by its content, and notices when it has changed.
 import { createHash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
-import { unreadable } from "../storage/input.js";
-import { nodeEnvironment } from "../read/node/environment.js";
-import { isS3Url } from "../storage/s3/address.js";
-import type { ReadOptions } from "../read/reader.js";
-import { sourceChunks } from "../storage/source.js";
 import { WarcError } from "../message/problem.js";
+import { nodeEnvironment } from "../read/node/environment.js";
+import type { ReadOptions } from "../read/reader.js";
+import { unreadable } from "../storage/input.js";
+import { isS3Url } from "../storage/s3/address.js";
+import { sourceChunks } from "../storage/source.js";
 import type { StoredFile } from "./backend.js";
 
+export type Fingerprint = Pick<StoredFile, "size" | "sha256" | "stamp">;
+
+/** A local file's stamp, which changes whenever the file is written. */
 export function stampOf({ size, mtimeMs }: Stats): string {
   return `${size}@${mtimeMs}`;
 }
 
-/** What changes whenever a file or an object is written. */
+/** The stamp of a local file or an S3 object, or `undefined` if it does not exist. */
 export async function currentStamp(path: string): Promise<string | undefined> {
-  const facts = isS3Url(path) && (await (await import("../storage/s3/objects.js")).factsOf(path));
-  const stats = facts === false && statSync(path, { throwIfNoEntry: false });
-  return facts ? `${facts.size}@${facts.etag}` : stats ? stampOf(stats) : undefined;
+  if (isS3Url(path)) {
+    const { factsOf } = await import("../storage/s3/objects.js");
+    const facts = await factsOf(path);
+    return facts && `${facts.size}@${facts.etag}`;
+  }
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && stampOf(stats);
 }
 
-export type Fingerprint = Pick<StoredFile, "size" | "sha256" | "stamp">;
-
-/** The stamp is from before the reading, so that a change during it shows later. */
+/** Hashes a file. The stamp is taken first, so that a change during the reading is noticed later. */
 export async function fingerprintOf(path: string, options: ReadOptions): Promise<Fingerprint> {
-  return { stamp: (await currentStamp(path))!, ...(await checksumOf(path, options)) };
-}
-
-/** A file's own name, or if another has it, that with some of its checksum. `taken` is in lower case. */
-export function freeName(
-  { name, sha256 }: Pick<StoredFile, "name" | "sha256">,
-  taken: ReadonlySet<string>,
-): string {
-  const marked = (digits: number): string => name.replace(/\.|$/, `-${sha256.slice(0, digits)}$&`);
-  return [name, marked(8), marked(32)].find((one) => !taken.has(one.toLowerCase()))!;
+  const stamp = (await currentStamp(path))!;
+  return { stamp, ...(await checksumOf(path, options)) };
 }
 
 /** The size and SHA-256 of a whole file. */
@@ -58,6 +56,7 @@ export async function checksumOf(
   return { size, sha256: hash.digest("hex") };
 }
 
-export function fileChanged(file: string, how: string): WarcError {
-  return new WarcError({ code: "file-changed", file, offset: 0, detail: `the file ${how}` });
+/** The error for a file that is no longer what was ingested. `predicate` completes the sentence "the file ...". */
+export function fileChanged(file: string, predicate: string): WarcError {
+  return new WarcError({ code: "file-changed", file, offset: 0, detail: `the file ${predicate}` });
 }

@@ -1,162 +1,153 @@
+// Adds files to a collection.
 import { rmSync } from "node:fs";
-import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
-import { report } from "../jobs/job.js";
 import { itemsOf, JobRunner } from "../jobs/runner.js";
-import { isRegularFile } from "../storage/node/output-path.js";
-import { absolute } from "../storage/node/files.js";
-import { isS3Url } from "../storage/s3/address.js";
+import { WarcError } from "../message/problem.js";
 import { mapConcurrently } from "../runtime/concurrency.js";
-import { type Damage, WarcError } from "../message/problem.js";
-import { passOn, type SourceOptions } from "../tools/sources.js";
-import type { Draft, DraftOptions, StoredFile } from "./backend.js";
+import { absolute } from "../storage/node/files.js";
+import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
+import { isRegularFile } from "../storage/node/output-path.js";
+import { isS3Url } from "../storage/s3/address.js";
+import { passOn } from "../tools/sources.js";
+import type { Draft, StoredFile } from "./backend.js";
 import type { Capture } from "./capture.js";
-import { captureJob, type CaptureRow, capturesOf } from "./capture-job.js";
-import { checksumOf, currentStamp, fileChanged, type Fingerprint, freeName } from "./checksum.js";
-import { type Arrival, madeSeekable, receive } from "./intake.js";
+import { captureJob, type CaptureRow, indexRowsOf } from "./capture-job.js";
+import { checksumOf, currentStamp, fileChanged, type Fingerprint } from "./checksum.js";
+import { unusedName } from "./file-names.js";
+import { convertToSeekable, type IncomingFile, receive } from "./incoming-file.js";
+import type { Ingested, IngestOptions } from "./options.js";
 
-/** How a store reads archives. Without `onDamage`, a damaged file is refused whole. */
-export interface StoreReadOptions
-  extends
-    Pick<
-      SourceOptions,
-      | "threads"
-      | "limits"
-      | "headers"
-      | "onWarning"
-      | "onDamage"
-      | "onError"
-      | "onProgress"
-      | "signal"
-      | "spark"
-    >,
-    Pick<DraftOptions, "onWait"> {}
+type JobRows = AsyncIterable<CaptureRow[]>;
 
-export interface IndexOptions extends StoreReadOptions {
-  /** `false` leaves out the text index, which is otherwise built once the captures can be replayed. */
-  readonly text?: boolean | undefined;
-  /** Told when that starts. */
-  readonly onText?: (() => void) | undefined;
+interface QueuedFile {
+  readonly incoming: IncomingFile;
+  /** The result of the indexing job, if that has been started. */
+  readonly jobRows: JobRows | undefined;
 }
 
-export interface IngestOptions extends IndexOptions {
-  /** `create` refuses a name that exists, and `append` one that does not. */
-  readonly mode?: "create" | "append" | undefined;
-  /** Indexes files where they are. One that cannot be sought is converted into the store all the same. */
-  readonly inPlace?: boolean | undefined;
-  /** Told of each source once it is done. */
-  readonly onFile?: ((file: Ingested) => void) | undefined;
-}
-
-export interface Ingested {
-  /** The source, as it was given. */
-  readonly source: string;
-  /** Its name in the collection. */
-  readonly name: string;
-  /**
-   * `known` if the collection had a file with the same content. `converted` if it was added in a seekable form.
-   * `replaced` if it takes the place of what was indexed at its path before.
-   */
-  readonly outcome: "added" | "converted" | "known" | "replaced";
-  /** How many were added. */
-  readonly captures: number;
-}
-
-export function damageReporter(options: StoreReadOptions): (damage: Damage) => void {
-  return (damage) => report({ ...damage, kind: "damage" }, options);
-}
-
-/** Adds files to a collection. For each, the copy comes first, then the ledger's entry, and then the index's commit. */
+/**
+ * One run of `Store.ingest`. For each file the copy is made first, then the ledger's entry, and then the index is
+ * committed, so that a crash at any point can be completed by ingesting the file again.
+ */
 export class Ingest {
-  readonly done: Ingested[] = [];
+  /** What became of each source so far. */
+  readonly results: Ingested[] = [];
   readonly #draft: Draft;
   readonly #options: IngestOptions;
-  readonly #pool: JobRunner<undefined, CaptureRow>;
-  readonly #byContent = new Map<string, StoredFile>();
-  readonly #byPath = new Map<string, StoredFile>();
-  /** In lower case, since some file systems ignore it. */
-  readonly #names = new Set<string>();
-  readonly #indexed = new Set<string>();
+  readonly #runner: JobRunner<undefined, CaptureRow>;
+  /** Files that have been hashed. Threads index them while later files are hashed. */
+  readonly #queue: QueuedFile[] = [];
+  readonly #filesByChecksum = new Map<string, StoredFile>();
+  /** The files that were indexed in place. */
+  readonly #filesByPath = new Map<string, StoredFile>();
+  /** In lower case, because some file systems ignore case. */
+  readonly #takenNames = new Set<string>();
+  readonly #indexedNames = new Set<string>();
 
   constructor(draft: Draft, options: IngestOptions) {
     this.#draft = draft;
     this.#options = options;
-    this.#pool = new JobRunner(captureJob, undefined, options);
+    this.#runner = new JobRunner(captureJob, undefined, options);
   }
 
   async run(sources: readonly WarcSource[]): Promise<void> {
-    for (const file of await this.#draft.files.list()) this.#note(file);
-    for (const { name } of await this.#draft.index.files()) {
-      if (this.#names.has(name.toLowerCase())) this.#indexed.add(name);
-      else await this.#draft.index.remove(name);
-    }
-    // Threads index these while later files are hashed.
-    const queue: { arrival: Arrival; rows: AsyncGenerator<CaptureRow[], void> | undefined }[] = [];
-    const settle = async (): Promise<void> => {
-      const { arrival, rows } = queue.shift()!;
-      await this.#add(arrival, rows).catch((error: unknown) => passOn(error, this.#options));
-      if (arrival.isTemporary) rmSync(arrival.path, { force: true });
-    };
+    await this.#readLedger();
     try {
-      const prints = await this.#ship(sources);
+      const fingerprints = await this.#startOnCluster(sources);
       for (const source of sources) {
-        // A collection's first file cannot be a repeat, so threads start on it before it is hashed.
-        const isFirst =
-          this.#byContent.size + queue.length + prints.size === 0 &&
-          typeof source === "string" &&
-          isRegularFile(source);
-        const early = isFirst ? await this.#pool.add(absolute(source), source) : undefined;
-        const arrival = await receive(source, this.#draft.scratch, this.#options, prints.get(source)).catch(
-          (error: unknown) => passOn(error, this.#options),
-        );
-        if (!arrival) continue;
-        const { sha256, isDeflated, path, label } = arrival;
-        const isRepeat =
-          this.#byContent.has(sha256) || queue.some((queued) => queued.arrival.sha256 === sha256);
-        queue.push({
-          arrival,
-          rows: isRepeat || isDeflated ? undefined : (early ?? (await this.#pool.add(path, label))),
-        });
-        while (queue.length > 0 && (!queue[0]!.rows || this.#pool.isBusy)) await settle();
+        await this.#enqueue(source, fingerprints);
+        while (this.#queue.length > 0 && (!this.#queue[0]!.jobRows || this.#runner.isBusy))
+          await this.#addNextQueued();
       }
-      while (queue.length > 0) await settle();
+      while (this.#queue.length > 0) await this.#addNextQueued();
     } finally {
-      await this.#pool.close();
+      await this.#runner.close();
     }
   }
 
-  /** Has the cluster, if there is one, hash the files and index those that are new. */
-  async #ship(given: readonly WarcSource[]): Promise<Map<WarcSource, Fingerprint>> {
+  /** Learns which files the collection has. Captures of a file that the ledger lacks are removed. */
+  async #readLedger(): Promise<void> {
+    const { files, index } = this.#draft;
+    for (const file of await files.list()) this.#remember(file);
+    for (const { name } of await index.files()) {
+      if (this.#takenNames.has(name.toLowerCase())) this.#indexedNames.add(name);
+      else await index.remove(name);
+    }
+  }
+
+  #remember(file: StoredFile): void {
+    this.#filesByChecksum.set(file.sha256, file);
+    if (file.convertedFrom !== undefined) this.#filesByChecksum.set(file.convertedFrom, file);
+    this.#takenNames.add(file.name.toLowerCase());
+    if (file.path !== undefined) this.#filesByPath.set(file.path, file);
+  }
+
+  /** If there is a cluster, it hashes the files that it can reach, and indexes those that are new. */
+  async #startOnCluster(sources: readonly WarcSource[]): Promise<Map<WarcSource, Fingerprint>> {
     const { spark } = this.#options;
-    const sources = spark ? given.filter((source) => !isHttpUrl(source)) : [];
-    const items = (await itemsOf(sources, [], this.#options)).map(([, item]) => ({ ...item, isWhole: true }));
+    if (!spark) return new Map();
+    const files = sources.filter((source) => !isHttpUrl(source));
+    const items = (await itemsOf(files, [], this.#options)).map(([, item]) => ({ ...item, isWhole: true }));
     if (items.length === 0) return new Map();
-    const fetch = await spark!.run<Fingerprint>("checksum", undefined, items);
-    const prints = await mapConcurrently([...items.keys()], (i) => fetch(i, 0));
-    const seen = new Set(this.#byContent.keys());
-    const fresh = items.filter((_, i) => seen.size < seen.add(prints[i]!.sha256).size);
-    await this.#pool.ship(
-      fresh.map(({ path }) => path),
-      fresh.map(({ name }) => name),
-    );
-    return new Map(items.map(({ name }, i) => [name, prints[i]!]));
-  }
+    const fetchResult = await spark.run<Fingerprint>("checksum", undefined, items);
+    const fingerprints = await mapConcurrently([...items.keys()], (i) => fetchResult(i, 0));
 
-  #note(file: StoredFile): void {
-    this.#byContent.set(file.sha256, file).set(file.convertedFrom ?? file.sha256, file);
-    this.#names.add(file.name.toLowerCase());
-    if (file.path !== undefined) this.#byPath.set(file.path, file);
-  }
-
-  async #add(arrival: Arrival, rows: AsyncGenerator<CaptureRow[], void> | undefined): Promise<void> {
-    const known = this.#byContent.get(arrival.sha256);
-    if (known) return this.#revisit(known, arrival);
-    try {
-      if (!arrival.isDeflated)
-        return await this.#index(arrival, rows ?? (await this.#pool.add(arrival.path, arrival.label)));
-    } catch (error) {
-      if (!(error instanceof WarcError && error.code === "not-seekable")) throw error;
+    const checksums = new Set(this.#filesByChecksum.keys());
+    const newItems = [];
+    for (const [i, { sha256 }] of fingerprints.entries()) {
+      if (!checksums.has(sha256)) newItems.push(items[i]!);
+      checksums.add(sha256);
     }
-    const seekable = await madeSeekable(arrival, this.#draft.scratch, this.#options);
+    await this.#runner.ship(
+      newItems.map(({ path }) => path),
+      newItems.map(({ name }) => name),
+    );
+    return new Map(items.map(({ name }, i) => [name, fingerprints[i]!]));
+  }
+
+  /** Hashes a source, and starts to index it unless it repeats another file. */
+  async #enqueue(source: WarcSource, fingerprints: ReadonlyMap<WarcSource, Fingerprint>): Promise<void> {
+    // A collection's first file cannot be a repeat, so threads start on it before it is hashed.
+    const isFirst = this.#filesByChecksum.size === 0 && this.#queue.length === 0 && fingerprints.size === 0;
+    let jobRows: JobRows | undefined;
+    if (isFirst && typeof source === "string" && isRegularFile(source))
+      jobRows = await this.#runner.add(absolute(source), source);
+
+    let incoming: IncomingFile;
+    try {
+      incoming = await receive(source, this.#draft.scratch, this.#options, fingerprints.get(source));
+    } catch (error) {
+      passOn(error, this.#options);
+      return;
+    }
+    const { sha256 } = incoming;
+    const isRepeat =
+      this.#filesByChecksum.has(sha256) || this.#queue.some((queued) => queued.incoming.sha256 === sha256);
+    if (isRepeat || incoming.isDeflated) jobRows = undefined;
+    else jobRows ??= await this.#runner.add(incoming.path, incoming.label);
+    this.#queue.push({ incoming, jobRows });
+  }
+
+  async #addNextQueued(): Promise<void> {
+    const { incoming, jobRows } = this.#queue.shift()!;
+    await this.#add(incoming, jobRows).catch((error: unknown) => passOn(error, this.#options));
+    if (incoming.isTemporary) rmSync(incoming.path, { force: true });
+  }
+
+  /** Adds a file, or its conversion if it turns out not to be seekable. */
+  async #add(incoming: IncomingFile, jobRows: JobRows | undefined): Promise<void> {
+    const stored = this.#filesByChecksum.get(incoming.sha256);
+    if (stored) return this.#addAgain(stored, incoming);
+    if (!incoming.isDeflated) {
+      try {
+        return await this.#addNew(
+          incoming,
+          jobRows ?? (await this.#runner.add(incoming.path, incoming.label)),
+        );
+      } catch (error) {
+        if (!(error instanceof WarcError && error.code === "not-seekable")) throw error;
+      }
+    }
+    const seekable = await convertToSeekable(incoming, this.#draft.scratch, this.#options);
     try {
       return await this.#add(seekable, undefined);
     } finally {
@@ -164,73 +155,96 @@ export class Ingest {
     }
   }
 
-  async #index(arrival: Arrival, rows: AsyncIterable<CaptureRow[]>): Promise<void> {
-    const name = freeName(arrival, this.#names);
-    const outdated = this.#byPath.get(arrival.path);
-    const store = (): Promise<void> => this.#store(arrival, name);
-    const onDamage = damageReporter(this.#options);
-    async function* thenStored(): AsyncIterable<Capture[]> {
-      yield* capturesOf(rows, name, onDamage);
-      await store();
+  async #addNew(incoming: IncomingFile, jobRows: JobRows): Promise<void> {
+    const name = unusedName(incoming, this.#takenNames);
+    const outdated = this.#filesByPath.get(incoming.path);
+    const rows = this.#indexRowsThenStore(incoming, name, jobRows);
+    const { captures } = await this.#draft.index.add({ name, size: incoming.size }, rows);
+    this.#indexedNames.add(name);
+    let outcome: Ingested["outcome"] = incoming.convertedFrom ? "converted" : "added";
+    if (outdated) {
+      await this.#removeOutdated(outdated);
+      outcome = "replaced";
     }
-    const { captures } = await this.#draft.index.add({ name, size: arrival.size }, thenStored());
-    this.#indexed.add(name);
-    if (outdated) await this.#retire(outdated);
-    this.#report({
-      source: arrival.label,
-      name,
-      outcome: outdated ? "replaced" : arrival.convertedFrom ? "converted" : "added",
-      captures,
-    });
+    this.#report({ source: incoming.label, name, outcome, captures });
   }
 
-  /** A file that was indexed in place, and whose path now has other content. */
-  async #retire({ name, sha256, path }: StoredFile): Promise<void> {
-    if (this.#byPath.get(path!)?.name === name) this.#byPath.delete(path!);
-    if ((await this.#draft.files.get(name))?.path !== path) return;
-    await this.#draft.index.remove(name);
-    await this.#draft.files.remove(name);
-    this.#byContent.delete(sha256);
+  /** The index commits when its rows end, so a file that cannot be read or stored leaves nothing in it. */
+  async *#indexRowsThenStore(
+    incoming: IncomingFile,
+    name: string,
+    jobRows: JobRows,
+  ): AsyncIterable<Capture[]> {
+    yield* indexRowsOf(jobRows, name, this.#options);
+    await this.#store(incoming, name);
   }
 
-  async #store(arrival: Arrival, name: string): Promise<void> {
-    const { label, path, size, sha256, stamp, convertedFrom, entries } = arrival;
-    const inPlace = this.#options.inPlace && !arrival.isTemporary;
+  /** Removes a file that was indexed in place, and whose path now has other content. */
+  async #removeOutdated({ name, sha256, path }: StoredFile): Promise<void> {
+    const { files, index } = this.#draft;
+    if (this.#filesByPath.get(path!)?.name === name) this.#filesByPath.delete(path!);
+    // It stays if this ingest has meanwhile found its content at another path, or copied it in.
+    if ((await files.get(name))?.path !== path) return;
+    await index.remove(name);
+    await files.remove(name);
+    this.#filesByChecksum.delete(sha256);
+  }
+
+  /** Enters a file in the ledger, and copies it in unless it is indexed in place. */
+  async #store(incoming: IncomingFile, name: string): Promise<void> {
+    const { label, path, size, sha256, stamp, convertedFrom, entries } = incoming;
+    const inPlace = this.#options.inPlace && !incoming.isTemporary;
     if ((await currentStamp(path)) !== stamp)
       throw fileChanged(label, "changed while it was read, so it was not added");
     const file = { name, size, sha256, stamp, convertedFrom, entries, path: inPlace ? path : undefined };
     await this.#draft.files.put(file, inPlace ? undefined : path);
-    this.#note(file);
+    this.#remember(file);
   }
 
-  /** Content that the ledger has. Its file may have moved or be missing, and a crash may have cut off its indexing. */
-  async #revisit(known: StoredFile, arrival: Arrival): Promise<void> {
-    const { files, index, scratch } = this.#draft;
-    const { name } = known;
-    // A stamp would not show that a disk has spoilt the copy.
-    const place = files.locate(known);
-    const isSound =
-      place === arrival.path
-        ? known.path === undefined || !isS3Url(place) || known.stamp === arrival.stamp
-        : (await checksumOf(place, this.#options).catch(() => undefined))?.sha256 === known.sha256;
-    // Without `inPlace` the user may delete the original next, so an earlier place outside the store will not do.
-    if (!isSound || (known.path !== undefined && !this.#options.inPlace)) {
-      const same =
-        known.sha256 === arrival.sha256 ? arrival : await madeSeekable(arrival, scratch, this.#options);
-      if (same.sha256 !== known.sha256)
-        throw fileChanged(files.locate(known), "is damaged, and cannot be made again");
-      await this.#store({ ...same, convertedFrom: known.convertedFrom }, name);
+  /** Handles content that the ledger has. Its file may have moved or be damaged, and a crash may have cut off its indexing. */
+  async #addAgain(stored: StoredFile, incoming: IncomingFile): Promise<void> {
+    const { files, index } = this.#draft;
+    const { name } = stored;
+    // Without `inPlace` the user may delete the original next, so a file that was indexed in place is now copied in.
+    const needsCopy = stored.path !== undefined && !this.#options.inPlace;
+    if (needsCopy || !(await this.#isIntact(stored, incoming))) await this.#restore(stored, incoming);
+    if (this.#indexedNames.has(name)) {
+      this.#report({ source: incoming.label, name, outcome: "known", captures: 0 });
+      return;
     }
-    if (this.#indexed.has(name))
-      return this.#report({ source: arrival.label, name, outcome: "known", captures: 0 });
-    const rows = await this.#pool.add(files.locate((await files.get(name))!), arrival.label);
-    const { captures } = await index.add(known, capturesOf(rows, name, damageReporter(this.#options)));
-    this.#indexed.add(name);
-    return this.#report({ source: arrival.label, name, outcome: "added", captures });
+    const restored = (await files.get(name))!;
+    const jobRows = await this.#runner.add(files.locate(restored), incoming.label);
+    const { captures } = await index.add(stored, indexRowsOf(jobRows, name, this.#options));
+    this.#indexedNames.add(name);
+    this.#report({ source: incoming.label, name, outcome: "added", captures });
   }
 
-  #report(file: Ingested): void {
-    this.done.push(file);
-    this.#options.onFile?.(file);
+  /** Whether a file of the collection still has the content of `incoming`. */
+  async #isIntact(stored: StoredFile, incoming: IncomingFile): Promise<boolean> {
+    const location = this.#draft.files.locate(stored);
+    if (location === incoming.path) {
+      // It has just been hashed. But an S3 object that is indexed in place is read by its ETag, which may be new.
+      const isReadByEtag = stored.path !== undefined && isS3Url(location);
+      return !isReadByEtag || stored.stamp === incoming.stamp;
+    }
+    // The stamp would not show that a disk has corrupted the file, so it is hashed.
+    const checksum = await checksumOf(location, this.#options).catch(() => undefined);
+    return checksum?.sha256 === stored.sha256;
+  }
+
+  async #restore(stored: StoredFile, incoming: IncomingFile): Promise<void> {
+    const { files, scratch } = this.#draft;
+    const replacement =
+      stored.sha256 === incoming.sha256
+        ? incoming
+        : await convertToSeekable(incoming, scratch, this.#options);
+    if (replacement.sha256 !== stored.sha256)
+      throw fileChanged(files.locate(stored), "is damaged, and cannot be made again");
+    await this.#store({ ...replacement, convertedFrom: stored.convertedFrom }, stored.name);
+  }
+
+  #report(result: Ingested): void {
+    this.results.push(result);
+    this.#options.onFile?.(result);
   }
 }

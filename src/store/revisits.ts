@@ -1,55 +1,88 @@
-import { toTimestamp } from "../warc/date.js";
+// Finds a revisit's original in a collection, by the rules of cdx/revisit-rules.ts.
+import {
+  candidateTerms,
+  MAX_CHAIN_LENGTH,
+  referenceOf,
+  REVISIT_RULES,
+  type RevisitReference,
+  type RevisitRule,
+  type RevisitTerms,
+  revisitTerms,
+  ruleAccepts,
+  ruleApplies,
+} from "../cdx/revisit-rules.js";
 import type { RevisitRecord } from "../warc/record-types.js";
-import { type Capture, keyOf, keySpan, REVISIT, type Span, urlSpan } from "./capture.js";
+import { CandidateSearch, type CandidateSearchOptions } from "./candidates.js";
+import { type Capture, keyOf, keySpan, REVISIT } from "./capture.js";
 import type { Collection } from "./collection.js";
 
-/** How many captures are searched in each place for a revisit's original. */
-const MAX_SEARCHED = 100_000;
+/** How many earlier captures are searched for the one that a 304 response confirms. */
+const MAX_SCANNED_FOR_304 = 1000;
+
+export interface OriginalFinderOptions extends CandidateSearchOptions {
+  /** Captures for which this returns `false` are treated as if the collection did not have them. */
+  readonly isVisible?: (candidate: Capture) => boolean;
+}
+
+/** Applies the revisit rules to one collection. */
+export class OriginalFinder {
+  readonly #collection: Collection;
+  readonly #search: CandidateSearch;
+  readonly #isVisible: (candidate: Capture) => boolean;
+
+  constructor(collection: Collection, options: OriginalFinderOptions) {
+    this.#collection = collection;
+    this.#search = new CandidateSearch(collection, options);
+    this.#isVisible = options.isVisible ?? ((): boolean => true);
+  }
+
+  /** The capture that holds a revisit's payload. `chainLength` is how many revisits were followed to reach this one. */
+  async find(revisit: Capture, reference: RevisitReference, chainLength = 0): Promise<Capture | undefined> {
+    const terms = revisitTerms(revisit, reference, keyOf);
+    let mayFollowRevisit = chainLength < MAX_CHAIN_LENGTH;
+    for (const rule of REVISIT_RULES) {
+      if (!ruleApplies(rule, terms)) continue;
+      if (rule.kinds.includes("revisit") && !mayFollowRevisit) continue;
+      const match = await this.#firstMatch(rule, terms);
+      if (!match) continue;
+      if (match.mime !== REVISIT) return match;
+      // Only the first revisit that is found is followed. If it leads nowhere, the remaining rules still apply.
+      mayFollowRevisit = false;
+      if (match.file === revisit.file && match.offset === revisit.offset) continue;
+      const original = await this.#follow(match, chainLength + 1);
+      if (original) return original;
+    }
+    return undefined;
+  }
+
+  async #follow(revisit: Capture, chainLength: number): Promise<Capture | undefined> {
+    const record = await this.#collection.record(revisit);
+    return record.type === "revisit" ? this.find(revisit, referenceOf(record), chainLength) : undefined;
+  }
+
+  async #firstMatch(rule: RevisitRule, revisit: RevisitTerms): Promise<Capture | undefined> {
+    for await (const batch of this.#search.candidates(rule, revisit)) {
+      for (const { capture, id } of batch) {
+        const urlKey = capture.requestHash === undefined ? capture.key : keyOf(capture.url);
+        const candidate = candidateTerms(capture, { id, urlKey, isRevisit: capture.mime === REVISIT });
+        if (candidate && ruleAccepts(rule, revisit, candidate) && this.#isVisible(capture)) return capture;
+      }
+    }
+    return undefined;
+  }
+}
 
 /** The capture that holds a revisit's payload, from any file of the collection. */
-export async function originalOf(
+export function originalOf(
   collection: Collection,
   capture: Capture,
   revisit: RevisitRecord,
   isVisible: (candidate: Capture) => boolean = () => true,
 ): Promise<Capture | undefined> {
-  const { refersToUrl = capture.url, refersToDate } = revisit;
-  const key = keyOf(refersToUrl);
-  const date = refersToDate && toTimestamp(refersToDate);
-  const search = async (span: Span, test: (other: Capture) => boolean): Promise<Capture | undefined> => {
-    let searched = 0;
-    for await (const page of collection.pages({ ...span, reverse: true }, 16)) {
-      const found = page.find(
-        (other) => other.mime !== REVISIT && other.status !== 304 && test(other) && isVisible(other),
-      );
-      if (found || (searched += page.length) >= MAX_SEARCHED) return found;
-    }
-    return undefined;
-  };
-
-  const hasDigest = (other: Capture): boolean => other.digest === capture.digest;
-  const unmodified = revisit.profileName === "server-not-modified" || capture.digest === undefined;
-  const isWhole = (other: Capture): boolean => (other.status ?? 200) === 200;
-  // Digests of different algorithms cannot be compared, so there the stated date has to do.
-  const incomparable = (other: Capture): boolean =>
-    other.digest?.indexOf(":") !== capture.digest?.indexOf(":");
-  const stated =
-    date &&
-    (await search(
-      keySpan(key, date, date),
-      (other) => hasDigest(other) || unmodified || incomparable(other),
-    ));
-  if (stated) return stated;
-  if (unmodified) return search(keySpan(key, undefined, date ?? capture.timestamp), isWhole);
-  return (
-    (await search(keySpan(key), hasDigest)) ??
-    // The original may be the answer to a POST, or at a URL that the revisit does not name.
-    (await search(urlSpan(refersToUrl, "prefix"), hasDigest)) ??
-    search(urlSpan(capture.url, "domain"), hasDigest)
-  );
+  return new OriginalFinder(collection, { isVisible }).find(capture, referenceOf(revisit));
 }
 
-/** The capture that a response of 304 says is still current, where that was not stored as a revisit. */
+/** The earlier capture that a 304 response says is still current, if that response was not stored as a revisit. */
 export async function confirmedBy(
   collection: Collection,
   capture: Capture,
@@ -59,7 +92,7 @@ export async function confirmedBy(
   const earlier = await collection.index.page({
     ...keySpan(capture.key, undefined, capture.timestamp),
     reverse: true,
-    limit: 1000,
+    limit: MAX_SCANNED_FOR_304,
   });
   return earlier.find((other) => other.status === 200 && isVisible(other));
 }

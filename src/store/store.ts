@@ -1,39 +1,40 @@
+// The public interface to a store of collections, whichever backend holds it.
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { expanded } from "../read/node/folders.js";
-import type { Sources } from "../storage/node/open.js";
-import { isS3Url } from "../storage/s3/address.js";
+import { OptionError, WarcsmithError } from "../message/error.js";
 import { quote } from "../message/problem.js";
-import { OptionError } from "../message/error.js";
+import { expanded } from "../read/node/folders.js";
+import type { Sources, WarcSource } from "../storage/node/open.js";
+import { isS3Url } from "../storage/s3/address.js";
 import { type Draft, type DraftOptions, isCollectionName, type StoreBackend } from "./backend.js";
 import { Collection, type CollectionSummary } from "./collection.js";
-import {
-  Ingest,
-  type Ingested,
-  type IndexOptions,
-  type IngestOptions,
-  type StoreReadOptions,
-} from "./ingest.js";
+import { Ingest } from "./ingest.js";
 import { LocalBackend } from "./local/backend.js";
-import { rebuildIndex, type Verified, verifyFiles } from "./upkeep.js";
+import type { IndexOptions, Ingested, IngestOptions, StoreReadOptions } from "./options.js";
+import { rebuildIndex } from "./reindex.js";
+import { type Verified, verifyFiles } from "./verify.js";
 
-export function defaultStore(): string {
+/** How many collections an error names when the one that was asked for does not exist. */
+const MAX_SUGGESTED_NAMES = 20;
+/** How many characters of a file's name or path an error quotes. */
+const MAX_QUOTED_PATH = 300;
+
+function defaultLocation(): string {
   const { WARCSMITH_STORE, WARCSMITH_HOME, XDG_DATA_HOME, LOCALAPPDATA } = process.env;
-  if (WARCSMITH_STORE || WARCSMITH_HOME) return WARCSMITH_STORE || join(WARCSMITH_HOME!, "store");
+  if (WARCSMITH_STORE) return WARCSMITH_STORE;
+  if (WARCSMITH_HOME) return join(WARCSMITH_HOME, "store");
   return join(XDG_DATA_HOME || LOCALAPPDATA || join(homedir(), ".local", "share"), "warcsmith");
 }
 
-/** Opens a store of collections: a folder, which the first ingest makes, or `s3://BUCKET/PREFIX`. */
-export function openStore(location: string = defaultStore()): Store {
+/** Opens a store of collections. The location is a folder, which the first ingest makes, or `s3://BUCKET/PREFIX`. */
+export function openStore(location: string = defaultLocation()): Store {
   if (!isS3Url(location)) return new Store(resolve(location), new LocalBackend(location));
-  return new Store(
-    location,
-    import("./s3/backend.js").then(({ S3Backend }) => new S3Backend(location)),
-  );
+  const backend = import("./s3/backend.js").then(({ S3Backend }) => new S3Backend(location));
+  return new Store(location, backend);
 }
 
-/** A store that is removed when it is closed, or when the process ends. */
+/** Makes a store that is removed when it is closed, or when the process ends. */
 export function temporaryStore(): Store {
   const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
   const remove = (): void => {
@@ -44,158 +45,186 @@ export function temporaryStore(): Store {
   return new Store(folder, new LocalBackend(folder), remove);
 }
 
-/** Named collections of archive files. Any number of processes may use one store at once. */
+/** A set of named collections of archive files. Any number of processes may use one store at once. */
 export class Store {
+  /** The store's absolute path or S3 URL. */
   readonly location: string;
+  /** It is a promise because the S3 backend is loaded only when it is needed. */
   readonly #backend: Promise<StoreBackend>;
-  #opened: StoreBackend | undefined;
+  /** The same backend once it is loaded, for `close`, which cannot wait. */
+  #loadedBackend: StoreBackend | undefined;
   readonly #onClose: (() => void) | undefined;
 
   /** @internal */
   constructor(location: string, backend: StoreBackend | Promise<StoreBackend>, onClose?: () => void) {
     this.location = location;
-    this.#opened = backend instanceof Promise ? undefined : backend;
-    this.#backend = Promise.resolve(backend).then((opened) => (this.#opened = opened));
+    this.#loadedBackend = backend instanceof Promise ? undefined : backend;
+    this.#backend = Promise.resolve(backend).then((loaded) => {
+      this.#loadedBackend = loaded;
+      return loaded;
+    });
     this.#onClose = onClose;
   }
 
+  /** Lists the names of the collections, in order. */
   async names(): Promise<string[]> {
-    return (await this.#backend).names();
+    const backend = await this.#backend;
+    return backend.names();
   }
 
-  /** The collection as it is now, or `undefined` if there is none of that name. */
+  /** Returns a collection as it is now, or `undefined` if there is none of that name. */
   async find(name: string): Promise<Collection | undefined> {
-    const parts = isCollectionName(name) ? await (await this.#backend).open(name) : undefined;
+    if (!isCollectionName(name)) return undefined;
+    const backend = await this.#backend;
+    const parts = await backend.open(name);
     return parts && new Collection(name, parts);
   }
 
-  /** The same, but it throws if there is none. */
+  /** Returns a collection as it is now, and throws `no-such-collection` if there is none of that name. */
   async collection(name: string): Promise<Collection> {
-    await this.#require(name);
+    await this.#requireCollection(name);
     return (await this.find(name))!;
   }
 
-  /** Adds WARC, ARC and WACZ files to a collection. Each is added whole or not at all, and only once. */
+  /** Adds WARC, ARC and WACZ files to a collection. Each file is added whole or not at all, and only once. */
   async ingest(name: string, sources: Sources, options: IngestOptions = {}): Promise<Ingested[]> {
-    if (!isCollectionName(name)) {
-      const rule =
-        "1 to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end";
-      throw new OptionError(`a collection's name is ${rule}, not ${quote(name)}`);
-    }
-    const twin = (await this.names()).find(
-      (other) => other !== name && other.toLowerCase() === name.toLowerCase(),
-    );
-    if (twin)
-      throw new OptionError(`the name ${name} differs from the collection ${twin} only in letter case`);
-    const all = await expanded(sources);
-    if (options.inPlace && isS3Url(this.location) && !all.every(isS3Url))
+    await this.#checkNewName(name);
+    const files = await expanded(sources);
+    if (options.inPlace && isS3Url(this.location) && !files.every(isS3Url)) {
       throw new OptionError(
         "a store in S3 can index in place only what is in S3, where all its servers can read it",
       );
-    if (options.mode === "append") await this.#require(name);
-    const done = await this.#edit(name, options, async (draft) => {
-      if (options.mode === "create" && !draft.isNew) throw new Error(`the collection ${name} exists already`);
-      const ingest = new Ingest(draft, options);
-      try {
-        await ingest.run(all);
-      } catch (error) {
-        if (ingest.done.length === 0 && (await draft.files.list()).length === 0) await draft.finish();
-        throw error;
-      }
-      return ingest.done;
-    });
-    if (done.length > 0)
-      await this.#updateText(
-        name,
-        options,
-        done.some(({ outcome }) => outcome === "replaced"),
-      );
-    return done;
+    }
+    if (options.mode === "append") await this.#requireCollection(name);
+    const results = await this.#edit(name, options, (draft) => ingestInto(draft, name, files, options));
+    const hasReplaced = results.some(({ outcome }) => outcome === "replaced");
+    if (results.length > 0 && (options.text !== false || hasReplaced)) await this.#updateText(name, options);
+    return results;
   }
 
-  /** Makes the indexes anew from the files. Servers use the old capture index until the new one is complete. */
+  /** Rebuilds a collection's indexes from its files. Servers use the old capture index until the new one is complete. */
   async reindex(name: string, options: IndexOptions = {}): Promise<CollectionSummary> {
-    await this.#require(name);
+    await this.#requireCollection(name);
     await this.#edit(name, { ...options, rebuild: true }, (draft) => rebuildIndex(draft, options));
     await this.#updateText(name, options);
-    return (await this.collection(name)).summary();
+    const collection = await this.collection(name);
+    return collection.summary();
   }
 
-  /** Adds to the text index the files that it lacks. */
+  /** Adds to a collection's text index the files that it lacks. */
   async indexText(name: string, options: StoreReadOptions = {}): Promise<void> {
-    await this.#require(name);
+    await this.#requireCollection(name);
     await this.#updateText(name, { ...options, text: true });
   }
 
-  /** Checks every file against its checksum. */
+  /** Checks every file of a collection against its checksum. */
   async verify(name: string, options: StoreReadOptions = {}): Promise<Verified> {
-    await this.#require(name);
-    return verifyFiles(
-      name,
-      await (await this.#backend).files(name),
-      async () => (await this.collection(name)).index,
-      options,
-    );
+    await this.#requireCollection(name);
+    const backend = await this.#backend;
+    const files = await backend.files(name);
+    return verifyFiles(name, files, async () => (await this.collection(name)).index, options);
   }
 
   /** Removes a collection and the copies in it. Files that were indexed in place stay. */
   async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
     const backend = await this.#backend;
-    if (!(isCollectionName(name) && (await backend.hasRemains?.(name).catch(() => false))))
-      await this.#require(name);
+    const hasLeftovers = isCollectionName(name) && (await backend.hasLeftovers?.(name).catch(() => false));
+    if (!hasLeftovers) await this.#requireCollection(name);
     await backend.drop(name, options);
   }
 
-  /** Takes one file out of a collection, by the name that it has there or the path at which it was indexed. */
+  /** Takes one file out of a collection. `file` is its name there, or the path at which it was indexed. */
   async dropFile(
     name: string,
     file: string,
     options: Pick<DraftOptions, "onWait" | "signal"> = {},
   ): Promise<void> {
-    await this.#require(name);
+    await this.#requireCollection(name);
     await this.#edit(name, options, async ({ files, index }) => {
-      const found = (await files.list()).find(
-        (one) => one.name === file || [file, resolve(file)].includes(files.locate(one)),
-      );
-      if (!found) throw new Error(`the collection ${name} has no file ${quote(file, 300)}`);
+      const locations = [file, resolve(file)];
+      const ledger = await files.list();
+      const found = ledger.find((stored) => stored.name === file || locations.includes(files.locate(stored)));
+      if (!found) {
+        const message = `the collection ${name} has no file ${quote(file, MAX_QUOTED_PATH)}`;
+        throw new WarcsmithError("no-such-file", message);
+      }
       await index.remove(found.name);
       await files.remove(found.name);
     });
     await this.#updateText(name, { ...options, text: false });
   }
 
+  /** Closes the store's open indexes. Its collections cannot be used afterwards. */
   close(): void {
-    this.#opened?.close();
+    this.#loadedBackend?.close();
     this.#onClose?.();
   }
 
-  async #require(name: string): Promise<void> {
+  async #checkNewName(name: string): Promise<void> {
+    if (!isCollectionName(name)) {
+      const rule =
+        "1 to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end";
+      throw new OptionError(`a collection's name is ${rule}, not ${quote(name)}`);
+    }
+    // Some file systems ignore case, and would give both collections one folder.
+    const names = await this.names();
+    const similar = names.find((other) => other !== name && other.toLowerCase() === name.toLowerCase());
+    if (similar)
+      throw new OptionError(`the name ${name} differs from the collection ${similar} only in letter case`);
+  }
+
+  async #requireCollection(name: string): Promise<void> {
     const names = await this.names();
     if (names.includes(name)) return;
-    const others =
-      names.length > 0 ? `it has ${names.slice(0, 20).join(", ")}` : "warcsmith ingest makes one";
-    throw new Error(`there is no collection ${quote(name)} in ${this.location}; ${others}`);
+    const hint =
+      names.length > 0
+        ? `it has ${names.slice(0, MAX_SUGGESTED_NAMES).join(", ")}`
+        : "warcsmith ingest makes one";
+    const message = `there is no collection ${quote(name)} in ${this.location}; ${hint}`;
+    throw new WarcsmithError("no-such-collection", message);
   }
 
-  /** Even without `text`, what was removed must leave the text index. */
-  async #updateText(name: string, options: IndexOptions, hasRemoved = true): Promise<void> {
-    const adds = options.text !== false;
-    if (!adds && (!hasRemoved || !(await (await this.#backend).open(name))?.hasText())) return;
-    if (adds) options.onText?.();
+  /** With `text: false` nothing is added, but files that have left the collection still leave its text index. */
+  async #updateText(name: string, options: IndexOptions): Promise<void> {
+    const backend = await this.#backend;
+    const addsFiles = options.text !== false;
+    if (addsFiles) options.onText?.();
+    else if (!(await backend.open(name))?.hasText()) return;
     const { updateText } = await import("./text/update.js");
-    await (
-      await this.#backend
-    ).editText(name, options, (path, parts) => updateText(path, new Collection(name, parts), adds, options));
+    await backend.editText(name, options, (path, parts) =>
+      updateText(path, new Collection(name, parts), addsFiles, options),
+    );
   }
 
-  async #edit<T>(name: string, options: DraftOptions, work: (draft: Draft) => Promise<T>): Promise<T> {
-    const draft = await (await this.#backend).edit(name, options);
+  /** Opens a collection for changes, and commits them if `change` succeeds. */
+  async #edit<T>(name: string, options: DraftOptions, change: (draft: Draft) => Promise<T>): Promise<T> {
+    const backend = await this.#backend;
+    const draft = await backend.edit(name, options);
     try {
-      const result = await work(draft);
+      const result = await change(draft);
       await draft.finish();
       return result;
     } finally {
       await draft.close();
     }
   }
+}
+
+async function ingestInto(
+  draft: Draft,
+  name: string,
+  sources: readonly WarcSource[],
+  options: IngestOptions,
+): Promise<Ingested[]> {
+  if (options.mode === "create" && !draft.isNew)
+    throw new WarcsmithError("collection-exists", `the collection ${name} exists already`);
+  const ingest = new Ingest(draft, options);
+  try {
+    await ingest.run(sources);
+  } catch (error) {
+    // Finishing removes a new collection that got no file.
+    if (ingest.results.length === 0 && (await draft.files.list()).length === 0) await draft.finish();
+    throw error;
+  }
+  return ingest.results;
 }

@@ -1,5 +1,7 @@
+// The commands `cdx` and `cdxj`, which differ only in their default format.
 import type { Command } from "commander";
 import { cdxBatches } from "../../cdx/index-warc.js";
+import { type Problem, WarcError } from "../../message/problem.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import type { ReadingFlags, Session } from "../session.js";
@@ -12,7 +14,7 @@ import {
   withSparkOptions,
 } from "../usage.js";
 
-interface Flags extends ReadingFlags, OutputFlags {
+interface CdxFlags extends ReadingFlags, OutputFlags {
   readonly format?: string;
   readonly header: boolean;
   readonly sort?: boolean;
@@ -36,30 +38,48 @@ export function register(program: Command): void {
       .option("-r, --revisits-included", "index revisit records (the default)")
       .option("--revisits-excluded", "leave revisit records out")
       .option("-s, --sort", "sort by byte, as replay tools need (the default)")
-      .option("--no-sort", "keep the files' order")
-      .option("-w, --warc-full-path", "give each file's absolute path")
+      .option("--no-sort", "keep the order of the records in the files")
+      .option("-w, --warc-full-path", "name each file by its absolute path")
       .option("-t, --record-type <types>", "index these record types, separated by commas", commaList)
-      .action((args: string[], flags: Flags) =>
-        inSession(flags, (session) => index(name, args, flags, session)),
+      .action((args: string[], flags: CdxFlags) =>
+        inSession(flags, (session) => writeIndex(name, args, flags, session)),
       );
-    withOutputOptions(command, "write to a file; the name *.cdxj chooses CDXJ");
+    withOutputOptions(command, "write to a file; a name that ends in .cdxj chooses CDXJ");
     withExample(withSparkOptions(withReadingOptions(command)), `${name} crawl/ -o index.${name}`);
   }
 }
 
-async function index(name: string, args: string[], flags: Flags, session: Session): Promise<void> {
-  const sources = await resolveInputs(args, session);
-  const { reading } = session;
-  const named = flags.format ?? (name === "cdxj" || /\.cdxj$/i.test(flags.output ?? "") ? "CDXJ" : "CDX11");
-  const batches = cdxBatches(sources, {
-    ...reading,
-    format: named,
-    digestUnchanged: flags.digestUnchanged,
-    // The refusal that follows says it better.
-    onWarning:
-      reading.onWarning &&
-      ((problem): void => (problem.code === "not-seekable" ? undefined : session.warning(problem))),
+function formatOf(commandName: string, { format, output = "" }: CdxFlags): string {
+  if (format !== undefined) return format;
+  return commandName === "cdxj" || /\.cdxj$/i.test(output) ? "CDXJ" : "CDX11";
+}
 
+/** Adds the command that makes a file seekable to the error for one that is not. */
+function withConvertHint(error: WarcError): WarcError {
+  if (error.code !== "not-seekable") return error;
+  const { code, file, offset } = error;
+  const detail = `${error.detail}: warcsmith convert FILE -o NEW.warc.gz`;
+  return new WarcError({ code, file, offset, detail }, { cause: error });
+}
+
+async function writeIndex(
+  commandName: string,
+  args: string[],
+  flags: CdxFlags,
+  session: Session,
+): Promise<void> {
+  const sources = await resolveInputs(args, session);
+  const { onWarning, onError } = session.reading;
+  const warn = (problem: Problem): void => {
+    // A file that is not seekable is refused next, and that error explains more than the warning does.
+    if (problem.code !== "not-seekable") onWarning?.(problem);
+  };
+  const batches = cdxBatches(sources, {
+    ...session.reading,
+    onWarning: onWarning && warn,
+    onError: onError && ((error): void => onError(withConvertHint(error))),
+    format: formatOf(commandName, flags),
+    digestUnchanged: flags.digestUnchanged,
     header: flags.header,
     sort: flags.sort,
     postAppend: flags.postAppend,
@@ -68,12 +88,13 @@ async function index(name: string, args: string[], flags: Flags, session: Sessio
     types: flags.recordType,
   });
   await withOutput(flags, sources, session, async (output) => {
-    let empty = true;
-    for await (const batch of batches) {
-      empty &&= batch[0]!.startsWith(" CDX");
-      await output.line(batch.join("\n"));
+    let hasEntries = false;
+    for await (const lines of batches) {
+      // The header comes in a batch of its own.
+      if (!lines[0]!.startsWith(" CDX")) hasEntries = true;
+      await output.line(lines.join("\n"));
     }
-    if (empty && !session.failed)
+    if (!hasEntries && !session.failed)
       session.note("note: the index is empty, since no record with a URL is of the kinds asked for");
   });
 }

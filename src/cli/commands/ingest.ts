@@ -1,13 +1,15 @@
 import { type Command, Option } from "commander";
-import type { Ingested } from "../../store/ingest.js";
 import { toJson } from "../../message/escape.js";
+import type { Ingested, IngestOptions } from "../../store/options.js";
+import type { Store } from "../../store/store.js";
 import { plural } from "../archive-output.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
-import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
-import { withExample, withWorkOptions, withSparkOptions } from "../usage.js";
+import type { Session } from "../session.js";
+import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
+import { withExample, withSparkOptions, withWorkOptions } from "../usage.js";
 
-interface Flags extends StoreFlags {
+interface IngestFlags extends StoreFlags {
   readonly name: string;
   readonly create?: boolean;
   readonly append?: boolean;
@@ -21,40 +23,47 @@ export function register(program: Command): void {
     .command("ingest")
     .description("add WARC, ARC and WACZ files to a collection")
     .argument("<paths...>", "files, folders or URLs; - reads standard input")
-    .requiredOption("-n, --name <name>", "the collection, which is made if need be")
-    .addOption(new Option("--create", "refuse a collection that exists").conflicts("append"))
-    .option("--append", "refuse a collection that does not exist")
-    .option("--in-place", "index the files where they are, and do not copy them")
-    .option("--no-text", "build no index for text search")
-    .option("--json", "print what became of each file")
-    .action((paths: string[], flags: Flags) =>
-      inStore(flags, async (store, session) => {
-        const { name, inPlace, text } = flags;
-        const sources = await resolveInputs(paths, session);
-        const onFile = ({ source, name: stored, outcome }: Ingested): void => {
-          if (outcome === "replaced")
-            session.note(`note: ${source} has changed, so it replaces its earlier captures`);
-          if (outcome === "converted")
-            session.note(`note: ${source} cannot be sought, so the store has its records as ${stored}`);
-        };
-        const mode = flags.create ? "create" : flags.append ? "append" : undefined;
-        const files = await store.ingest(name, sources, {
-          ...storeReading(session),
-          mode,
-          inPlace,
-          text,
-          onFile,
-        });
-        if (flags.json)
-          await withOutput({}, [], session, async (output) => output.line(files.map(toJson).join("\n")));
-        if (files.length === 0) return;
-        const known = files.filter(({ outcome }) => outcome === "known").length;
-        const captures = files.reduce((sum, file) => sum + file.captures, 0);
-        const already = known > 0 ? `; it had ${plural(known, "file")} already` : "";
-        session.note(
-          `added ${plural(captures, "capture")} in ${plural(files.length - known, "file")} to ${name}${already}`,
-        );
-      }),
+    .requiredOption("-n, --name <name>", "the collection, which is made if it does not exist")
+    .addOption(new Option("--create", "fail if the collection exists").conflicts("append"))
+    .option("--append", "fail if the collection does not exist")
+    .option("--in-place", "index the files where they are, without copying them")
+    .option("--no-text", "do not build the index for text search")
+    .option("--json", "print one JSON object for each file, which says what became of it")
+    .action((paths: string[], flags: IngestFlags) =>
+      inStore(flags, (store, session) => ingest(store, paths, flags, session)),
     );
   withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "ingest --name news crawls/");
+}
+
+async function ingest(store: Store, paths: string[], flags: IngestFlags, session: Session): Promise<void> {
+  const sources = await resolveInputs(paths, session);
+  const results = await store.ingest(flags.name, sources, {
+    ...storeOptionsOf(session),
+    mode: modeOf(flags),
+    inPlace: flags.inPlace,
+    text: flags.text,
+    onFile: (result) => noteOutcome(result, session),
+  });
+  if (flags.json)
+    await withOutput({}, [], session, async (output) => output.line(results.map(toJson).join("\n")));
+  if (results.length > 0) session.note(summaryOf(results, flags.name));
+}
+
+function modeOf({ create, append }: IngestFlags): IngestOptions["mode"] {
+  if (create) return "create";
+  return append ? "append" : undefined;
+}
+
+function noteOutcome({ source, name, outcome }: Ingested, session: Session): void {
+  if (outcome === "replaced")
+    session.note(`note: ${source} has changed, so it replaces its earlier captures`);
+  if (outcome === "converted")
+    session.note(`note: ${source} is not seekable, so the store has its records as ${name}`);
+}
+
+function summaryOf(results: readonly Ingested[], collectionName: string): string {
+  const knownFiles = results.filter(({ outcome }) => outcome === "known").length;
+  const captures = results.reduce((sum, result) => sum + result.captures, 0);
+  const added = `added ${plural(captures, "capture")} in ${plural(results.length - knownFiles, "file")} to ${collectionName}`;
+  return knownFiles > 0 ? `${added}; it had ${plural(knownFiles, "file")} already` : added;
 }

@@ -1,23 +1,39 @@
 import { type Command, Option } from "commander";
+import type { Store } from "../../store/store.js";
 import { plural } from "../archive-output.js";
-import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
-import { withExample, withWorkOptions, withSparkOptions } from "../usage.js";
+import type { Session } from "../session.js";
+import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
+import { withExample, withSparkOptions, withWorkOptions } from "../usage.js";
+
+interface ReindexFlags extends StoreFlags {
+  readonly text: boolean;
+  readonly textOnly?: boolean;
+}
 
 export function register(program: Command): void {
   const command = program
     .command("reindex")
     .description("rebuild a collection's indexes from its files")
-    .argument("<name>")
-    .option("--no-text", "build no index for text search")
+    .argument("<name>", "the collection")
+    .option("--no-text", "do not build the index for text search")
     .addOption(
-      new Option("--text-only", "only add to the text index the files that it lacks").conflicts("text"),
+      new Option(
+        "--text-only",
+        "rebuild nothing, and add to the text index the files that it lacks",
+      ).conflicts("text"),
     )
-    .action((name: string, flags: StoreFlags & { readonly text: boolean; readonly textOnly?: boolean }) =>
-      inStore(flags, async (store, session) => {
-        if (flags.textOnly) return store.indexText(name, storeReading(session));
-        const { captures, files } = await store.reindex(name, { ...storeReading(session), text: flags.text });
-        session.note(`indexed ${plural(captures, "capture")} in ${plural(files, "file")}`);
-      }),
+    .action((name: string, flags: ReindexFlags) =>
+      inStore(flags, (store, session) => reindex(store, name, flags, session)),
     );
   withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "reindex news");
+}
+
+async function reindex(store: Store, name: string, flags: ReindexFlags, session: Session): Promise<void> {
+  const options = storeOptionsOf(session);
+  if (flags.textOnly) {
+    await store.indexText(name, options);
+    return;
+  }
+  const { captures, files } = await store.reindex(name, { ...options, text: flags.text });
+  session.note(`indexed ${plural(captures, "capture")} in ${plural(files, "file")}`);
 }

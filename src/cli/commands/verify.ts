@@ -1,29 +1,40 @@
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
 import { describeProblem } from "../../message/problem.js";
+import type { Verified } from "../../store/verify.js";
 import { plural } from "../archive-output.js";
 import { withOutput } from "../output.js";
-import { inStore, type StoreFlags, storeReading, withStoreOption } from "../store-options.js";
+import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
 import { formatSize } from "../terminal.js";
 import { withExample } from "../usage.js";
+
+interface VerifyFlags extends StoreFlags {
+  readonly json?: boolean;
+}
 
 export function register(program: Command): void {
   const command = program
     .command("verify")
     .description("check every file of a collection against its checksum")
-    .argument("<name>")
+    .argument("<name>", "the collection")
     .option("--json", "print the result as JSON")
-    .action((name: string, flags: StoreFlags & { readonly json?: boolean }) =>
+    .action((name: string, flags: VerifyFlags) =>
       inStore(flags, async (store, session) => {
-        const result = await store.verify(name, storeReading(session));
-        const { files, size, problems } = result;
-        session.failed = problems.length > 0;
-        const verdict = `${session.failed ? "damaged" : "intact"}: ${plural(files, "file")}, ${formatSize(size)}, ${plural(problems.length, "problem")}`;
-        const lines = flags.json
-          ? [toJson(result)]
-          : [...problems.map((problem) => escapeControls(describeProblem(problem))), verdict];
-        await withOutput({}, [], session, async (output) => output.line(lines.join("\n")));
+        const result = await store.verify(name, storeOptionsOf(session));
+        session.failed = result.problems.length > 0;
+        const report = flags.json ? toJson(result) : formatReport(result);
+        await withOutput({}, [], session, async (output) => output.line(report));
       }),
     );
   withExample(withStoreOption(command), "verify news");
+}
+
+/** A line for each problem, and a last line with the verdict. */
+function formatReport({ files, size, problems }: Verified): string {
+  const verdict = problems.length > 0 ? "damaged" : "intact";
+  const lines = problems.map((problem) => escapeControls(describeProblem(problem)));
+  lines.push(
+    `${verdict}: ${plural(files, "file")}, ${formatSize(size)}, ${plural(problems.length, "problem")}`,
+  );
+  return lines.join("\n");
 }

@@ -1,138 +1,108 @@
+// Keeps collections as folders on a local disk. docs/store.md has the layout.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { WarcsmithError } from "../../message/error.js";
 import { Database } from "../../storage/sqlite/database.js";
-import { messageOf, systemReason } from "../../message/error.js";
-import {
-  type CollectionParts,
-  type Draft,
-  type DraftOptions,
-  type FileStore,
-  parseStored,
-  type StoreBackend,
+import type {
+  CollectionParts,
+  Draft,
+  DraftOptions,
+  FileStore,
+  StoreBackend,
+  TextIndexEdit,
 } from "../backend.js";
-import { writeStored } from "./json-file.js";
+import { parseStoredJson, REINDEX_REMEDY } from "../stored-format.js";
 import { LocalFileStore } from "./file-store.js";
+import { writeStoredJson } from "./json-file.js";
+import { type CollectionLock, lockCollection, WORK_FOLDER } from "./lock.js";
 import { SqliteIndex } from "./sqlite-index.js";
 
 /** What `collection.json` holds. */
-interface State {
-  /** Names the index files. A rebuilt index is a new file, so that servers can go on reading the old one. */
+interface CollectionState {
+  /** The number in the names of the index files. A rebuilt index is a new file, so servers can keep reading the old one. */
   readonly generation: number;
-  /** Whether an ingest has come to its end. */
+  /** Whether an ingest has finished. */
   readonly complete: boolean;
 }
 
-const STATE = "collection.json";
+interface OpenLocalCollection extends CollectionParts {
+  /** Identifies the `collection.json` from which it was opened. */
+  readonly stateStamp: string;
+  readonly index: SqliteIndex;
+}
+
+const STATE_FILE = "collection.json";
 /** How long requests that are under way may still use an index that has been replaced. */
 const GRACE_MS = 60_000;
 
-/** Collections as folders. docs/store.md has the layout. */
 export class LocalBackend implements StoreBackend {
-  readonly location: string;
-  readonly #open = new Map<string, CollectionParts & { version: string; index: SqliteIndex }>();
+  readonly #folder: string;
+  readonly #openCollections = new Map<string, OpenLocalCollection>();
 
   constructor(folder: string) {
-    this.location = resolve(folder);
-    if (statSync(this.location, { throwIfNoEntry: false })?.isDirectory() === false)
-      throw new Error(`the store ${folder} is not a folder`);
+    this.#folder = resolve(folder);
+    if (statSync(this.#folder, { throwIfNoEntry: false })?.isDirectory() === false)
+      throw new WarcsmithError("store-unusable", `the store ${folder} is not a folder`);
   }
 
   async names(): Promise<string[]> {
-    if (!existsSync(this.location)) return [];
-    return readdirSync(this.location)
-      .filter((name) => name[0] !== "." && existsSync(join(this.location, name, STATE)))
+    if (!existsSync(this.#folder)) return [];
+    return readdirSync(this.#folder)
+      .filter((name) => !name.startsWith(".") && existsSync(this.#statePath(name)))
       .sort();
   }
 
   async files(name: string): Promise<FileStore> {
-    this.#state(name);
-    return new LocalFileStore(join(this.location, name));
+    // This refuses a collection of a newer format.
+    this.#readState(name);
+    return new LocalFileStore(join(this.#folder, name));
   }
 
   async open(name: string): Promise<CollectionParts | undefined> {
-    const stats = statSync(`${this.location}/${name}/${STATE}`, { throwIfNoEntry: false });
-    const version = stats && `${stats.ino}@${stats.mtimeMs}`;
-    const known = this.#open.get(name);
-    if (known?.version === version) return known;
-    this.#open.delete(name);
-    if (known) setTimeout(() => known.index.close(), GRACE_MS).unref();
-    if (!version) return undefined;
-    const { generation } = this.#state(name)!;
-    const text = this.#indexPath(name, generation, "text");
-    const parts = {
-      version,
-      index: new SqliteIndex(this.#indexPath(name, generation), "read"),
-      files: new LocalFileStore(join(this.location, name)),
-      hasText: (): boolean => existsSync(text),
-      textPath: async (): Promise<string | undefined> => (existsSync(text) ? text : undefined),
+    const stats = statSync(this.#statePath(name), { throwIfNoEntry: false });
+    const stateStamp = stats && `${stats.ino}@${stats.mtimeMs}`;
+    const previous = this.#openCollections.get(name);
+    if (previous?.stateStamp === stateStamp) return previous;
+    this.#openCollections.delete(name);
+    if (previous) setTimeout(() => previous.index.close(), GRACE_MS).unref();
+    if (!stateStamp) return undefined;
+
+    const { generation } = this.#readState(name)!;
+    const textPath = this.#indexPath(name, "text", generation);
+    const collection: OpenLocalCollection = {
+      stateStamp,
+      index: new SqliteIndex(this.#indexPath(name, "index", generation), "read"),
+      files: new LocalFileStore(join(this.#folder, name)),
+      hasText: () => existsSync(textPath),
+      textPath: async () => (existsSync(textPath) ? textPath : undefined),
     };
-    this.#open.set(name, parts);
-    return parts;
+    this.#openCollections.set(name, collection);
+    return collection;
   }
 
   async edit(name: string, options: DraftOptions): Promise<Draft> {
-    const folder = join(this.location, name);
-    const scratch = join(folder, "scratch");
-    const lock = await this.#lock(name, options);
+    const lock = await lockCollection(this.#folder, name, options);
     try {
-      const before = this.#state(name);
-      if (!before && existsSync(folder))
-        throw new Error(`${folder} exists and is not a collection; choose another name or store`);
-      const state = before ?? (await this.#create(name));
-      const generation = state.generation + (options.rebuild ? 1 : 0);
-      const path = this.#indexPath(name, generation);
-      if (options.rebuild) Database.remove(path);
-      else if (!existsSync(path))
-        throw new Error(`the index ${path} is missing; warcsmith reindex rebuilds it`);
-      rmSync(scratch, { recursive: true, force: true });
-      mkdirSync(scratch);
-      const files = new LocalFileStore(folder);
-      const index = new SqliteIndex(path, "write");
-      return {
-        files,
-        index,
-        scratch,
-        isNew: !state.complete,
-        finish: async () => {
-          if (!state.complete && (await files.list()).length === 0) {
-            index.close();
-            return this.#remove(name);
-          }
-          if (!state.complete || options.rebuild)
-            await writeStored(join(folder, STATE), { generation, complete: true });
-          for (const kind of options.rebuild ? ["index", "text"] : [])
-            Database.remove(this.#indexPath(name, state.generation, kind));
-          return undefined;
-        },
-        async close() {
-          index.close();
-          rmSync(scratch, { recursive: true, force: true });
-          lock.close();
-        },
-      };
+      const state = this.#readState(name) ?? (await this.#create(name));
+      return this.#openDraft(name, state, Boolean(options.rebuild), lock);
     } catch (error) {
       lock.close();
       throw error;
     }
   }
 
-  async editText(
-    name: string,
-    options: DraftOptions,
-    work: (path: string, parts: CollectionParts) => Promise<boolean>,
-  ): Promise<void> {
-    const lock = await this.#lock(name, options);
+  async editText(name: string, options: DraftOptions, edit: TextIndexEdit): Promise<void> {
+    const lock = await lockCollection(this.#folder, name, options);
     try {
       const parts = await this.open(name);
-      if (parts) await work(this.#indexPath(name, this.#state(name)!.generation, "text"), parts);
+      if (parts) await edit(this.#indexPath(name, "text", this.#readState(name)!.generation), parts);
     } finally {
       lock.close();
     }
   }
 
   async drop(name: string, options: DraftOptions): Promise<void> {
-    const lock = await this.#lock(name, options);
+    const lock = await lockCollection(this.#folder, name, options);
     try {
       this.#remove(name);
     } finally {
@@ -141,64 +111,85 @@ export class LocalBackend implements StoreBackend {
   }
 
   close(): void {
-    for (const { index } of this.#open.values()) index.close();
-    this.#open.clear();
+    for (const { index } of this.#openCollections.values()) index.close();
+    this.#openCollections.clear();
   }
 
-  #indexPath(name: string, generation: number, kind = "index"): string {
-    return join(this.location, name, `${kind}-${generation}.sqlite`);
+  #openDraft(name: string, state: CollectionState, rebuilds: boolean, lock: CollectionLock): Draft {
+    const generation = rebuilds ? state.generation + 1 : state.generation;
+    const indexPath = this.#indexPath(name, "index", generation);
+    if (rebuilds) Database.remove(indexPath);
+    else if (!existsSync(indexPath))
+      throw new WarcsmithError("index-unusable", `the index ${indexPath} is missing; ${REINDEX_REMEDY}`);
+    const scratch = join(this.#folder, name, "scratch");
+    rmSync(scratch, { recursive: true, force: true });
+    mkdirSync(scratch);
+    const files = new LocalFileStore(join(this.#folder, name));
+    const index = new SqliteIndex(indexPath, "write");
+
+    const finish = async (): Promise<void> => {
+      if (!state.complete && (await files.list()).length === 0) {
+        index.close();
+        this.#remove(name);
+        return;
+      }
+      if (!state.complete || rebuilds)
+        await writeStoredJson(this.#statePath(name), { generation, complete: true });
+      if (rebuilds) {
+        Database.remove(this.#indexPath(name, "index", state.generation));
+        Database.remove(this.#indexPath(name, "text", state.generation));
+      }
+    };
+    const close = async (): Promise<void> => {
+      index.close();
+      rmSync(scratch, { recursive: true, force: true });
+      lock.close();
+    };
+    return { files, index, scratch, isNew: !state.complete, finish, close };
   }
 
-  #state(name: string): State | undefined {
-    const path = join(this.location, name, STATE);
-    return existsSync(path) ? parseStored<State>(readFileSync(path, "utf8"), path) : undefined;
+  #statePath(name: string): string {
+    // A server calls this for each request, and `join` is slower.
+    return `${this.#folder}/${name}/${STATE_FILE}`;
   }
 
-  /** Where a collection is while it is made or removed, so that it is there either whole or not at all. */
-  #aside(name: string): string {
-    const path = join(this.location, ".work", `${name}.aside`);
+  #indexPath(name: string, kind: "index" | "text", generation: number): string {
+    return join(this.#folder, name, `${kind}-${generation}.sqlite`);
+  }
+
+  #readState(name: string): CollectionState | undefined {
+    const path = this.#statePath(name);
+    return existsSync(path) ? parseStoredJson<CollectionState>(readFileSync(path, "utf8"), path) : undefined;
+  }
+
+  /**
+   * Clears and returns the path where a collection is while it is made or removed. It is renamed from or to there, so
+   * the store has it either whole or not at all.
+   */
+  #clearStagingPath(name: string): string {
+    const path = join(this.#folder, WORK_FOLDER, `${name}.aside`);
     rmSync(path, { recursive: true, force: true });
     return path;
   }
 
-  async #create(name: string): Promise<State> {
-    const aside = this.#aside(name);
+  async #create(name: string): Promise<CollectionState> {
+    const folder = join(this.#folder, name);
+    if (existsSync(folder)) {
+      const message = `${folder} exists and is not a collection; choose another name or store`;
+      throw new WarcsmithError("store-unusable", message);
+    }
+    const staging = this.#clearStagingPath(name);
     const state = { generation: 1, complete: false };
-    for (const part of ["files", "ledger"]) mkdirSync(join(aside, part), { recursive: true });
-    new SqliteIndex(join(aside, "index-1.sqlite"), "write").close();
-    await writeStored(join(aside, STATE), state);
-    renameSync(aside, join(this.location, name));
+    for (const part of ["files", "ledger"]) mkdirSync(join(staging, part), { recursive: true });
+    new SqliteIndex(join(staging, `index-${state.generation}.sqlite`), "write").close();
+    await writeStoredJson(join(staging, STATE_FILE), state);
+    renameSync(staging, folder);
     return state;
   }
 
   #remove(name: string): void {
-    renameSync(join(this.location, name), this.#aside(name));
-    this.#aside(name);
-  }
-
-  /** SQLite's locks are portable, and the system lets go of them when their process dies. */
-  async #lock(name: string, { onWait, signal }: DraftOptions): Promise<Database> {
-    let lock: Database;
-    try {
-      mkdirSync(join(this.location, ".work"), { recursive: true });
-      lock = new Database(join(this.location, ".work", `${name}.lock`));
-    } catch (cause) {
-      throw new Error(`cannot write to the store ${this.location}: ${systemReason(cause)}`, { cause });
-    }
-    for (let waited = false; ; waited = true) {
-      try {
-        lock.exec("BEGIN EXCLUSIVE");
-        return lock;
-      } catch (error) {
-        if (messageOf(error).includes("locked") && !signal?.aborted) {
-          if (!waited) onWait?.();
-          await sleep(100);
-          continue;
-        }
-        lock.close();
-        signal?.throwIfAborted();
-        throw error;
-      }
-    }
+    const staging = this.#clearStagingPath(name);
+    renameSync(join(this.#folder, name), staging);
+    rmSync(staging, { recursive: true, force: true });
   }
 }

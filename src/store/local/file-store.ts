@@ -1,3 +1,4 @@
+// A local collection's `files` and `ledger` folders.
 import {
   closeSync,
   constants,
@@ -7,50 +8,64 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  type Stats,
 } from "node:fs";
 import { chmod, copyFile, open, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { systemReason } from "../../message/error.js";
+import { WarcError } from "../../message/problem.js";
 import { unreadable } from "../../storage/input.js";
 import { descriptorSource } from "../../storage/node/file-source.js";
-import { PendingFile } from "../../storage/node/pending-file.js";
 import { copyTo } from "../../storage/node/files.js";
+import { PendingFile } from "../../storage/node/pending-file.js";
 import { isS3Url } from "../../storage/s3/address.js";
 import type { Source } from "../../storage/source.js";
-import { WarcError } from "../../message/problem.js";
-import { systemReason } from "../../message/error.js";
-import { type WritableFileStore, parseStored, type StoredFile } from "../backend.js";
+import type { StoredFile, WritableFileStore } from "../backend.js";
 import { checksumOf, fileChanged, stampOf } from "../checksum.js";
-import { writeStored } from "./json-file.js";
+import { damagedJson, parseStoredJson } from "../stored-format.js";
+import { writeStoredJson } from "./json-file.js";
 
-/** A collection's `files` and `ledger` folders. */
+const LEDGER_EXTENSION = ".json";
+const LEDGER_REMEDY = "delete it, and ingest its file again";
+const OWNER_READ_WRITE = 0o600;
+
+/** The result of hashing a file again because its stamp differed from the ledger's. */
+interface ContentCheck {
+  readonly stamp: string;
+  readonly isUnchanged: Promise<boolean>;
+}
+
 export class LocalFileStore implements WritableFileStore {
   readonly #folder: string;
-  readonly #known = new Map<string, StoredFile>();
-  /** By name, the latest stamp that differed from the ledger's, and whether the content is the same all the same. */
-  readonly #rehashed = new Map<string, { stamp: string; same: Promise<boolean> }>();
+  /** The ledger entries that have been read, by name. */
+  readonly #entries = new Map<string, StoredFile>();
+  readonly #contentChecks = new Map<string, ContentCheck>();
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
   async list(): Promise<StoredFile[]> {
-    const names = readdirSync(join(this.#folder, "ledger")).filter((name) => name.endsWith(".json"));
-    return names.sort().map((name) => this.#read(name.slice(0, -".json".length))!);
+    return readdirSync(join(this.#folder, "ledger"))
+      .filter((name) => name.endsWith(LEDGER_EXTENSION))
+      .sort()
+      .map((name) => this.#readEntry(name.slice(0, -LEDGER_EXTENSION.length))!);
   }
 
   async get(name: string): Promise<StoredFile | undefined> {
-    return this.#known.get(name) ?? this.#read(name);
+    return this.#entries.get(name) ?? this.#readEntry(name);
   }
 
-  async put(file: StoredFile, from?: string): Promise<void> {
-    const stamp = from === undefined ? file.stamp : await this.#copy(from, this.locate(file), file.sha256);
-    await writeStored(this.#ledger(file.name), { ...file, stamp });
-    this.#known.delete(file.name);
+  async put(file: StoredFile, copyFrom?: string): Promise<void> {
+    const stamp = copyFrom === undefined ? file.stamp : await this.#copyIn(copyFrom, file);
+    await writeStoredJson(this.#entryPath(file.name), { ...file, stamp });
+    this.#entries.delete(file.name);
   }
 
   async remove(name: string): Promise<void> {
-    for (const path of [this.#ledger(name), join(this.#folder, "files", name)]) rmSync(path, { force: true });
-    this.#known.delete(name);
+    rmSync(this.#entryPath(name), { force: true });
+    rmSync(join(this.#folder, "files", name), { force: true });
+    this.#entries.delete(name);
   }
 
   locate({ name, path }: StoredFile): string {
@@ -59,75 +74,87 @@ export class LocalFileStore implements WritableFileStore {
 
   async open(file: StoredFile, entry?: string): Promise<Source> {
     const path = this.locate(file);
-    if (isS3Url(path)) return (await import("../s3/object.js")).openObject(path, file, entry);
+    if (isS3Url(path)) {
+      const { openObject } = await import("../s3/object.js");
+      return openObject(path, file, entry);
+    }
     let descriptor: number;
     try {
       descriptor = openSync(path, "r");
-    } catch (error) {
-      // Another ingest may have found the file's new place, or copied it in.
-      const current = this.#read(file.name);
-      if (current && current.path !== file.path) return this.open(current, entry);
-      throw existsSync(path) ? unreadable(path, 0, error) : fileChanged(path, "is gone");
+    } catch (cause) {
+      const error = existsSync(path) ? unreadable(path, 0, cause) : fileChanged(path, "is gone");
+      return this.#openIfMoved(file, entry, error);
     }
     const stats = fstatSync(descriptor);
-    const stamp = stampOf(stats);
-    if (stamp !== file.stamp && !(stats.size === file.size && (await this.#isSame(file, stamp)))) {
+    if (stampOf(stats) !== file.stamp && !(await this.#hasSameContent(file, stats))) {
       closeSync(descriptor);
-      const current = this.#read(file.name);
-      if (current && current.path !== file.path) return this.open(current, entry);
-      throw fileChanged(path, "has changed since it was ingested");
+      return this.#openIfMoved(file, entry, fileChanged(path, "has changed since it was ingested"));
     }
     const [start, size] = entry === undefined ? [0, file.size] : file.entries![entry]!;
-    return descriptorSource(descriptor, start, size, entry ? `${path}#${entry}` : path, () =>
-      closeSync(descriptor),
-    );
+    const name = entry ? `${path}#${entry}` : path;
+    return descriptorSource(descriptor, start, size, name, () => closeSync(descriptor));
   }
 
-  /** Copying a store, or touching a file, changes the stamp alone. */
-  #isSame(file: StoredFile, stamp: string): Promise<boolean> {
-    if (this.#rehashed.get(file.name)?.stamp !== stamp) {
-      const same = checksumOf(this.locate(file)).then(
+  /** Another ingest may have found the file at a new path, or copied it in. If none has, this throws `error`. */
+  #openIfMoved(file: StoredFile, entry: string | undefined, error: Error): Promise<Source> {
+    const current = this.#readEntry(file.name);
+    if (!current || current.path === file.path) throw error;
+    return this.open(current, entry);
+  }
+
+  /** Copying a store, or touching a file, changes only the stamp. The file is hashed once for each new stamp. */
+  async #hasSameContent(file: StoredFile, stats: Stats): Promise<boolean> {
+    if (stats.size !== file.size) return false;
+    const stamp = stampOf(stats);
+    let check = this.#contentChecks.get(file.name);
+    if (check?.stamp !== stamp) {
+      const isUnchanged = checksumOf(this.locate(file)).then(
         ({ sha256 }) => sha256 === file.sha256,
         () => false,
       );
-      this.#rehashed.set(file.name, { stamp, same });
+      check = { stamp, isUnchanged };
+      this.#contentChecks.set(file.name, check);
     }
-    return this.#rehashed.get(file.name)!.same;
+    return check.isUnchanged;
   }
 
-  async #copy(from: string, path: string, sha256: string): Promise<string> {
-    const draft = join(this.#folder, "scratch", "copy");
+  /** Copies a file in, and returns the copy's stamp. The copy gets its final name only when it is safely on disk. */
+  async #copyIn(source: string, file: StoredFile): Promise<string> {
+    const path = this.locate(file);
+    const partialPath = join(this.#folder, "scratch", "copy");
     try {
-      await (isS3Url(from)
-        ? copyTo(from, new PendingFile(draft, { overwrite: true }), sha256)
-        : copyFile(from, draft, constants.COPYFILE_FICLONE));
-      await chmod(draft, (await stat(draft)).mode | 0o600);
-      const handle = await open(draft, "r+");
+      if (isS3Url(source))
+        await copyTo(source, new PendingFile(partialPath, { overwrite: true }), file.sha256);
+      else await copyFile(source, partialPath, constants.COPYFILE_FICLONE);
+      // The copy of a read-only file is read-only too, and could then not be opened for the sync.
+      const { mode } = await stat(partialPath);
+      await chmod(partialPath, mode | OWNER_READ_WRITE);
+      const handle = await open(partialPath, "r+");
       await handle.sync().finally(() => handle.close());
-      await rename(draft, path);
+      await rename(partialPath, path);
       return stampOf(await stat(path));
     } catch (cause) {
-      const detail = `cannot copy ${from} here: ${systemReason(cause)}`;
+      const detail = `cannot copy ${source} here: ${systemReason(cause)}`;
       throw new WarcError({ code: "unwritable", file: path, offset: 0, detail }, { cause });
     }
   }
 
-  #ledger(name: string): string {
-    return join(this.#folder, "ledger", `${name}.json`);
+  #entryPath(name: string): string {
+    return join(this.#folder, "ledger", name + LEDGER_EXTENSION);
   }
 
-  #read(name: string): StoredFile | undefined {
-    const path = this.#ledger(name);
+  #readEntry(name: string): StoredFile | undefined {
+    const path = this.#entryPath(name);
     if (!existsSync(path)) return undefined;
-    const remedy = "; delete it, and ingest its file again";
-    const { format: _, ...file } = parseStored<StoredFile & { format: number }>(
-      readFileSync(path, "utf8"),
+    const text = readFileSync(path, "utf8");
+    const { format: _, ...file } = parseStoredJson<StoredFile & { format: number }>(
+      text,
       path,
-      remedy,
+      LEDGER_REMEDY,
     );
     if (file.name !== name || typeof file.sha256 !== "string")
-      throw new Error(`${path} is damaged: it lacks fields${remedy}`);
-    this.#known.set(name, file);
+      throw damagedJson(path, "it lacks fields", LEDGER_REMEDY);
+    this.#entries.set(name, file);
     return file;
   }
 }

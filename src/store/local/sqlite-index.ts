@@ -1,18 +1,14 @@
-import { Database, type SqlValue } from "../../storage/sqlite/database.js";
-import { messageOf } from "../../message/error.js";
-import {
-  type Index,
-  type IndexWriter,
-  type IndexedFile,
-  type PageQuery,
-  STORE_FORMAT,
-  type StoredFile,
-} from "../backend.js";
+// A local collection's index, in one SQLite file. Readers in other processes see each file as soon as it is committed.
+import { WarcsmithError } from "../../message/error.js";
+import type { Database, SqlValue } from "../../storage/sqlite/database.js";
+import type { Index, IndexedFile, IndexWriter, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { Census, type Facet, type FacetTally } from "../census.js";
-import { formOf, urlOf } from "./url-form.js";
+import { CaptureCounter, type Facet, type FacetTally } from "../census.js";
+import { openIndexDatabase } from "../index-database.js";
+import { STORE_FORMAT, unusableIndex } from "../stored-format.js";
+import { expandUrl, shortenUrl } from "./url-form.js";
 
-/** An archive is a file, or one entry of a WACZ. The one table of captures is its own sort order. */
+/** An archive is a file, or one entry of a WACZ. `captures` is stored in order of its key, and needs no other index. */
 const SCHEMA = `
   CREATE TABLE files (name TEXT PRIMARY KEY, size INTEGER NOT NULL, captures INTEGER NOT NULL, first TEXT, last TEXT);
   CREATE TABLE archives (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
@@ -21,74 +17,92 @@ const SCHEMA = `
     digest TEXT, request TEXT, PRIMARY KEY (key, time, archive, offset)) WITHOUT ROWID;
   CREATE TABLE tallies (
     facet TEXT, value TEXT, count INTEGER, first TEXT, last TEXT, PRIMARY KEY (facet, value)) WITHOUT ROWID;
-  CREATE INDEX frequent ON tallies (facet, count DESC);
-  PRAGMA user_version = ${STORE_FORMAT};`;
+  CREATE INDEX frequent ON tallies (facet, count DESC);`;
 
-type Row = [
-  string,
-  number,
-  number,
-  number,
-  number,
-  string,
-  string | null,
-  number | null,
-  string | null,
-  string | null,
+type CaptureColumns = [
+  key: string,
+  time: number,
+  archive: number,
+  offset: number,
+  length: number,
+  shortUrl: string,
+  mime: string | null,
+  status: number | null,
+  digest: string | null,
+  requestHash: string | null,
 ];
 
-const COLUMNS = 10;
-/** A call into the driver costs more than a row does. */
-const ROWS_A_STATEMENT = 64;
-const insert = (rows: number): string =>
-  `INSERT INTO staged VALUES ${Array(rows)
-    .fill(`(${Array(COLUMNS).fill("?").join()})`)
-    .join()}`;
-const INSERT_ONE = insert(1);
-const INSERT_MANY = insert(ROWS_A_STATEMENT);
+const COLUMN_COUNT = 10;
+/** A call into the driver costs more than a row does, so rows are inserted many at a time. */
+const ROWS_PER_INSERT = 64;
 
-const FORWARD = `SELECT * FROM captures WHERE (key, time, archive, offset) > (?, ?, ?, ?) AND (key, time) <= (?, ?)
-  ORDER BY key, time, archive, offset`;
-const BACKWARD = `SELECT * FROM captures WHERE (key, time, archive, offset) < (?, ?, ?, ?) AND (key, time) >= (?, ?)
-  ORDER BY key DESC, time DESC, archive DESC, offset DESC`;
-/** SQLite plans a statement anew for each value of a bare `LIMIT ?`. */
-const WINDOW = " LIMIT ? + 0 OFFSET ? + 0";
+function insertStatement(rowCount: number): string {
+  const row = `(${Array(COLUMN_COUNT).fill("?").join()})`;
+  return `INSERT INTO staged VALUES ${Array(rowCount).fill(row).join()}`;
+}
 
-/** A collection's index, in one SQLite file. Readers in other processes see each file as soon as it is in. */
+const INSERT_ONE = insertStatement(1);
+const INSERT_MANY = insertStatement(ROWS_PER_INSERT);
+
+// The limits are written "? + 0" because SQLite plans a statement again for each value of a bare "LIMIT ?".
+const PAGE_FORWARD = `
+  SELECT * FROM captures WHERE (key, time, archive, offset) > (?, ?, ?, ?) AND (key, time) <= (?, ?)
+  ORDER BY key, time, archive, offset LIMIT ? + 0 OFFSET ? + 0`;
+const PAGE_BACKWARD = `
+  SELECT * FROM captures WHERE (key, time, archive, offset) < (?, ?, ?, ?) AND (key, time) >= (?, ?)
+  ORDER BY key DESC, time DESC, archive DESC, offset DESC LIMIT ? + 0 OFFSET ? + 0`;
+
+/** Matches the captures of the file ?1, including those of the archives in it if it is a WACZ. */
+const IS_IN_FILE =
+  "archive IN (SELECT id FROM archives WHERE name = ?1 OR substr(name, 1, length(?1) + 1) = ?1 || '#')";
+const PAGE_OF_FILE = `
+  SELECT * FROM captures WHERE ${IS_IN_FILE} AND (key, time, archive, offset) > (?2, ?3, ?4, ?5)
+  ORDER BY key, time, archive, offset LIMIT 10000`;
+
+const ADD_TALLY = `
+  INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+  SET count = count + excluded.count, first = min(first, excluded.first), last = max(last, excluded.last)`;
+
+function openDatabase(path: string, mode: "read" | "write"): Database {
+  const { database, version } = openIndexDatabase(path, mode, STORE_FORMAT);
+  try {
+    if (mode === "read") {
+      if (version === 0) throw new WarcsmithError("index-unusable", "it is empty");
+      return database;
+    }
+    // Version 1 has the same tables, so it needs only the new number.
+    if (version < STORE_FORMAT)
+      database.exec(`BEGIN; ${version === 0 ? SCHEMA : ""} PRAGMA user_version = ${STORE_FORMAT}; COMMIT`);
+    database.exec("CREATE TEMP TABLE staged AS SELECT * FROM captures LIMIT 0");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
 export class SqliteIndex implements Index, IndexWriter {
   readonly #database: Database;
-  readonly #names = new Map<number, string>();
+  readonly #archiveNames = new Map<number, string>();
 
   constructor(path: string, mode: "read" | "write") {
-    let database: Database | undefined;
     try {
-      this.#database = database = new Database(path, { readOnly: mode === "read", timeout: 10_000 });
-      const version = database.checkVersion(STORE_FORMAT);
-      if (mode === "read") {
-        if (version === 0) throw new Error("it is empty");
-        return;
-      }
-      database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -48000");
-      database.exec("PRAGMA journal_size_limit = 0");
-      if (version === 0) database.exec(`BEGIN; ${SCHEMA} COMMIT`);
-      database.exec("CREATE TEMP TABLE staged AS SELECT * FROM captures LIMIT 0");
+      this.#database = openDatabase(path, mode);
     } catch (cause) {
-      database?.close();
-      throw unusable(path, cause);
+      throw unusableIndex(`the index ${path}`, cause);
     }
   }
 
-  async page({ from, to, limit, reverse, after, skip = 0 }: PageQuery): Promise<Capture[]> {
-    const [near, far] = reverse ? [to, from] : [from, to];
+  async page(query: PageQuery): Promise<Capture[]> {
+    const { limit, reverse, skip = 0 } = query;
+    const [endKey, endTime] = reverse ? query.from : query.to;
+    const sql = reverse ? PAGE_BACKWARD : PAGE_FORWARD;
     try {
-      const start = after
-        ? [after.key, Number(after.timestamp), this.#idOf(after.file) ?? 0, after.offset]
-        : [near[0], Number(near[1]), reverse ? Number.MAX_SAFE_INTEGER : 0, 0];
       return this.#database
-        .tuples<Row>((reverse ? BACKWARD : FORWARD) + WINDOW, ...start, far[0], Number(far[1]), limit, skip)
-        .map((row) => this.#captureOf(row));
+        .tuples<CaptureColumns>(sql, ...this.#startOf(query), endKey, Number(endTime), limit, skip)
+        .map((row) => this.#toCapture(row));
     } catch (cause) {
-      throw unusable(this.#database.path, cause);
+      throw unusableIndex(`the index ${this.#database.path}`, cause);
     }
   }
 
@@ -98,37 +112,27 @@ export class SqliteIndex implements Index, IndexWriter {
       .map((file) => ({ ...file, first: file.first ?? undefined, last: file.last ?? undefined }));
   }
 
+  async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
+    const sql = "SELECT * FROM tallies WHERE facet = ? ORDER BY count DESC, value LIMIT ? + 0";
+    return this.#database.all(sql, facet, limit);
+  }
+
   add(
     { name, size }: Pick<StoredFile, "name" | "size">,
     batches: AsyncIterable<readonly Capture[]>,
   ): Promise<IndexedFile> {
     const database = this.#database;
     return database.transaction(async () => {
-      const census = new Census();
-      let archive = { name: "", id: 0 };
+      const counter = new CaptureCounter();
       for await (const batch of batches) {
-        let values: SqlValue[] = [];
-        for (const capture of batch) {
-          const { key, timestamp, url, mime, status, digest, file, offset, length, requestHash } = capture;
-          if (file !== archive.name) {
-            database.run("INSERT OR IGNORE INTO archives (name) VALUES (?)", file);
-            archive = { name: file, id: this.#idOf(file)! };
-          }
-          census.count(capture);
-          values.push(key, Number(timestamp), archive.id, offset, length, formOf(url, key));
-          values.push(mime ?? null, status ?? null, digest ?? null, requestHash ?? null);
-          if (values.length < COLUMNS * ROWS_A_STATEMENT) continue;
-          database.run(INSERT_MANY, ...values);
-          values = [];
-        }
-        for (let at = 0; at < values.length; at += COLUMNS)
-          database.run(INSERT_ONE, ...values.slice(at, at + COLUMNS));
-        if (census.isFull) this.#tally(census, 1);
+        this.#stage(batch);
+        for (const capture of batch) counter.count(capture);
+        if (counter.isFull) this.#changeTallies(counter, 1);
       }
-      // In order, each page of a large index is read and written once.
+      // When the rows are inserted in order, each page of a large index is read and written only once.
       database.exec("INSERT INTO captures SELECT * FROM staged ORDER BY key, time; DELETE FROM staged");
-      this.#tally(census, 1);
-      const { captures, first, last } = census;
+      this.#changeTallies(counter, 1);
+      const { captures, first, last } = counter;
       database.run(
         "INSERT INTO files VALUES (?, ?, ?, ?, ?)",
         name,
@@ -143,73 +147,89 @@ export class SqliteIndex implements Index, IndexWriter {
 
   remove(name: string): Promise<void> {
     const database = this.#database;
-    const archives =
-      "archive IN (SELECT id FROM archives WHERE name = ?1 OR substr(name, 1, length(?1) + 1) = ?1 || '#')";
-    const rows = `SELECT * FROM captures WHERE ${archives} AND (key, time, archive, offset) > (?2, ?3, ?4, ?5)
-      ORDER BY key, time, archive, offset LIMIT 10000`;
     return database.transaction(() => {
-      const census = new Census();
-      for (
-        let page, after: SqlValue[] = ["", 0, 0, 0];
-        (page = database.tuples<Row>(rows, name, ...after)).length > 0;
-      ) {
-        for (const row of page) census.count(this.#captureOf(row));
-        this.#tally(census, -1);
-        after = page.at(-1)!.slice(0, 4);
+      const counter = new CaptureCounter();
+      let rows = database.tuples<CaptureColumns>(PAGE_OF_FILE, name, "", 0, 0, 0);
+      while (rows.length > 0) {
+        for (const row of rows) counter.count(this.#toCapture(row));
+        this.#changeTallies(counter, -1);
+        const [key, time, archive, offset] = rows.at(-1)!;
+        rows = database.tuples<CaptureColumns>(PAGE_OF_FILE, name, key, time, archive, offset);
       }
-      database.run(`DELETE FROM captures WHERE ${archives}`, name);
+      database.run(`DELETE FROM captures WHERE ${IS_IN_FILE}`, name);
       database.run("DELETE FROM files WHERE name = ?", name);
       database.run("DELETE FROM tallies WHERE count = 0");
     });
-  }
-
-  async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
-    return this.#database.all(
-      "SELECT * FROM tallies WHERE facet = ? ORDER BY count DESC, value LIMIT ? + 0",
-      facet,
-      limit,
-    );
   }
 
   close(): void {
     this.#database.close();
   }
 
-  #tally(census: Census, sign: number): void {
-    const sql = `INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-      SET count = count + excluded.count, first = min(first, excluded.first), last = max(last, excluded.last)`;
-    for (const { facet, value, count, first, last } of census.take())
-      this.#database.run(sql, facet, value, sign * count, first, last);
+  /** The key, time, archive and offset after which a page starts. */
+  #startOf({ from, to, reverse, after }: PageQuery): SqlValue[] {
+    if (after) return [after.key, Number(after.timestamp), this.#archiveId(after.file) ?? 0, after.offset];
+    const [key, time] = reverse ? to : from;
+    // Archive ids start at 1, so either value lies outside all of them.
+    const archive = reverse ? Number.MAX_SAFE_INTEGER : 0;
+    return [key, Number(time), archive, 0];
   }
 
-  #captureOf([key, time, archive, offset, length, form, mime, status, digest, request]: Row): Capture {
+  /** Adds rows to the temporary table, where they wait to be sorted. */
+  #stage(captures: readonly Capture[]): void {
+    const database = this.#database;
+    let archiveName = "";
+    let archiveId = 0;
+    let values: SqlValue[] = [];
+    for (const { key, timestamp, url, mime, status, digest, file, offset, length, requestHash } of captures) {
+      if (file !== archiveName) {
+        database.run("INSERT OR IGNORE INTO archives (name) VALUES (?)", file);
+        archiveName = file;
+        archiveId = this.#archiveId(file)!;
+      }
+      values.push(key, Number(timestamp), archiveId, offset, length, shortenUrl(url, key));
+      values.push(mime ?? null, status ?? null, digest ?? null, requestHash ?? null);
+      if (values.length === COLUMN_COUNT * ROWS_PER_INSERT) {
+        database.run(INSERT_MANY, ...values);
+        values = [];
+      }
+    }
+    for (let start = 0; start < values.length; start += COLUMN_COUNT)
+      database.run(INSERT_ONE, ...values.slice(start, start + COLUMN_COUNT));
+  }
+
+  /** Adds a counter's tallies to the stored ones, or subtracts them. */
+  #changeTallies(counter: CaptureCounter, sign: 1 | -1): void {
+    for (const { facet, value, count, first, last } of counter.takeTallies())
+      this.#database.run(ADD_TALLY, facet, value, sign * count, first, last);
+  }
+
+  #toCapture(row: CaptureColumns): Capture {
+    const [key, time, archive, offset, length, shortUrl, mime, status, digest, requestHash] = row;
     return {
       key,
       timestamp: String(time).padStart(14, "0"),
-      url: urlOf(form, key),
+      url: expandUrl(shortUrl, key),
       mime: mime ?? undefined,
       status: status ?? undefined,
       digest: digest ?? undefined,
-      file: this.#nameOf(archive),
+      file: this.#archiveName(archive),
       offset,
       length,
-      requestHash: request ?? undefined,
+      requestHash: requestHash ?? undefined,
     };
   }
 
-  #idOf(name: string): number | undefined {
+  #archiveId(name: string): number | undefined {
     return this.#database.get<{ id: number }>("SELECT id FROM archives WHERE name = ?", name)?.id;
   }
 
-  #nameOf(id: number): string {
-    let name = this.#names.get(id);
-    name ??= this.#database.get<{ name: string }>("SELECT name FROM archives WHERE id = ?", id)!.name;
-    this.#names.set(id, name);
+  #archiveName(id: number): string {
+    let name = this.#archiveNames.get(id);
+    if (name === undefined) {
+      name = this.#database.get<{ name: string }>("SELECT name FROM archives WHERE id = ?", id)!.name;
+      this.#archiveNames.set(id, name);
+    }
     return name;
   }
-}
-
-function unusable(path: string, cause: unknown): Error {
-  const remedy = messageOf(cause).includes("newer") ? "" : "; warcsmith reindex rebuilds it";
-  return new Error(`cannot use the index ${path}: ${messageOf(cause)}${remedy}`, { cause });
 }

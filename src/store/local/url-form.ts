@@ -1,31 +1,49 @@
 /*
- * A URL mostly repeats its key, so the index stores only how the two differ. A form is a digit and perhaps a path.
- * The digit's bits say: 1, the scheme is https; 2, the host starts with www; 4, the path ends in a slash. A path, with
- * its query, stands in place of the key's. Any other URL is stored whole, after a "=".
+ * A URL mostly repeats its key, so the index stores a short form that says only how the two differ.
+ *
+ * The short form is a digit, which is the sum of the flags below, and perhaps a path. The path, with its query, is
+ * there only if it differs from the key's. A URL that cannot be written so is stored whole, after a "=".
  */
+const HTTPS = 1;
+const WWW = 2;
+const FINAL_SLASH = 4;
 
-let last = { authority: "", host: "" };
+/** Neighbouring rows mostly have the same host, so the latest conversion is kept. */
+let latestKeyHost = "";
+let latestUrlHost = "";
 
-function originOf(key: string, bits: number): string {
-  const authority = key.slice(0, key.indexOf(")"));
-  if (authority !== last.authority) {
-    const [name = "", port] = authority.split(":");
-    last = { authority, host: name.split(",").reverse().join(".") + (port ? `:${port}` : "") };
+function originOf(key: string, flags: number): string {
+  const keyHost = key.slice(0, key.indexOf(")"));
+  if (keyHost !== latestKeyHost) {
+    const [labels = "", port] = keyHost.split(":");
+    latestKeyHost = keyHost;
+    latestUrlHost = labels.split(",").reverse().join(".") + (port ? `:${port}` : "");
   }
-  return `${bits & 1 ? "https" : "http"}://${bits & 2 ? "www." : ""}${last.host}`;
+  return `${flags & HTTPS ? "https" : "http"}://${flags & WWW ? "www." : ""}${latestUrlHost}`;
 }
 
-export function urlOf(form: string, key: string): string {
-  if (form[0] === "=") return form.slice(1);
-  const bits = Number(form[0]);
-  return originOf(key, bits) + (form.slice(1) || key.slice(key.indexOf(")") + 1)) + (bits & 4 ? "/" : "");
+function pathOf(key: string): string {
+  return key.slice(key.indexOf(")") + 1);
 }
 
-export function formOf(url: string, key: string): string {
-  const bits = url[4] === "s" ? (url.startsWith("www.", 8) ? 3 : 1) : url.startsWith("www.", 7) ? 2 : 0;
-  const origin = originOf(key, bits);
+/** Restores a URL from its short form and its key. */
+export function expandUrl(shortForm: string, key: string): string {
+  if (shortForm[0] === "=") return shortForm.slice(1);
+  const flags = Number(shortForm[0]);
+  const path = shortForm.slice(1) || pathOf(key);
+  return originOf(key, flags) + path + (flags & FINAL_SLASH ? "/" : "");
+}
+
+/** The short form of a URL that has the given key. */
+export function shortenUrl(url: string, key: string): string {
+  const isHttps = url.startsWith("https");
+  const hasWww = url.startsWith("www.", isHttps ? "https://".length : "http://".length);
+  const flags = (isHttps ? HTTPS : 0) | (hasWww ? WWW : 0);
+  const origin = originOf(key, flags);
   if (!url.startsWith(origin) || url.length === origin.length) return `=${url}`;
   const path = url.slice(origin.length);
-  const keyPath = key.slice(key.indexOf(")") + 1);
-  return path === keyPath ? `${bits}` : path === `${keyPath}/` ? `${bits | 4}` : bits + path;
+  const keyPath = pathOf(key);
+  if (path === keyPath) return String(flags);
+  if (path === `${keyPath}/`) return String(flags | FINAL_SLASH);
+  return String(flags) + path;
 }

@@ -1,68 +1,39 @@
+// Keeps collections under a prefix of S3. Writers take no lock: each publishes on top of the latest manifest.
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { Database } from "../../storage/sqlite/database.js";
+import { WorkFolder } from "../../jobs/work-folder.js";
+import { mapConcurrently } from "../../runtime/concurrency.js";
 import { copyTo, saveAs } from "../../storage/node/files.js";
 import { deleteObject, deletePrefix, listObjects } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
-import { mapConcurrently } from "../../runtime/concurrency.js";
-import { WorkFolder } from "../../jobs/work-folder.js";
 import {
   type CollectionParts,
   type Draft,
   type DraftOptions,
-  isCollectionName,
   type FileStore,
+  isCollectionName,
   type StoreBackend,
+  type TextIndexEdit,
 } from "../backend.js";
+import { CollectionCache } from "./collection-cache.js";
 import { S3Draft } from "./draft.js";
-import { exists, type Manifest, Manifests, NOTHING } from "./manifest.js";
-import { Run } from "./run.js";
-import { Snapshot } from "./snapshot.js";
+import { collectionExists, EMPTY_MANIFEST, type Manifest, type ManifestLog } from "./manifest.js";
+import { RecentValue } from "./recent-value.js";
 
-/** For this long an answer of S3 counts as current. */
-const FRESH_MS = 1000;
-/** How long searches that are under way may still use a text index that has been replaced. */
-const GRACE_MS = 60_000;
+/** The folders of an era. A drop deletes nothing else, because other objects under the prefix are not the store's. */
+const ERA_FOLDERS = ["files", "runs", "text"];
+const MAX_CACHED_COLLECTIONS = 10_000;
 
-/** What an era has. Anything else under the prefix is not ours. */
-const PARTS = ["files", "runs", "text"];
-
-/** Asks at most once a second, however many callers there are. */
-function recent<T>(ask: () => Promise<T>): { get(): Promise<T>; forget(): void } {
-  let last: { due: number; answer: Promise<T> } | undefined;
-  return {
-    forget: () => (last = undefined),
-    get() {
-      if (!last || last.due <= Date.now()) {
-        const own = (last = { due: Infinity, answer: ask() });
-        void own.answer.then(
-          () => (own.due = Date.now() + FRESH_MS),
-          () => (own.due = 0),
-        );
-      }
-      return last.answer;
-    },
-  };
-}
-
-/** One collection as this process knows it. All of it is a cache. */
-interface Known {
-  readonly manifests: Manifests;
-  readonly latest: ReturnType<typeof recent<Manifest>>;
-  runs: Map<string, Run>;
-  parts?: CollectionParts & { readonly manifest: Manifest };
-  text?: { readonly object: string; readonly path: Promise<string> } | undefined;
-}
-
-/** Collections under a prefix of S3. Writers take no lock: each publishes on top of the latest manifest. */
 export class S3Backend implements StoreBackend {
-  readonly location: string;
-  readonly #known = new LRUCache<string, Known>({ max: 10_000 });
-  readonly #names = recent(() => this.#list());
-  #cache: WorkFolder | undefined;
+  /** The store's prefix, with its final slash. */
+  readonly #prefix: string;
+  readonly #caches = new LRUCache<string, CollectionCache>({ max: MAX_CACHED_COLLECTIONS });
+  readonly #names = new RecentValue(() => this.#listNames());
+  /** Holds the text indexes that have been downloaded. */
+  #downloadFolder: WorkFolder | undefined;
 
   constructor(prefix: string) {
-    this.location = prefix.replace(/\/*$/, "/");
+    this.#prefix = prefix.replace(/\/*$/, "/");
   }
 
   names(): Promise<string[]> {
@@ -73,156 +44,130 @@ export class S3Backend implements StoreBackend {
     return (await this.open(name))!.files;
   }
 
-  async open(name: string): Promise<CollectionParts | undefined> {
-    const known = this.#knownOf(name);
-    const manifest = await known.latest.get();
-    if (!exists(manifest)) return undefined;
-    if (known.parts?.manifest !== manifest) {
-      const { prefix } = known.manifests;
-      known.runs = new Map(manifest.runs.map(({ id }) => [id, known.runs.get(id) ?? new Run(prefix + id)]));
-      const snapshot = new Snapshot(prefix, manifest.files, [...known.runs.values()]);
-      const hasText = manifest.text !== undefined;
-      known.parts = {
-        manifest,
-        files: snapshot,
-        index: snapshot,
-        hasText: () => hasText,
-        textPath: () => this.#textOf(known),
-      };
-    }
-    return known.parts;
+  open(name: string): Promise<CollectionParts | undefined> {
+    return this.#cacheOf(name).open();
   }
 
   async edit(name: string, options: DraftOptions): Promise<Draft> {
-    const known = this.#knownOf(name);
-    const draft = new S3Draft(known.manifests, await known.manifests.latest(), options);
-    const { shelf: files, index, isNew, scratch } = draft;
-    return {
-      files,
-      index,
-      isNew,
-      scratch,
-      finish: () => draft.finish().finally(() => this.#forget(known)),
-      close: () => draft.close(),
-    };
+    const { manifests } = this.#cacheOf(name);
+    return new S3Draft(manifests, await manifests.latest(), options, () => this.#forget(name));
   }
 
-  async editText(
-    name: string,
-    _: DraftOptions,
-    work: (path: string, parts: CollectionParts) => Promise<boolean>,
-  ): Promise<void> {
-    const known = this.#knownOf(name);
-    const { manifests } = known;
-    for (let isDone = false; !isDone; this.#forget(known)) {
-      this.#forget(known);
-      if (!(await this.open(name))) return;
-      const parts = known.parts!;
-      const folder = WorkFolder.temporary();
-      const { text, era, files } = parts.manifest;
-      const path = folder.locate("text.sqlite");
-      const isCurrent = (latest: Manifest): boolean => latest.text === text && latest.era === era;
-      try {
-        if (text !== undefined) await saveAs(manifests.prefix + text, path, {});
-        if (!(await work(path, parts))) return;
-        const object = `${era}/text/${randomUUID()}.sqlite`;
-        await copyTo(path, new Upload(manifests.prefix + object, { overwrite: true }));
-        // The text of a file that was dropped meanwhile must not come back.
-        const hasAll = (latest: Manifest): boolean =>
-          latest.removals === parts.manifest.removals && latest.files.length >= files.length;
-        isDone = Boolean(
-          await manifests.publish(async (latest) =>
-            isCurrent(latest) && hasAll(latest) ? { ...latest, text: object } : undefined,
-          ),
-        );
-        const unused = isDone ? text : object;
-        if (unused !== undefined) await deleteObject(manifests.prefix + unused);
-      } catch (error) {
-        if (isDone || isCurrent(await manifests.latest())) throw error;
-      } finally {
-        await folder.remove();
-      }
+  async editText(name: string, _: DraftOptions, edit: TextIndexEdit): Promise<void> {
+    const cache = this.#cacheOf(name);
+    let isDone = false;
+    while (!isDone) {
+      this.#forget(name);
+      const parts = await cache.open();
+      if (!parts) return;
+      isDone = await tryEditText(cache.manifests, parts.manifest, (path) => edit(path, parts));
     }
+    this.#forget(name);
   }
 
-  async hasRemains(name: string): Promise<boolean> {
-    const { manifests } = this.#knownOf(name);
+  async hasLeftovers(name: string): Promise<boolean> {
+    const { manifests } = this.#cacheOf(name);
     const { era } = await manifests.latest();
+    // Only a key of the form that a draft gives to its copies counts.
     for await (const url of listObjects(`${manifests.prefix}${era}/files/`, { limit: 1 }))
       return /\/files\/\d+-[\da-f]{32}\//.test(url);
     return false;
   }
 
-  /** The last manifest stays, so that numbers never repeat and an ingest that is under way learns of the drop. */
+  /** An empty manifest stays, so that versions never repeat and an ingest that is under way learns of the drop. */
   async drop(name: string): Promise<void> {
-    const known = this.#knownOf(name);
-    const { manifests } = known;
-    const { version } = (await manifests.publish(async (latest) => ({
-      ...NOTHING,
+    const { manifests } = this.#cacheOf(name);
+    const replaced = await manifests.publish(async (latest) => ({
+      ...EMPTY_MANIFEST,
       era: latest.version + 1,
-    })))!;
-    this.#forget(known);
-    for await (const url of listObjects(manifests.prefix, { folders: true }))
-      if (Number(/\/(\d+)\/$/.exec(url)?.[1]) <= version)
-        for (const part of PARTS) await deletePrefix(`${url}${part}/`);
-    const older = [];
-    for await (const url of listObjects(`${manifests.prefix}manifests/`))
-      if (url >= manifests.urlOf(version)) older.push(url);
-    await mapConcurrently(older, deleteObject);
+    }));
+    this.#forget(name);
+    await deleteUpTo(manifests, replaced!.version);
   }
 
   close(): void {
-    void this.#cache?.remove();
+    void this.#downloadFolder?.remove();
   }
 
-  #knownOf(name: string): Known {
-    let known = this.#known.get(name);
-    if (!known) {
-      const manifests = new Manifests(`${this.location}${name}/`);
-      this.#known.set(
-        name,
-        (known = { manifests, latest: recent(() => manifests.latest()), runs: new Map() }),
-      );
+  #cacheOf(name: string): CollectionCache {
+    let cache = this.#caches.get(name);
+    if (!cache) {
+      cache = new CollectionCache(`${this.#prefix}${name}/`, () => {
+        this.#downloadFolder ??= WorkFolder.temporary();
+        return this.#downloadFolder;
+      });
+      this.#caches.set(name, cache);
     }
-    return known;
+    return cache;
   }
 
-  #forget(known: Known): void {
-    known.latest.forget();
+  /** Makes this process see its own change to a collection at once. */
+  #forget(name: string): void {
+    this.#cacheOf(name).latestManifest.forget();
     this.#names.forget();
   }
 
-  async #list(): Promise<string[]> {
-    const names = [];
-    for await (const url of listObjects(this.location, { folders: true })) names.push(url.split("/").at(-2)!);
-    // One whose manifest cannot be read is listed, and opening it says why.
-    const isThere = async (name: string): Promise<boolean> =>
-      isCollectionName(name) &&
-      this.#knownOf(name)
-        .latest.get()
-        .then(exists, () => true);
-    const found = await mapConcurrently(names, isThere);
-    return names.filter((_, i) => found[i]).sort();
+  async #listNames(): Promise<string[]> {
+    const folders: string[] = [];
+    for await (const url of listObjects(this.#prefix, { folders: true }))
+      folders.push(url.split("/").at(-2)!);
+    const names = folders.filter(isCollectionName);
+    // A collection whose manifest cannot be read is listed, so that opening it says what is wrong.
+    const exists = await mapConcurrently(names, (name) =>
+      this.#cacheOf(name)
+        .latestManifest.get()
+        .then(collectionExists, () => true),
+    );
+    return names.filter((_, i) => exists[i]).sort();
   }
+}
 
-  /** The text index is downloaded when it is first needed. A writer deletes it as soon as it has replaced it. */
-  async #textOf(known: Known): Promise<string | undefined> {
-    const object = (await known.latest.get()).text;
-    if (known.text?.object !== object) {
-      void known.text?.path
-        .then((old) => setTimeout(() => Database.remove(old), GRACE_MS).unref())
-        .catch(() => undefined);
-      const path = (this.#cache ??= WorkFolder.temporary()).locate(`${randomUUID()}.sqlite`);
-      known.text =
-        object === undefined
-          ? undefined
-          : { object, path: saveAs(known.manifests.prefix + object, path, {}).then(() => path) };
-    }
-    return known.text?.path.catch(async (error: unknown) => {
-      known.text = undefined;
-      known.latest.forget();
-      if ((await known.latest.get()).text === object) throw error;
-      return this.#textOf(known);
-    });
+/** Downloads, edits and publishes the text index of `base`. It returns `false` if another process got in between. */
+async function tryEditText(
+  manifests: ManifestLog,
+  base: Manifest,
+  edit: (path: string) => Promise<boolean>,
+): Promise<boolean> {
+  const { prefix } = manifests;
+  const hasSameText = (latest: Manifest): boolean => latest.text === base.text && latest.era === base.era;
+  // The text of a file that was dropped meanwhile must not come back.
+  const hasAllFiles = (latest: Manifest): boolean =>
+    latest.removals === base.removals && latest.files.length >= base.files.length;
+  const folder = WorkFolder.temporary();
+  const path = folder.locate("text.sqlite");
+  let isPublished = false;
+  try {
+    if (base.text !== undefined) await saveAs(prefix + base.text, path, {});
+    const hasChanged = await edit(path);
+    if (!hasChanged) return true;
+    const object = `${base.era}/text/${randomUUID()}.sqlite`;
+    await copyTo(path, new Upload(prefix + object, { overwrite: true }));
+    const replaced = await manifests.publish(async (latest) =>
+      hasSameText(latest) && hasAllFiles(latest) ? { ...latest, text: object } : undefined,
+    );
+    isPublished = replaced !== undefined;
+    const unused = isPublished ? base.text : object;
+    if (unused !== undefined) await deleteObject(prefix + unused);
+    return isPublished;
+  } catch (error) {
+    // If another process has replaced the text index, it has deleted the old one too, which explains the failure.
+    if (isPublished || hasSameText(await manifests.latest())) throw error;
+    return false;
+  } finally {
+    await folder.remove();
   }
+}
+
+/** Deletes the eras and manifests of a collection up to a version. */
+async function deleteUpTo(manifests: ManifestLog, version: number): Promise<void> {
+  for await (const url of listObjects(manifests.prefix, { folders: true })) {
+    const era = /\/(\d+)\/$/.exec(url)?.[1];
+    if (era === undefined || Number(era) > version) continue;
+    for (const folder of ERA_FOLDERS) await deletePrefix(`${url}${folder}/`);
+  }
+  // The names count down, so the older manifests sort last.
+  const olderManifests: string[] = [];
+  for await (const url of listObjects(`${manifests.prefix}manifests/`))
+    if (url >= manifests.urlOf(version)) olderManifests.push(url);
+  await mapConcurrently(olderManifests, deleteObject);
 }

@@ -1,137 +1,163 @@
+// Changes to a collection in S3. Nobody sees them until `finish` publishes them all on top of the latest manifest.
+import { sortedLines } from "../../jobs/sort.js";
+import { Spill, spilled, WorkFolder } from "../../jobs/work-folder.js";
+import { WarcsmithError } from "../../message/error.js";
+import { mapConcurrently } from "../../runtime/concurrency.js";
 import { copyTo } from "../../storage/node/files.js";
 import { deleteObject, deletePrefix, factsOf } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
-import { mapConcurrently } from "../../runtime/concurrency.js";
-import { sortedLines } from "../../jobs/sort.js";
-import { Spill, spilled, WorkFolder } from "../../jobs/work-folder.js";
-import type { Draft, DraftOptions, WritableFileStore, IndexedFile, StoredFile } from "../backend.js";
+import type {
+  Draft,
+  DraftOptions,
+  IndexedFile,
+  IndexWriter,
+  StoredFile,
+  WritableFileStore,
+} from "../backend.js";
 import type { Capture } from "../capture.js";
-import { Census } from "../census.js";
+import { CaptureCounter } from "../census.js";
 import { fileChanged } from "../checksum.js";
-import { captureOf, lineOf } from "./lines.js";
-import { type Entry, exists, type Manifest, type Manifests } from "./manifest.js";
-import { rebased } from "./rebase.js";
-import { compact, RunMaker } from "./runs.js";
-import { Snapshot } from "./snapshot.js";
+import { formatLine, parseLine } from "./lines.js";
+import { collectionExists, type Manifest, type ManifestFile, type ManifestLog } from "./manifest.js";
+import { rebase } from "./rebase.js";
+import { compact, inRun, RunPublisher } from "./run-publisher.js";
+import { ManifestFileStore } from "./snapshot.js";
 
-/** The run of a file that this draft indexed, until that run is written. */
-const PENDING = "";
+/** Stands for the run of a file that this draft indexed, until that run is written. */
+const PENDING_RUN = "";
+/** How many digits of a file's checksum are in the key of its copy. */
+const CHECKSUM_DIGITS = 32;
 
-/** Changes to a collection, which nobody sees until `finish` publishes all of them on top of whatever is the latest then. */
-export class S3Draft extends Snapshot {
+const hasPendingRun = (file: ManifestFile): boolean => file.index?.run === PENDING_RUN;
+
+/** A draft's ledger. Copies are uploaded at once, under keys that no published manifest names yet. */
+class DraftFileStore extends ManifestFileStore implements WritableFileStore {
+  readonly #base: Manifest;
+
+  constructor(prefix: string, base: Manifest, files: readonly ManifestFile[]) {
+    super(prefix, files);
+    this.#base = base;
+  }
+
+  async put(file: StoredFile, copyFrom?: string): Promise<void> {
+    const previous = this.filesByName.get(file.name);
+    const object = copyFrom === undefined ? undefined : await this.#upload(copyFrom, file, previous);
+    this.filesByName.set(file.name, { ...file, object, index: previous?.index });
+  }
+
+  async remove(name: string): Promise<void> {
+    this.filesByName.delete(name);
+  }
+
+  setIndex(name: string, index: ManifestFile["index"]): void {
+    const file = this.filesByName.get(name);
+    if (file) this.filesByName.set(name, { ...file, index });
+  }
+
+  /** Returns the key of the copy. */
+  async #upload(source: string, file: StoredFile, previous: ManifestFile | undefined): Promise<string> {
+    const { era, removals } = this.#base;
+    const object =
+      previous?.object ?? `${era}/files/${removals}-${file.sha256.slice(0, CHECKSUM_DIGITS)}/${file.name}`;
+    const url = this.prefix + object;
+    // An ingest that was killed may have uploaded it already. But if the ledger has the file, its copy is being repaired.
+    const isUploaded = !previous && (await factsOf(url))?.size === file.size;
+    if (!isUploaded) await copyTo(source, new Upload(url, { overwrite: true }), file.sha256);
+    return object;
+  }
+}
+
+export class S3Draft implements Draft {
   readonly isNew: boolean;
   readonly scratch: string;
-  readonly shelf: WritableFileStore;
-  readonly index: Draft["index"];
-  readonly #manifests: Manifests;
+  readonly files: DraftFileStore;
+  readonly index: IndexWriter;
+  readonly #manifests: ManifestLog;
+  /** The manifest that was the latest when the draft was opened. */
   readonly #base: Manifest;
+  readonly #baseFiles: ReadonlyMap<string, ManifestFile>;
   readonly #options: DraftOptions;
-  readonly #local = WorkFolder.temporary();
-  readonly #work: WorkFolder;
-  /** The unsorted lines of each file that was indexed. */
-  readonly #parts = new Map<string, string[]>();
+  readonly #onFinish: () => void;
+  readonly #localFolder = WorkFolder.temporary();
+  /** Holds the unsorted lines. If a cluster is to sort them, it is a folder that the cluster can reach. */
+  readonly #workFolder: WorkFolder;
+  /** For each file that was indexed, the files in the work folder that have its lines. */
+  readonly #lineFiles = new Map<string, string[]>();
 
-  constructor(manifests: Manifests, base: Manifest, options: DraftOptions) {
-    super(
-      manifests.prefix,
-      options.rebuild ? base.files.map((file) => ({ ...file, index: undefined })) : base.files,
-      [],
-    );
+  /** `onFinish` is called when `finish` ends, even if it failed, because it may have published something. */
+  constructor(manifests: ManifestLog, base: Manifest, options: DraftOptions, onFinish: () => void) {
     this.#manifests = manifests;
     this.#base = base;
+    this.#baseFiles = new Map(base.files.map((file) => [file.name, file]));
     this.#options = options;
-    this.#work = options.spark?.folder() ?? this.#local;
-    this.isNew = !exists(base);
-    this.scratch = this.#local.path;
-    this.shelf = {
-      list: () => this.list(),
-      get: (name) => this.get(name),
-      locate: (file) => this.locate(file),
-      open: (file, entry) => this.open(file, entry),
-      put: (file, from) => this.#put(file, from),
-      remove: async (name) => void this.entries.delete(name),
-    };
+    this.#onFinish = onFinish;
+    this.#workFolder = options.spark?.folder() ?? this.#localFolder;
+    this.isNew = !collectionExists(base);
+    this.scratch = this.#localFolder.path;
+    const files = options.rebuild ? base.files.map((file) => ({ ...file, index: undefined })) : base.files;
+    this.files = new DraftFileStore(manifests.prefix, base, files);
     this.index = {
-      files: () => this.files(),
-      add: (file, batches) => this.#add(file, batches),
-      remove: async (name) => this.#setIndex(name, undefined),
+      files: () => this.files.indexedFiles(),
+      add: (file, batches) => this.#addToIndex(file, batches),
+      remove: async (name) => this.files.setIndex(name, undefined),
     };
   }
 
   async finish(): Promise<void> {
-    const before = new Map(this.#base.files.map((file) => [file.name, file]));
-    if (
-      before.size === this.entries.size &&
-      [...this.entries].every(([name, file]) => before.get(name) === file)
-    )
-      return;
-    const maker = new RunMaker(this.#manifests);
-    let next!: Manifest;
-    const replaced = (await maker.publish(
-      async (latest) => (next = await this.#onto(latest, before, maker)),
-    ))!;
-    const used = new Set(next.files.map(({ path, object }) => path ?? this.prefix + object!));
-    const objects = [...replaced.files, ...this.entries.values()].flatMap(({ object }) =>
-      object && !used.has(this.prefix + object) ? object : [],
-    );
-    const text = replaced.text && !next.text ? [replaced.text] : [];
-    await mapConcurrently([...new Set(objects), ...text], (object) => deleteObject(this.prefix + object));
-    await compact(this.#manifests);
+    try {
+      if (!this.#hasChanges()) return;
+      const publisher = new RunPublisher(this.#manifests);
+      let published = this.#base;
+      const replaced = await publisher.publish(async (latest) => {
+        published = await this.#applyTo(latest, publisher);
+        return published;
+      });
+      await this.#deleteUnusedObjects(replaced!, published);
+      await compact(this.#manifests);
+    } finally {
+      this.#onFinish();
+    }
   }
 
   async close(): Promise<void> {
-    await this.#local.remove();
+    await this.#localFolder.remove();
   }
 
-  async #put(file: StoredFile, from: string | undefined): Promise<void> {
-    const known = this.entries.get(file.name);
-    const { era, removals } = this.#base;
-    const object =
-      from === undefined
-        ? undefined
-        : (known?.object ?? `${era}/files/${removals}-${file.sha256.slice(0, 32)}/${file.name}`);
-    // An ingest that was killed may have uploaded it. If the ledger has it, the copy there is what is being mended.
-    if (object && (known || (await factsOf(this.prefix + object))?.size !== file.size))
-      await copyTo(from!, new Upload(this.prefix + object, { overwrite: true }), file.sha256);
-    this.entries.set(file.name, { ...file, object, index: known?.index });
+  #hasChanges(): boolean {
+    const { filesByName } = this.files;
+    if (filesByName.size !== this.#baseFiles.size) return true;
+    return [...filesByName.values()].some((file) => this.#baseFiles.get(file.name) !== file);
   }
 
-  async #add(
+  async #addToIndex(
     { name, size }: Pick<StoredFile, "name" | "size">,
     batches: AsyncIterable<readonly Capture[]>,
   ): Promise<IndexedFile> {
-    const census = new Census();
-    const parts: string[] = [];
-    const spill = new Spill(this.#work, (part) => parts.push(part));
+    const counter = new CaptureCounter();
+    const lineFiles: string[] = [];
+    const spill = new Spill(this.#workFolder, (lineFile) => lineFiles.push(lineFile));
     for await (const batch of batches) {
-      for (const capture of batch) census.count(capture);
-      if (batch.length > 0) await spill.add(batch.map(lineOf).join("\n"));
-      census.take();
+      for (const capture of batch) counter.count(capture);
+      if (batch.length > 0) await spill.add(batch.map(formatLine).join("\n"));
+      // Only the totals are needed here. The facets are counted when the run is written.
+      counter.takeTallies();
     }
     await spill.flush();
-    const { captures, first, last } = census;
-    this.#parts.set(name, parts);
-    this.#setIndex(name, { run: PENDING, captures, first, last });
+    const { captures, first, last } = counter;
+    this.#lineFiles.set(name, lineFiles);
+    this.files.setIndex(name, { run: PENDING_RUN, captures, first, last });
     return { name, size, captures, first, last };
   }
 
-  #setIndex(name: string, index: Entry["index"]): void {
-    const file = this.entries.get(name);
-    if (file) this.entries.set(name, { ...file, index });
-  }
-
-  async #onto(latest: Manifest, before: ReadonlyMap<string, Entry>, maker: RunMaker): Promise<Manifest> {
-    if (latest.era !== this.#base.era) {
-      await deletePrefix(`${this.prefix}${this.#base.era}/files/`);
-      throw new Error("the collection was dropped meanwhile, so nothing was changed");
-    }
-    if (this.#options.mode === "create" && exists(latest))
-      throw new Error("another ingest made the collection meanwhile");
-    const { files, removals, thinned, ownNames } = rebased(latest, before, this.entries);
-    const inLatest = new Set(latest.files.map(({ object }) => object));
-    for (const { name, object } of removals === this.#base.removals ? [] : files)
-      if (object && !inLatest.has(object) && !(await factsOf(this.prefix + object)))
-        throw fileChanged(name, "was dropped while it was being added; ingest it again");
+  /** The manifest that results from applying this draft to the latest one. The runs that it needs are written here. */
+  async #applyTo(latest: Manifest, publisher: RunPublisher): Promise<Manifest> {
+    await this.#checkCollection(latest);
+    const { files, removals, staleRuns, draftNames } = rebase(
+      latest,
+      this.#baseFiles,
+      this.files.filesByName,
+    );
+    if (removals !== this.#base.removals) await this.#checkNewCopies(files, latest);
 
     let next: Manifest = {
       ...latest,
@@ -139,39 +165,67 @@ export class S3Draft extends Snapshot {
       removals,
       text: this.#options.rebuild ? undefined : latest.text,
     };
-    for (const run of latest.runs) if (thinned.has(run.id)) next = await maker.merge(next, [run], true);
-    const fresh = next.files.filter(({ index }) => index?.run === PENDING);
-    if (fresh.length === 0) return next;
-    const run = await maker.make("own", latest, fresh, () =>
-      this.#sorted(fresh.map(({ name }) => [name, ownNames.get(name)!])),
-    );
+    for (const run of latest.runs) if (staleRuns.has(run.id)) next = await publisher.merge(next, [run], true);
+    const pending = next.files.filter(hasPendingRun);
+    if (pending.length === 0) return next;
+    const run = await publisher.write(latest, pending, [], () => this.#sortedLines(pending, draftNames));
     return {
       ...next,
-      files: next.files.map((file) =>
-        file.index?.run === PENDING ? { ...file, index: { ...file.index, run: run.id } } : file,
-      ),
+      files: next.files.map((file) => (hasPendingRun(file) ? inRun(file, run) : file)),
       runs: [...next.runs, run],
     };
   }
 
-  async *#sorted(names: readonly (readonly [final: string, own: string])[]): AsyncIterable<string[]> {
-    const parts: string[] = [];
-    for (const [final, own] of names) {
-      for (const part of this.#parts.get(own)!) {
-        const renamed = (capture: Capture): string =>
-          `${lineOf({ ...capture, file: final + capture.file.slice(own.length) })}\n`;
-        parts.push(
-          final === own
-            ? part
-            : await this.#work.put(
-                spilled(await this.#work.read(part))
-                  .map(captureOf)
-                  .map(renamed)
-                  .join(""),
-              ),
-        );
-      }
+  /** Throws if another process has dropped or made the collection since the draft was opened. */
+  async #checkCollection(latest: Manifest): Promise<void> {
+    if (latest.era !== this.#base.era) {
+      await deletePrefix(`${this.#manifests.prefix}${this.#base.era}/files/`);
+      throw new WarcsmithError("conflict", "the collection was dropped meanwhile, so nothing was changed");
     }
-    yield* sortedLines(this.#work, parts, this.#options.spark);
+    if (this.#options.mode === "create" && collectionExists(latest))
+      throw new WarcsmithError("collection-exists", "another ingest made the collection meanwhile");
+  }
+
+  /** Another process may have added and dropped the same file, and so deleted the copy that this draft uploaded. */
+  async #checkNewCopies(files: readonly ManifestFile[], latest: Manifest): Promise<void> {
+    const publishedObjects = new Set(latest.files.map(({ object }) => object));
+    for (const { name, object } of files) {
+      if (!object || publishedObjects.has(object)) continue;
+      if (!(await factsOf(this.#manifests.prefix + object)))
+        throw fileChanged(name, "was dropped while it was being added; ingest it again");
+    }
+  }
+
+  async #deleteUnusedObjects(replaced: Manifest, published: Manifest): Promise<void> {
+    const { prefix } = this.#manifests;
+    const usedUrls = new Set(published.files.map(({ path, object }) => path ?? prefix + object!));
+    const unusedUrls = new Set<string>();
+    for (const { object } of [...replaced.files, ...this.files.filesByName.values()])
+      if (object && !usedUrls.has(prefix + object)) unusedUrls.add(prefix + object);
+    if (replaced.text && !published.text) unusedUrls.add(prefix + replaced.text);
+    await mapConcurrently([...unusedUrls], (url) => deleteObject(url));
+  }
+
+  async *#sortedLines(
+    files: readonly ManifestFile[],
+    draftNames: ReadonlyMap<string, string>,
+  ): AsyncIterable<string[]> {
+    const lineFiles: string[] = [];
+    for (const { name } of files) {
+      const draftName = draftNames.get(name)!;
+      for (const lineFile of this.#lineFiles.get(draftName)!)
+        lineFiles.push(name === draftName ? lineFile : await this.#renameInLines(lineFile, draftName, name));
+    }
+    yield* sortedLines(this.#workFolder, lineFiles, this.#options.spark);
+  }
+
+  /** Rewrites the lines of a file whose name another process has taken. It returns the new file of lines. */
+  async #renameInLines(lineFile: string, oldName: string, newName: string): Promise<string> {
+    const captures = spilled(await this.#workFolder.read(lineFile)).map(parseLine);
+    const lines = captures.map((capture) => {
+      const file = newName + capture.file.slice(oldName.length);
+      return `${formatLine({ ...capture, file })}\n`;
+    });
+    return this.#workFolder.put(lines.join(""));
   }
 }

@@ -1,100 +1,126 @@
-// A collection in S3 is whatever its latest manifest names. docs/s3.md has the layout.
+// Reads and publishes manifests. A collection in S3 is whatever its latest manifest names. docs/s3.md has the layout.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteObject, findObject, listObjects, putObject } from "../../storage/s3/objects.js";
-import { type IndexedFile, parseStored, STORE_FORMAT, type StoredFile } from "../backend.js";
+import type { IndexedFile, StoredFile } from "../backend.js";
+import { damagedJson, parseStoredJson, STORE_FORMAT } from "../stored-format.js";
 
-export interface Entry extends StoredFile {
-  /** Where its copy is, from the collection's prefix on. */
+/** A file's entry in a manifest. */
+export interface ManifestFile extends StoredFile {
+  /** The key of its copy, relative to the collection's prefix. A file that was indexed in place has none. */
   readonly object?: string | undefined;
-  /** The run that has its captures, and their summary. */
+  /** The id of the run that has its captures, and their summary. */
   readonly index?: (Omit<IndexedFile, "name" | "size"> & { readonly run: string }) | undefined;
 }
 
-export interface RunEntry {
-  /** Its prefix, from the collection's on. */
+/** A run's entry in a manifest. A run is a sorted part of the index, which never changes. */
+export interface ManifestRun {
+  /** Its prefix, relative to the collection's. */
   readonly id: string;
   readonly lines: number;
 }
 
 export interface Manifest {
-  /** 0 if none was ever published. */
+  /** Counts the manifests that have been published, and is 0 before the first. */
   readonly version: number;
-  /** The version of the latest drop. All other objects are under this number, so a drop cannot touch a later collection's. */
+  /**
+   * The version at which the collection was last dropped. All other objects are under this number, so a drop that is
+   * slow to delete them cannot touch a later collection of the same name.
+   */
   readonly era: number;
-  /** How many files were taken out. It is part of a copy's name, for the same reason. */
+  /** How many files have been taken out. It is part of a copy's key, so that a slow deletion cannot touch a later copy. */
   readonly removals: number;
-  readonly files: readonly Entry[];
-  /** The oldest first. */
-  readonly runs: readonly RunEntry[];
-  /** Runs that were merged, with the time. They stay for a while, since servers may still read them. */
+  readonly files: readonly ManifestFile[];
+  /** The oldest run comes first. */
+  readonly runs: readonly ManifestRun[];
+  /** Runs that were merged into others, with the time. They stay for a while, because servers may still read them. */
   readonly retired: readonly (readonly [id: string, time: number])[];
+  /** The key of the text index, relative to the collection's prefix. */
   readonly text?: string | undefined;
 }
 
-export const NOTHING: Manifest = { version: 0, era: 0, removals: 0, files: [], runs: [], retired: [] };
+/** Makes the next manifest from the latest one, or returns `undefined` to publish nothing. */
+export type ManifestChange = (latest: Manifest) => Promise<Manifest | undefined>;
 
-/** Names count down from this, so that a listing starts with the latest. */
-const LAST = 9_999_999_999;
-/** An older manifest is deleted. A writer checks for the latest just before it publishes, so it is never this far behind. */
-const KEPT = 100;
+export const EMPTY_MANIFEST: Manifest = { version: 0, era: 0, removals: 0, files: [], runs: [], retired: [] };
 
-export function exists({ version, era }: Manifest): boolean {
+/** The numbers in manifests' names count down from this, so that a listing starts with the latest. */
+const FIRST_NUMBER = 9_999_999_999;
+/** Older manifests are deleted. A writer checks for the latest just before it publishes, so it is never this far behind. */
+const MANIFESTS_KEPT = 100;
+/** After a conflict, a writer waits a random time of up to this long, and twice as long after each further conflict. */
+const FIRST_BACKOFF_MS = 20;
+const MAX_BACKOFF_MS = 2000;
+
+/** Whether a manifest describes a collection, and not one that was dropped or never made. */
+export function collectionExists({ version, era }: Manifest): boolean {
   return version > era;
 }
 
-export class Manifests {
-  /** The collection's, with its final slash. */
+/** The sequence of one collection's manifests. */
+export class ManifestLog {
+  /** The collection's prefix, with its final slash. */
   readonly prefix: string;
-  known: Manifest = NOTHING;
+  #lastSeen: Manifest = EMPTY_MANIFEST;
 
   constructor(prefix: string) {
     this.prefix = prefix;
   }
 
+  /** The latest manifest. While that stays the same, so does the returned object. */
   async latest(): Promise<Manifest> {
-    for await (const url of listObjects(`${this.prefix}manifests/`, { limit: 1 })) {
-      const digits = /\/(\d{10})\.json$/.exec(url)?.[1];
-      if (digits === undefined) continue;
-      if (LAST - Number(digits) === this.known.version) return this.known;
-      const bytes = await findObject(url);
-      if (!bytes) return this.latest();
-      const manifest = parseStored<Manifest>(
-        bytes.toString(),
-        url,
-        "; delete it to go back to the one before",
-      );
-      if (!Array.isArray(manifest.files) || !Array.isArray(manifest.runs))
-        throw new Error(`${url} is damaged: it lacks fields`);
-      return (this.known = manifest);
-    }
-    return (this.known = NOTHING);
+    this.#lastSeen = await this.#fetchLatest();
+    return this.#lastSeen;
   }
 
   /**
    * Publishes what `change` makes of the latest manifest, by creating the next name if it is absent. If another process
-   * was first, `change` is called again. Returns the manifest that was replaced, or nothing if `change` gave nothing.
+   * was first, `change` is called again. It returns the manifest that was replaced, if one was published.
    */
-  async publish(change: (latest: Manifest) => Promise<Manifest | undefined>): Promise<Manifest | undefined> {
-    for (let round = 0; ; round++) {
+  async publish(change: ManifestChange): Promise<Manifest | undefined> {
+    for (let conflicts = 0; ; conflicts++) {
       const latest = await this.latest();
       const changed = await change(latest);
       if (!changed) return undefined;
-      // The id tells this process's own manifest from an equal one, if the answer to its upload is lost.
-      const next = { ...changed, format: STORE_FORMAT, version: latest.version + 1, id: randomUUID() };
-      if (
-        (await this.latest()).version === latest.version &&
-        (await putObject(this.urlOf(next.version), JSON.stringify(next), true))
-      ) {
-        this.known = next;
-        if (next.version > KEPT) await deleteObject(this.urlOf(next.version - KEPT)).catch(() => undefined);
-        return latest;
-      }
-      await sleep(Math.random() * Math.min(2000, 20 * 2 ** round));
+      if (await this.#tryPublish(changed, latest)) return latest;
+      await sleep(Math.random() * Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** conflicts));
     }
   }
 
   urlOf(version: number): string {
-    return `${this.prefix}manifests/${LAST - version}.json`;
+    return `${this.prefix}manifests/${FIRST_NUMBER - version}.json`;
+  }
+
+  async #fetchLatest(): Promise<Manifest> {
+    for await (const url of listObjects(`${this.prefix}manifests/`, { limit: 1 })) {
+      const number = /\/(\d{10})\.json$/.exec(url)?.[1];
+      if (number === undefined) continue;
+      if (FIRST_NUMBER - Number(number) === this.#lastSeen.version) return this.#lastSeen;
+      const bytes = await findObject(url);
+      // A drop may have deleted it since it was listed.
+      if (!bytes) return this.#fetchLatest();
+      const manifest = parseStoredJson<Manifest>(
+        bytes.toString(),
+        url,
+        "delete it to go back to the one before",
+      );
+      if (!Array.isArray(manifest.files) || !Array.isArray(manifest.runs))
+        throw damagedJson(url, "it lacks fields");
+      return manifest;
+    }
+    return EMPTY_MANIFEST;
+  }
+
+  /** Returns `false` if another process has published since `base`. */
+  async #tryPublish(changed: Manifest, base: Manifest): Promise<boolean> {
+    // If the answer to the upload is lost, the id tells this process's manifest from an equal one of another process.
+    const next = { ...changed, format: STORE_FORMAT, version: base.version + 1, id: randomUUID() };
+    if ((await this.latest()).version !== base.version) return false;
+    const onlyIfAbsent = true;
+    if (!(await putObject(this.urlOf(next.version), JSON.stringify(next), onlyIfAbsent))) return false;
+    this.#lastSeen = next;
+    if (next.version > MANIFESTS_KEPT)
+      await deleteObject(this.urlOf(next.version - MANIFESTS_KEPT)).catch(() => undefined);
+    return true;
   }
 }

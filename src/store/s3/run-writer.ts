@@ -1,43 +1,58 @@
 /*
- * A run is an index in ZipNum form that never changes:
+ * Writes a run, which is a sorted part of the index in ZipNum form. It never changes, and has these objects:
  *
- *   cdx-00000.gz, ...  shards, each a range of keys, in gzip members of 300 lines
- *   cluster.idx        a line for each block: first key and time, shard, offset, length and number, between tabs
+ *   cdx-00000.gz, ...  shards, each with a range of keys, in blocks of 300 lines that are each a gzip member
+ *   cluster.idx        the summary, with a line for each block: first key and time, shard, offset, length and number,
+ *                      separated by tabs
  *   cluster.loc        where each shard is, for pywb
  *   paths.txt          where each archive is, for pywb
- *   run.json           a `Page` for every 128 lines of cluster.idx, so that a look-up reads only one page and one block
- *   tallies.json       the captures by day, host, type and status
+ *   run.json           a SummaryPage for every 128 lines of cluster.idx, so that a look-up reads one page and one block
+ *   tallies.json       the number of captures by day, host, type and status
  */
 import { gzipSync } from "node:zlib";
 import { putObject } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
-import { STORE_FORMAT } from "../backend.js";
-import { Census, FACETS, type FacetTally, summed } from "../census.js";
-import { boundOf, captureOf } from "./lines.js";
+import { CaptureCounter, FACETS, type FacetTally, mostFrequent } from "../census.js";
+import { STORE_FORMAT } from "../stored-format.js";
+import { keyAndTimeOf, parseLine } from "./lines.js";
 
-export const BLOCK_LINES = 300;
-const PAGE_BLOCKS = 128;
+export const LINES_PER_BLOCK = 300;
+const BLOCKS_PER_PAGE = 128;
 /** A shard ends at the first new key after this many blocks, which is about 100 MB. */
-const SHARD_BLOCKS = 6400;
-/** Of each facet's values only the most frequent are kept. Only hosts come near that. */
-const KEPT = { day: 100_000, host: 10_000, mime: 100_000, status: 1000 };
+const BLOCKS_PER_SHARD = 6400;
+/** Only this many of each facet's most frequent values are kept. In practice only hosts reach their limit. */
+const MAX_TALLIES = { day: 100_000, host: 10_000, mime: 100_000, status: 1000 };
 
-/** The keys and times of its first and last line, and its bytes in `cluster.idx`. */
-export type Page = [first: string, last: string, start: number, length: number];
+/** The key and time of the first and last line that a page of the summary covers, and its bytes in `cluster.idx`. */
+export type SummaryPage = readonly [firstKey: string, lastKey: string, start: number, length: number];
+
+/** Where one of a run's archives is. */
+export interface ArchiveLocation {
+  readonly name: string;
+  readonly url: string;
+}
+
+interface OpenShard {
+  readonly name: string;
+  readonly upload: Upload;
+  size: number;
+  blocks: number;
+}
 
 class RunWriter {
-  lines = 0;
+  lineCount = 0;
   readonly #prefix: string;
   readonly #summary: Upload;
-  readonly #pages: Page[] = [];
-  readonly #shards: string[] = [];
-  readonly #census = new Census();
+  readonly #pages: { firstKey: string; lastKey: string; start: number; length: number }[] = [];
+  readonly #shardNames: string[] = [];
+  readonly #counter = new CaptureCounter();
+  /** The lines of the unfinished block. */
+  readonly #block: string[] = [];
   #tallies: FacetTally[] = [];
-  #shard: { upload: Upload; size: number; blocks: number } | undefined;
-  #block: string[] = [];
-  #blocks = 0;
+  #shard: OpenShard | undefined;
+  #blockCount = 0;
   #summarySize = 0;
-  #key = "";
+  #previousKey = "";
 
   constructor(prefix: string) {
     this.#prefix = prefix;
@@ -46,67 +61,75 @@ class RunWriter {
 
   async add(lines: readonly string[]): Promise<void> {
     for (const line of lines) {
-      const capture = captureOf(line);
-      if (this.#shard && this.#shard.blocks >= SHARD_BLOCKS && capture.key !== this.#key)
-        await this.#endShard();
-      this.#key = capture.key;
-      this.#census.count(capture);
-      if (this.#block.push(line) === BLOCK_LINES) await this.#endBlock();
+      const capture = parseLine(line);
+      const isShardFull = this.#shard !== undefined && this.#shard.blocks >= BLOCKS_PER_SHARD;
+      if (isShardFull && capture.key !== this.#previousKey) await this.#endShard();
+      this.#previousKey = capture.key;
+      this.#counter.count(capture);
+      this.#block.push(line);
+      if (this.#block.length === LINES_PER_BLOCK) await this.#endBlock();
     }
-    this.lines += lines.length;
-    if (this.#census.isFull) this.#tally();
+    this.lineCount += lines.length;
+    if (this.#counter.isFull) this.#sumTallies();
   }
 
-  async end(paths: readonly (readonly [name: string, url: string])[]): Promise<void> {
+  async finish(archives: readonly ArchiveLocation[]): Promise<void> {
     await this.#endShard();
     await this.#summary.close();
-    this.#tally();
-    const files = {
-      "cluster.loc": this.#shards.map((name) => `${name}\t${name}\t${this.#prefix}${name}\n`).join(""),
-      "paths.txt": paths
-        .map((pair) => `${pair.join("\t")}\n`)
-        .sort()
-        .join(""),
+    this.#sumTallies();
+    const pages = this.#pages.map((page): SummaryPage => [
+      page.firstKey,
+      page.lastKey,
+      page.start,
+      page.length,
+    ]);
+    const pathLines = archives.map(({ name, url }) => `${name}\t${url}\n`).sort();
+    const objects = {
+      "cluster.loc": this.#shardNames.map((name) => `${name}\t${name}\t${this.#prefix}${name}\n`).join(""),
+      "paths.txt": pathLines.join(""),
       "tallies.json": JSON.stringify({ format: STORE_FORMAT, tallies: this.#tallies }),
-      "run.json": JSON.stringify({ format: STORE_FORMAT, pages: this.#pages }),
+      "run.json": JSON.stringify({ format: STORE_FORMAT, pages }),
     };
-    await Promise.all(Object.entries(files).map(([name, text]) => putObject(this.#prefix + name, text)));
+    await Promise.all(Object.entries(objects).map(([name, text]) => putObject(this.#prefix + name, text)));
   }
 
   async abort(): Promise<void> {
     await Promise.all([this.#summary.abort(), this.#shard?.upload.abort()]);
   }
 
-  #tally(): void {
-    const all = [...this.#tallies, ...this.#census.take()];
-    this.#tallies = FACETS.flatMap((facet) => summed(all, facet, KEPT[facet]));
+  #sumTallies(): void {
+    const tallies = [...this.#tallies, ...this.#counter.takeTallies()];
+    this.#tallies = FACETS.flatMap((facet) => mostFrequent(tallies, facet, MAX_TALLIES[facet]));
+  }
+
+  #startShard(): OpenShard {
+    const name = `cdx-${String(this.#shardNames.length).padStart(5, "0")}.gz`;
+    this.#shardNames.push(name);
+    return { name, upload: new Upload(this.#prefix + name, { overwrite: true }), size: 0, blocks: 0 };
   }
 
   async #endBlock(): Promise<void> {
-    const block = this.#block.splice(0);
-    if (block.length === 0) return;
-    if (!this.#shard) {
-      this.#shards.push(`cdx-${String(this.#shards.length).padStart(5, "0")}.gz`);
-      this.#shard = {
-        upload: new Upload(this.#prefix + this.#shards.at(-1)!, { overwrite: true }),
-        size: 0,
-        blocks: 0,
-      };
-    }
+    const lines = this.#block.splice(0);
+    if (lines.length === 0) return;
+    this.#shard ??= this.#startShard();
     const shard = this.#shard;
-    const bytes = gzipSync(`${block.join("\n")}\n`);
-    const first = boundOf(block[0]!);
-    const line = Buffer.from(
-      `${[first, this.#shards.at(-1), shard.size, bytes.length, ++this.#blocks].join("\t")}\n`,
-    );
-    if (shard.blocks++ % PAGE_BLOCKS === 0) this.#pages.push([first, "", this.#summarySize, 0]);
+    const compressed = gzipSync(`${lines.join("\n")}\n`);
+    const firstKey = keyAndTimeOf(lines[0]!);
+    const lastKey = keyAndTimeOf(lines.at(-1)!);
+    this.#blockCount++;
+    const fields = [firstKey, shard.name, shard.size, compressed.length, this.#blockCount];
+    const summaryLine = Buffer.from(`${fields.join("\t")}\n`);
+
+    if (shard.blocks % BLOCKS_PER_PAGE === 0)
+      this.#pages.push({ firstKey, lastKey, start: this.#summarySize, length: 0 });
     const page = this.#pages.at(-1)!;
-    page[1] = boundOf(block.at(-1)!);
-    page[3] += line.length;
-    this.#summarySize += line.length;
-    shard.size += bytes.length;
-    await shard.upload.write(bytes);
-    await this.#summary.write(line);
+    page.lastKey = lastKey;
+    page.length += summaryLine.length;
+    this.#summarySize += summaryLine.length;
+    shard.blocks++;
+    shard.size += compressed.length;
+    await shard.upload.write(compressed);
+    await this.#summary.write(summaryLine);
   }
 
   async #endShard(): Promise<void> {
@@ -116,17 +139,17 @@ class RunWriter {
   }
 }
 
-/** Writes sorted lines as a run. Returns how many there were. */
+/** Writes sorted lines as a run, and returns how many there were. */
 export async function writeRun(
   prefix: string,
   batches: AsyncIterable<string[]>,
-  paths: readonly (readonly [string, string])[],
+  archives: readonly ArchiveLocation[],
 ): Promise<number> {
   const writer = new RunWriter(prefix);
   try {
     for await (const lines of batches) await writer.add(lines);
-    await writer.end(paths);
-    return writer.lines;
+    await writer.finish(archives);
+    return writer.lineCount;
   } catch (error) {
     await writer.abort();
     throw error;

@@ -1,70 +1,98 @@
+// The files and the index that one manifest names.
 import type { Source } from "../../storage/source.js";
-import type { Index, IndexedFile, PageQuery, FileStore, StoredFile } from "../backend.js";
+import type { FileStore, Index, IndexedFile, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { type Facet, type FacetTally, summed } from "../census.js";
-import { captureOf, lineStart } from "./lines.js";
-import type { Entry } from "./manifest.js";
+import { type Facet, type FacetTally, mostFrequent } from "../census.js";
+import { AFTER_LINE_START, formatKeyAndTime, lineStart, parseLine } from "./lines.js";
+import type { ManifestFile } from "./manifest.js";
 import { openObject } from "./object.js";
-import type { Run } from "./run.js";
+import type { RunReader } from "./run-reader.js";
 
-/** Lines that are passed over are held this many at a time. */
+/** To bound memory, captures are skipped this many at a time. */
 const SKIP_STEP = 20_000;
 
-/** The files and the index that one manifest names. */
-export class Snapshot implements FileStore, Index {
+/** The files of a manifest. */
+export class ManifestFileStore implements FileStore {
+  /** The collection's prefix, with its final slash. */
   protected readonly prefix: string;
-  protected readonly entries: Map<string, Entry>;
-  readonly #runs: readonly Run[];
+  readonly filesByName: Map<string, ManifestFile>;
 
-  constructor(prefix: string, files: readonly Entry[], runs: readonly Run[]) {
+  constructor(prefix: string, files: readonly ManifestFile[]) {
     this.prefix = prefix;
-    this.entries = new Map(files.map((file) => [file.name, file]));
-    this.#runs = runs;
+    this.filesByName = new Map(files.map((file) => [file.name, file]));
   }
 
-  async list(): Promise<Entry[]> {
-    return [...this.entries.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  async list(): Promise<ManifestFile[]> {
+    return [...this.filesByName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   async get(name: string): Promise<StoredFile | undefined> {
-    return this.entries.get(name);
+    return this.filesByName.get(name);
   }
 
   locate({ name, path }: StoredFile): string {
-    return path ?? this.prefix + this.entries.get(name)!.object!;
+    return path ?? this.prefix + this.filesByName.get(name)!.object!;
   }
 
   async open(file: StoredFile, entry?: string): Promise<Source> {
     return openObject(this.locate(file), file, entry);
   }
 
-  async files(): Promise<IndexedFile[]> {
-    return (await this.list()).flatMap(({ name, size, index }) =>
+  /** The summaries of the files that have been indexed. */
+  async indexedFiles(): Promise<IndexedFile[]> {
+    const files = await this.list();
+    return files.flatMap(({ name, size, index }) =>
       index ? [{ name, size, captures: index.captures, first: index.first, last: index.last }] : [],
     );
   }
+}
+
+/** The index of a manifest, which merges its runs as it reads them. */
+export class ManifestIndex implements Index {
+  readonly #files: ManifestFileStore;
+  readonly #runs: readonly RunReader[];
+
+  constructor(files: ManifestFileStore, runs: readonly RunReader[]) {
+    this.#files = files;
+    this.#runs = runs;
+  }
+
+  files(): Promise<IndexedFile[]> {
+    return this.#files.indexedFiles();
+  }
 
   async page(query: PageQuery): Promise<Capture[]> {
-    const { from, to, limit, reverse } = query;
-    let { after, skip = 0 } = query;
-    for (; skip > 0; skip -= SKIP_STEP) {
-      const count = Math.min(skip, SKIP_STEP);
-      after = (await this.page({ from, to, reverse, after, limit: count }))[count - 1];
-      if (!after) return [];
+    let after = query.after;
+    for (let toSkip = query.skip ?? 0; toSkip > 0; toSkip -= SKIP_STEP) {
+      const limit = Math.min(toSkip, SKIP_STEP);
+      const skipped = await this.#readPage({ ...query, after, limit });
+      if (skipped.length < limit) return [];
+      after = skipped.at(-1);
     }
-    const low = after && !reverse ? `${lineStart(after)}~` : `${from[0]} ${from[1].padEnd(14, "0")}`;
-    const high = after && reverse ? lineStart(after) : `${to[0]} ${to[1].padEnd(14, "0")}~`;
-    const firstLines = async (run: Run): Promise<string[]> => {
-      const found: string[] = [];
-      for await (const lines of run.lines(low, high, limit, reverse))
-        if (found.push(...lines) >= limit) break;
-      return found;
-    };
-    const lines = (await Promise.all(this.#runs.map(firstLines))).flat().sort();
-    return (reverse ? lines.reverse() : lines).slice(0, limit).map(captureOf);
+    return this.#readPage({ ...query, after });
   }
 
   async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
-    return summed((await Promise.all(this.#runs.map((run) => run.tallies()))).flat(), facet, limit);
+    const talliesOfRuns = await Promise.all(this.#runs.map((run) => run.tallies()));
+    return mostFrequent(talliesOfRuns.flat(), facet, limit);
+  }
+
+  async #readPage({ from, to, limit, reverse, after }: Omit<PageQuery, "skip">): Promise<Capture[]> {
+    let low = formatKeyAndTime(...from);
+    let high = formatKeyAndTime(...to) + AFTER_LINE_START;
+    if (after && reverse) high = lineStart(after);
+    else if (after) low = lineStart(after) + AFTER_LINE_START;
+
+    const firstLinesOf = async (run: RunReader): Promise<string[]> => {
+      const found: string[] = [];
+      for await (const lines of run.lines(low, high, limit, reverse)) {
+        found.push(...lines);
+        if (found.length >= limit) break;
+      }
+      return found;
+    };
+    const lines = (await Promise.all(this.#runs.map(firstLinesOf))).flat().sort();
+    if (reverse) lines.reverse();
+    return lines.slice(0, limit).map(parseLine);
   }
 }

@@ -1,156 +1,188 @@
-// Makes the text index cover a collection's files, and no others.
-import type { Database } from "../../storage/sqlite/database.js";
+// Brings the text index up to date, so that it covers a collection's files and no others.
 import { report } from "../../jobs/job.js";
 import { JobRunner } from "../../jobs/runner.js";
-import { WarcError } from "../../message/problem.js";
+import type { Database } from "../../storage/sqlite/database.js";
 import { passOn } from "../../tools/sources.js";
-import type { TargetRecord } from "../../warc/record.js";
 import type { StoredFile } from "../backend.js";
 import { hostOfKey, keyOf } from "../capture.js";
 import type { Collection } from "../collection.js";
-import type { StoreReadOptions } from "../ingest.js";
+import type { StoreReadOptions } from "../options.js";
 import { soundFiles } from "../upkeep.js";
 import { hostLinks } from "./host-links.js";
-import { type Hit, type Text, textJob, textOf, type TextRow } from "./job.js";
-import { openText, placeOf } from "./schema.js";
-import { fold } from "./words.js";
+import { type ExtractedText, type TextHitRow, textJob, type TextRow } from "./job.js";
+import { RevisitTextResolver } from "./revisit-texts.js";
+import { listingKeyOf, openText } from "./schema.js";
+import { deleteUnusedTexts, readText, storeText } from "./texts.js";
 
-const FIND_ORIGINALS = `UPDATE hits SET text = coalesce(
-    (SELECT o.text FROM hits o WHERE o.digest = hits.digest AND o.refers IS NULL),
-    (SELECT o.text FROM hits o WHERE o.place = hits.refers AND o.time BETWEEN hits.since AND hits.until
-      AND o.refers IS NULL ORDER BY o.time DESC))
-  WHERE text IS NULL`;
-const UNHELD =
-  "SELECT id FROM texts WHERE NOT EXISTS (SELECT 1 FROM hits WHERE text = texts.id AND refers IS NULL)";
+/** Counts of links are written to the database when there are this many pairs of hosts in memory. */
+const MAX_COUNTED_LINKS = 100_000;
 
-function removeFiles(database: Database, ids: readonly number[]): void {
-  for (const [table, column] of Object.entries({ hits: "file", links: "file", files: "id" }))
-    database.run(
-      `DELETE FROM ${table} WHERE ${column} IN (SELECT value FROM json_each(?))`,
-      JSON.stringify(ids),
-    );
-  database.exec(`UPDATE hits SET text = NULL WHERE text IN (${UNHELD}); DELETE FROM words WHERE rowid IN (${UNHELD});
-    DELETE FROM texts WHERE id IN (${UNHELD}); UPDATE summary SET stale = 1`);
-}
+const ADD_LINKS =
+  "INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET pages = pages + excluded.pages";
+const MARK_AWAITING_DUE = `
+  UPDATE revisits SET is_due = 1
+  WHERE hit IN (SELECT hit FROM awaited WHERE hash IN (SELECT value FROM json_each(?)))`;
+const IN_LIST = "IN (SELECT value FROM json_each(?))";
 
-function idOfText(database: Database, { hash, title, deflated, folded }: Text): number {
-  const known = database.get<{ id: number }>("SELECT id FROM texts WHERE hash = ?", hash);
-  if (known) return known.id;
-  const id = database.insert("INSERT INTO texts VALUES (NULL, ?, ?, ?)", hash, title, deflated);
-  database.run("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", id, fold(title), folded);
-  return id;
-}
+/** Adds one file to the text index. Use it inside a transaction. */
+class TextFileWriter {
+  readonly #database: Database;
+  readonly #collection: Collection;
+  readonly #options: StoreReadOptions;
+  readonly #fileName: string;
+  readonly #fileId: number;
+  /** How many pages link from one host to another, by the two hosts with a space between them. */
+  readonly #linkCounts = new Map<string, number>();
+  /** The hashes of the keys, record ids and digests in the current batch of rows. */
+  readonly #termHashes = new Set<number>();
 
-async function joinedText(
-  collection: Collection,
-  hit: Hit,
-  name: string,
-  options: StoreReadOptions,
-): Promise<Text | undefined> {
-  const warn = ({ code, detail }: Pick<WarcError, "code" | "detail">): void =>
-    options.onWarning?.({ code, detail, file: name, offset: hit.offset });
-  try {
-    const capture = await collection.captureAt({ ...hit, file: name + hit.entry });
-    return capture && (await textOf((await collection.record(capture)) as TargetRecord, warn));
-  } catch (error) {
-    if (!(error instanceof WarcError)) throw error;
-    warn(error);
-    return undefined;
+  constructor(database: Database, collection: Collection, file: StoredFile, options: StoreReadOptions) {
+    this.#database = database;
+    this.#collection = collection;
+    this.#options = options;
+    this.#fileName = file.name;
+    this.#fileId = database.insert("INSERT INTO files VALUES (NULL, ?, ?)", file.name, file.sha256);
   }
-}
 
-async function addFile(
-  database: Database,
-  collection: Collection,
-  { name, sha256 }: StoredFile,
-  batches: AsyncIterable<TextRow[]>,
-  options: StoreReadOptions,
-): Promise<void> {
-  const file = database.insert("INSERT INTO files VALUES (NULL, ?, ?)", name, sha256);
-  const links = new Map<string, number>();
-  const storeLinks = (): void => {
-    const sql =
-      "INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET pages = pages + excluded.pages";
-    for (const [pair, pages] of links) database.run(sql, ...pair.split(" "), file, pages);
-    links.clear();
-  };
-  for await (const rows of batches) {
-    for (const row of rows) {
-      if (row.kind === "warning") {
-        report(row, options);
-        continue;
+  async write(batches: AsyncIterable<TextRow[]>): Promise<void> {
+    for await (const rows of batches) {
+      for (const row of rows) {
+        if (row.kind === "warning") report(row, this.#options);
+        else if (row.kind === "terms") for (const hash of row.hashes) this.#termHashes.add(hash);
+        else if (row.reference) this.#addRevisit(row);
+        else this.#addPage(row, row.text ?? (await this.#readSegmented(row)));
       }
-      const { key, original } = row;
-      const text = row.text ?? (original ? undefined : await joinedText(collection, row, name, options));
-      if (!text && !original) continue;
-      database.run(
-        "INSERT INTO hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        text ? idOfText(database, text) : null,
-        row.timestamp,
-        placeOf(key),
-        row.url,
-        file,
-        row.entry,
-        row.offset,
-        row.digest ?? null,
-        ...(original ? [placeOf(original[0]), original[1], original[2]] : [null, null, null]),
-      );
-      const own = hostOfKey(key);
-      if (!text || own === "") continue;
-      for (const host of new Set([own, ...text.hosts.map((other) => hostOfKey(keyOf(`http://${other}/`)))]))
-        links.set(`${own} ${host}`, (links.get(`${own} ${host}`) ?? 0) + 1);
+      this.#markAwaitingRevisits();
+      if (this.#linkCounts.size > MAX_COUNTED_LINKS) this.#storeLinks();
     }
-    if (links.size > 100_000) storeLinks();
+    this.#storeLinks();
+    this.#database.run("UPDATE summary SET stale = 1");
   }
-  storeLinks();
+
+  /** A record's later segments may be in other files, so only the collection can read it whole. */
+  async #readSegmented(row: TextHitRow): Promise<ExtractedText | undefined> {
+    const capture = await this.#collection.captureAt({ ...row, file: this.#fileName + row.entry });
+    return capture && readText(this.#collection, capture, this.#options);
+  }
+
+  #insertHit({ timestamp, key, url, entry, offset }: TextHitRow, textId: number | null): number {
+    const sql = "INSERT INTO hits VALUES (?, ?, ?, ?, ?, ?, ?)";
+    return this.#database.insert(sql, textId, timestamp, listingKeyOf(key), url, this.#fileId, entry, offset);
+  }
+
+  #addRevisit(row: TextHitRow): void {
+    const hit = this.#insertHit(row, null);
+    this.#database.run("INSERT INTO revisits VALUES (?, ?, NULL, 1)", hit, JSON.stringify(row.reference));
+  }
+
+  #addPage(row: TextHitRow, text: ExtractedText | undefined): void {
+    if (!text) return;
+    this.#insertHit(row, storeText(this.#database, text));
+    const source = hostOfKey(row.key);
+    if (source === "") return;
+    const targets = text.hosts.map((host) => hostOfKey(keyOf(`http://${host}/`)));
+    for (const target of new Set([source, ...targets])) {
+      const hosts = `${source} ${target}`;
+      this.#linkCounts.set(hosts, (this.#linkCounts.get(hosts) ?? 0) + 1);
+    }
+  }
+
+  #markAwaitingRevisits(): void {
+    if (this.#termHashes.size === 0) return;
+    this.#database.run(MARK_AWAITING_DUE, JSON.stringify([...this.#termHashes]));
+    this.#termHashes.clear();
+  }
+
+  #storeLinks(): void {
+    for (const [hosts, pages] of this.#linkCounts)
+      this.#database.run(ADD_LINKS, ...hosts.split(" "), this.#fileId, pages);
+    this.#linkCounts.clear();
+  }
+}
+
+/** The files that are in both the ledger and the capture index. */
+async function replayableFiles(collection: Collection): Promise<StoredFile[]> {
+  const indexedNames = new Set((await collection.index.files()).map(({ name }) => name));
+  const ledger = await collection.files.list();
+  return ledger.filter(({ name }) => indexedNames.has(name));
+}
+
+/** Removes whatever came from files that the collection no longer has. Use it inside a transaction. */
+function removeDroppedFiles(database: Database, files: readonly StoredFile[]): void {
+  const checksums = new Map(files.map(({ name, sha256 }) => [name, sha256]));
+  const dropped = database
+    .all<{ id: number; name: string; sha256: string }>("SELECT * FROM files")
+    .filter(({ name, sha256 }) => checksums.get(name) !== sha256);
+  // An original may be in a file that the text index never covered, so those files are listed separately.
+  const droppedOriginalFiles = database
+    .tuples<[name: string]>("SELECT DISTINCT original_file FROM revisits WHERE original_file IS NOT NULL")
+    .flat()
+    .filter((name) => !checksums.has(name));
+  if (dropped.length === 0 && droppedOriginalFiles.length === 0) return;
+
+  const ids = JSON.stringify(dropped.map(({ id }) => id));
+  const droppedHits = `SELECT rowid FROM hits WHERE file ${IN_LIST}`;
+  database.run(`DELETE FROM awaited WHERE hit IN (${droppedHits})`, ids);
+  database.run(`DELETE FROM revisits WHERE hit IN (${droppedHits})`, ids);
+  database.run(`DELETE FROM hits WHERE file ${IN_LIST}`, ids);
+  database.run(`DELETE FROM links WHERE file ${IN_LIST}`, ids);
+  database.run(`DELETE FROM files WHERE id ${IN_LIST}`, ids);
+
+  // A revisit that awaits a term may have reached its original through a revisit in a dropped file.
+  const names = JSON.stringify([...dropped.map(({ name }) => name), ...droppedOriginalFiles]);
+  const affected = `original_file ${IN_LIST} OR hit IN (SELECT hit FROM awaited)`;
+  database.run(`UPDATE revisits SET is_due = 1, original_file = NULL WHERE ${affected}`, names);
+  database.run("UPDATE hits SET text = NULL WHERE rowid IN (SELECT hit FROM revisits WHERE is_due)");
+  deleteUnusedTexts(database);
   database.run("UPDATE summary SET stale = 1");
 }
 
-/** Each file is added whole or not at all. Without `adds`, files are only taken out. Returns whether anything changed. */
+/** Adds those of the files that the text index lacks, each whole or not at all. */
+async function addMissingFiles(
+  database: Database,
+  collection: Collection,
+  files: readonly StoredFile[],
+  options: StoreReadOptions,
+): Promise<void> {
+  const covered = new Set(database.tuples<[name: string]>("SELECT name FROM files").flat());
+  const missing = files.filter(({ name }) => !covered.has(name));
+  const remaining = await soundFiles(collection.files, missing, options);
+  const listsTerms = database.get("SELECT 1 FROM awaited LIMIT 1") !== undefined;
+  const runner = new JobRunner(textJob, { listsTerms }, { ...options, onWarning: undefined });
+  try {
+    for await (const [, rows] of runner.each(remaining.map((file) => collection.files.locate(file)))) {
+      const file = remaining.shift()!;
+      await database
+        .transaction(() => new TextFileWriter(database, collection, file, options).write(rows))
+        .catch((error: unknown) => passOn(error, options));
+    }
+  } finally {
+    await runner.close();
+  }
+}
+
+/** Updates the text index at `path`, and returns whether anything changed. Without `addsFiles`, files are only removed. */
 export async function updateText(
   path: string,
   collection: Collection,
-  adds: boolean,
+  addsFiles: boolean,
   options: StoreReadOptions,
 ): Promise<boolean> {
   const database = openText(path, "write")!;
-  const pool = new JobRunner(textJob, undefined, { ...options, onWarning: undefined });
   try {
-    const indexed = new Set((await collection.index.files()).map(({ name }) => name));
-    const lacking = new Map(
-      (await collection.files.list())
-        .filter(({ name }) => indexed.has(name))
-        .map((file) => [file.name, file]),
-    );
-    const gone = database
-      .all<{ id: number; name: string; sha256: string }>("SELECT * FROM files")
-      .filter(({ name, sha256 }) => !(lacking.get(name)?.sha256 === sha256 && lacking.delete(name)));
-    if (gone.length > 0)
-      await database.transaction(() =>
-        removeFiles(
-          database,
-          gone.map(({ id }) => id),
-        ),
-      );
-
-    const files = adds ? await soundFiles(collection.files, [...lacking.values()], options) : [];
-    let at = 0;
-    for await (const [, rows] of pool.each(files.map((file) => collection.files.locate(file)))) {
-      const file = files[at++]!;
-      await database
-        .transaction(() => addFile(database, collection, file, rows, options))
-        .catch((error: unknown) => passOn(error, options));
-    }
-    if (!database.get("SELECT 1 FROM summary WHERE stale")) return false;
-    await database.transaction(() => {
-      database.run(FIND_ORIGINALS);
+    const files = await replayableFiles(collection);
+    await database.transaction(() => removeDroppedFiles(database, files));
+    if (addsFiles) await addMissingFiles(database, collection, files, options);
+    const isStale = database.get("SELECT 1 FROM summary WHERE stale") !== undefined;
+    if (!isStale && !database.get("SELECT 1 FROM revisits WHERE is_due LIMIT 1")) return false;
+    await database.transaction(async () => {
+      await new RevisitTextResolver(database, collection, options).run();
       database.run("UPDATE summary SET stale = 0, hosts = ?", JSON.stringify(hostLinks(database)));
     });
-    // The file has to be whole without its log, since it may be uploaded.
+    // The file may be uploaded next, so it has to be complete without its write-ahead log.
     database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     return true;
   } finally {
-    await pool.close();
     database.close();
   }
 }

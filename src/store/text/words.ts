@@ -1,12 +1,15 @@
-// What counts as a word. Text and queries both pass through here, and SQLite then only splits at ASCII punctuation.
+// Decides what counts as a word. Texts and queries are both folded here, so SQLite has only to split at ASCII punctuation.
 
-/** Scripts that put no spaces between words, or join particles to them. Each character is a word, and a word a phrase. */
+/**
+ * Scripts that put no spaces between words, or that join particles to them. Each of their characters is indexed as a
+ * word, and a word of several characters is searched for as a phrase.
+ */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30fc\uff70`;
-/** Accents, vowel points, and characters that cannot be seen. Other marks, such as Indic vowel signs, tell words apart. */
+/** Accents, vowel points and invisible characters. Other marks, such as Indic vowel signs, tell words apart and stay. */
 const IGNORED =
   /[\u0300-\u036f]|(?=\p{M})[\u0591-\u05c7]|[\u064b-\u065f]|\u0640|\u0670|\xad|\u200c|\u200d|\u2060|[\ufe00-\ufe0f]/gu;
-/** Letters that Unicode does not take for a plain one with an accent. */
-const PLAIN: Record<string, string> = {
+/** The plain spelling of letters that Unicode does not decompose into a plain letter and an accent. */
+const PLAIN_SPELLINGS: Record<string, string> = {
   ß: "ss",
   æ: "ae",
   œ: "oe",
@@ -18,12 +21,14 @@ const PLAIN: Record<string, string> = {
   ħ: "h",
   ς: "σ",
 };
-const APART = new RegExp(`[${UNSPACED}]`, "gu");
+const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, "gu");
+/** A word as it is written: one character of an unspaced script with its voicing mark, or a run of other letters. */
 const WORD = new RegExp(
   String.raw`[${UNSPACED}][\u3099\u309a\uff9e\uff9f]?|(?:(?![${UNSPACED}])[\p{L}\p{N}\p{M}\xad\u200c\u200d\u2060])+`,
   "gu",
 );
 
+/** Folds a run of characters that are not ASCII. */
 function foldRun(run: string): string {
   return run
     .replace(IGNORED, "")
@@ -32,24 +37,32 @@ function foldRun(run: string): string {
     .toLowerCase()
     .replace(IGNORED, "")
     .normalize("NFC")
-    .replace(/[ßæœøđðłıħς]/g, (letter) => PLAIN[letter]!)
-    .replace(APART, " $& ");
+    .replace(/[ßæœøđðłıħς]/g, (letter) => PLAIN_SPELLINGS[letter]!)
+    .replace(UNSPACED_CHARACTER, " $& ");
 }
 
-/** Runs are mostly one letter or one word, and come again and again. */
-const folded = new Map<string, string>();
+/** Runs are mostly one letter or one word, and repeat often, so the short ones are cached. */
+const foldedRuns = new Map<string, string>();
+const MAX_CACHED_LENGTH = 12;
+const MAX_CACHED_RUNS = 50_000;
 
-/** Text without accents, whose words are apart. ASCII is left as it is, capitals included. */
+function cachedFoldRun(run: string): string {
+  if (run.length > MAX_CACHED_LENGTH) return foldRun(run);
+  let folded = foldedRuns.get(run);
+  if (folded === undefined) {
+    if (foldedRuns.size > MAX_CACHED_RUNS) foldedRuns.clear();
+    folded = foldRun(run);
+    foldedRuns.set(run, folded);
+  }
+  return folded;
+}
+
+/** Removes accents and puts spaces between words. ASCII is left as it is, capitals included. */
 export function fold(text: string): string {
-  return text.replace(/[^\x01-\x7f]+/g, (run) => {
-    if (run.length > 12) return foldRun(run);
-    if (folded.size > 50_000) folded.clear();
-    let plain = folded.get(run);
-    if (plain === undefined) folded.set(run, (plain = foldRun(run)));
-    return plain;
-  });
+  return text.replace(/[^\x01-\x7f]+/g, cachedFoldRun);
 }
 
+/** The words of a text, folded and in lower case. */
 export function wordsOf(text: string): string[] {
   return (
     fold(text)
@@ -58,16 +71,20 @@ export function wordsOf(text: string): string[] {
   );
 }
 
+/** A folded word, and the range of the original text that it came from. */
 export interface PlacedWord {
   readonly word: string;
   readonly start: number;
   readonly end: number;
 }
 
-/** The same words, each with its place in the text as it is written. */
+/** The same words as `wordsOf`, each with its position in the text. */
 export function placedWords(text: string): PlacedWord[] {
   const placed: PlacedWord[] = [];
-  for (const { 0: written, index: start } of text.matchAll(WORD))
-    for (const word of wordsOf(written)) placed.push({ word, start, end: start + written.length });
+  for (const match of text.matchAll(WORD)) {
+    const start = match.index;
+    const end = start + match[0].length;
+    for (const word of wordsOf(match[0])) placed.push({ word, start, end });
+  }
   return placed;
 }

@@ -1,0 +1,53 @@
+// The options and results of a store's methods.
+import type { SourceOptions } from "../tools/sources.js";
+import type { DraftOptions } from "./backend.js";
+
+/** Options for how a store reads archives. Without `onDamage`, a damaged file is refused whole. */
+export interface StoreReadOptions
+  extends
+    Pick<
+      SourceOptions,
+      | "threads"
+      | "limits"
+      | "headers"
+      | "onWarning"
+      | "onDamage"
+      | "onError"
+      | "onProgress"
+      | "signal"
+      | "spark"
+    >,
+    Pick<DraftOptions, "onWait"> {}
+
+/** Options for the methods that build a collection's indexes. */
+export interface IndexOptions extends StoreReadOptions {
+  /** Set this to `false` to skip the text index. Otherwise it is built once the captures can be replayed. */
+  readonly text?: boolean | undefined;
+  /** Called when text indexing starts. */
+  readonly onText?: (() => void) | undefined;
+}
+
+/** Options for `Store.ingest`. */
+export interface IngestOptions extends IndexOptions {
+  /** With `create` a collection that exists is refused, and with `append` one that does not. */
+  readonly mode?: "create" | "append" | undefined;
+  /** Indexes files where they are, without copying them. A file that is not seekable is still converted into the store. */
+  readonly inPlace?: boolean | undefined;
+  /** Called for each source when it has been dealt with. */
+  readonly onFile?: ((file: Ingested) => void) | undefined;
+}
+
+/** What an ingest did with one source. */
+export interface Ingested {
+  /** The source's path or URL, as the caller wrote it. */
+  readonly source: string;
+  /** The file's name in the collection. */
+  readonly name: string;
+  /**
+   * What became of the source. It is `known` if the collection already had a file with the same content, `converted` if
+   * it was added in a seekable form, and `replaced` if it takes the place of what was indexed at its path before.
+   */
+  readonly outcome: "added" | "converted" | "known" | "replaced";
+  /** How many captures were added. */
+  readonly captures: number;
+}
