@@ -30,6 +30,8 @@ import { analyzeContent, type Analyzer, type AnalyzerFactory } from "./analyzer.
 import { type Captured, metadataOf, shortened, withOriginal } from "./captured.js";
 import { candidateLine, revisitLine } from "./originals.js";
 
+export type { Analyzer };
+
 export interface ScanSettings<Options> {
   readonly analyzerOptions: Options;
   readonly workFolder: string;

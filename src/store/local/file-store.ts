@@ -96,7 +96,7 @@ export class LocalFileStore implements WritableFileStore {
   }
 
   /** Another ingest may have found the file at a new path, or copied it in. If none has, this throws `error`. */
-  #openIfMoved(file: StoredFile, entry: string | undefined, error: Error): Promise<Source> {
+  #openIfMoved(file: StoredFile, entry: string | undefined, error: unknown): Promise<Source> {
     const current = this.#readEntry(file.name);
     if (!current || current.path === file.path) throw error;
     return this.open(current, entry);

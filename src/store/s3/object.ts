@@ -7,7 +7,7 @@ import { fileChanged } from "../checksum.js";
 
 const CHANGED = "has changed since it was ingested";
 
-function readFailure(url: string, cause: unknown): Error {
+function readFailure(url: string, cause: unknown): unknown {
   const status = cause instanceof S3Error ? cause.status : undefined;
   if (status === 404) return fileChanged(url, "is gone");
   // S3 answers 412 when the object no longer has the ETag that was asked for.
