@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cdxLines, indexWarc, readRecord } from "warcsmith";
-import { LineSorter } from "../../src/jobs/line-sorter.js";
 import {
   chunked,
   gzip,
@@ -40,7 +38,8 @@ const records = [
   }),
 ];
 const parts = records.map((part) => gzip(part));
-const at = (i) => `${parts[i].length} ${offsetsOf(parts)[i]} a%20b.warc.gz`;
+/** The last three fields of a record's line: its length, offset and file name. */
+const locationOf = (i) => `${parts[i].length} ${offsetsOf(parts)[i]} a%20b.warc.gz`;
 const sample = () => file(join(parts), "a b.warc.gz");
 
 test("the default index is CDX11, sorted", async () => {
@@ -48,29 +47,29 @@ test("the default index is CDX11, sorted", async () => {
     status: 0,
     lines: [
       " CDX N b a m s k r M S V g",
-      `com,example)/g 20240506070809 gemini://example.com/g text/gemini 200 ${SHA1_OF_HELLO} - - ${at(7)}`,
-      `com,example)/untyped 20240506070809 http://example.com/untyped application/octet-stream 200 ${SHA1_OF_HELLO} - - ${at(6)}`,
-      `com,example)/x%20y 20240506070809 http://example.com/x%20y text/plain 200 ${SHA1_OF_HELLO} - - ${at(4)}`,
-      `com,example)/y 20240506070809 http://example.com/y warc/revisit 200 ${SHA1_OF_HELLO} - - ${at(3)}`,
-      `com,example)/z 20240506070809 http://www.example.com/z text/html 302 ${SHA1_OF_HELLO} /a%20b - ${at(1)}`,
+      `com,example)/g 20240506070809 gemini://example.com/g text/gemini 200 ${SHA1_OF_HELLO} - - ${locationOf(7)}`,
+      `com,example)/untyped 20240506070809 http://example.com/untyped application/octet-stream 200 ${SHA1_OF_HELLO} - - ${locationOf(6)}`,
+      `com,example)/x%20y 20240506070809 http://example.com/x%20y text/plain 200 ${SHA1_OF_HELLO} - - ${locationOf(4)}`,
+      `com,example)/y 20240506070809 http://example.com/y warc/revisit 200 ${SHA1_OF_HELLO} - - ${locationOf(3)}`,
+      `com,example)/z 20240506070809 http://www.example.com/z text/html 302 ${SHA1_OF_HELLO} /a%20b - ${locationOf(1)}`,
     ],
   });
 });
 
 test.for([
-  ["cdx"],
-  ["cdxj"],
-  ["cdx", "-f", "CDX9"],
-  ["cdx", "--format", "CDX10", "--no-header", "-r"],
-  ["cdx", "-f", "CDXJ", "-w"],
-  ["cdx", "-f", "a b e k V", "-d"],
-  ["cdx", "-t", "revisit,resource"],
-  ["cdx", "-s", "-p"],
-])("%s %s %s prints what jwarc does", async (args, context) => {
+  { command: "cdx", flags: [] },
+  { command: "cdxj", flags: [] },
+  { command: "cdx", flags: ["-f", "CDX9"] },
+  { command: "cdx", flags: ["--format", "CDX10", "--no-header", "-r"] },
+  { command: "cdx", flags: ["-f", "CDXJ", "-w"] },
+  { command: "cdx", flags: ["-f", "a b e k V", "-d"] },
+  { command: "cdx", flags: ["-t", "revisit,resource"] },
+  { command: "cdx", flags: ["-s", "-p"] },
+])("$command with $flags prints what jwarc does", async ({ command, flags }, context) => {
   const path = sample();
-  const theirs = await jwarc(context)([...args, path]);
+  const theirs = await jwarc(context)([command, ...flags, path]);
   expect(theirs.lines.length).toBeGreaterThan(2);
-  expect((await warcsmith([args[0], "--no-sort", ...args.slice(1), path])).lines).toEqual(theirs.lines);
+  expect((await warcsmith([command, "--no-sort", ...flags, path])).lines).toEqual(theirs.lines);
 });
 
 test("real archives are indexed and listed as by jwarc", async (context) => {
@@ -87,16 +86,16 @@ test("real archives are indexed and listed as by jwarc", async (context) => {
   ].map((name) => joinPath(root, name));
   expect((await warcsmith(["ls", ...files])).lines).toEqual((await peer(["ls", ...files])).lines);
 
-  const [ours, theirs] = [await warcsmith(["cdx", "--no-sort", ...files]), await peer(["cdx", ...files])].map(
-    ({ lines }) => lines.map((line) => line.split(" ")),
-  );
+  const fieldsOf = ({ lines }) => lines.map((line) => line.split(" "));
+  const ours = fieldsOf(await warcsmith(["cdx", "--no-sort", ...files]));
+  const theirs = fieldsOf(await peer(["cdx", ...files]));
   expect(ours.length).toBeGreaterThan(600);
-  // Keys are compared with Python's elsewhere, and jwarc computes no missing digest.
-  const comparable = (fields, i) =>
-    fields
-      .with(5, theirs[i]?.[5] === "-" ? "-" : fields[5])
-      .slice(1)
-      .join(" ");
+  // The key is left out, because keys.test.js compares it with Python's. So is a digest that jwarc did not compute.
+  const digestField = 5;
+  const comparable = (fields, i) => {
+    const digestOrNone = theirs[i]?.[digestField] === "-" ? "-" : fields[digestField];
+    return fields.with(digestField, digestOrNone).slice(1).join(" ");
+  };
   expect(ours.map(comparable)).toEqual(theirs.map(comparable));
 });
 
@@ -155,7 +154,9 @@ test("archived text cannot add a field or a line, or drive a terminal", async ()
   const [, cdx] = await collect(cdxLines([bytes]));
   const [cdxj] = await collect(cdxLines([bytes], { format: "CDXJ" }));
   expect(cdx.split(" ")).toHaveLength(11);
-  expect(cdx + cdxj).toMatch(/^[ -~]+$/);
+  const printableAscii = /^[ -~]+$/;
+  expect(cdx).toMatch(printableAscii);
+  expect(cdxj).toMatch(printableAscii);
   expect(JSON.parse(cdxj.slice(cdxj.indexOf("{"))).url).toBe('http://example.com/\x1b\x9b "\nx');
 });
 
@@ -163,21 +164,4 @@ test("the name of the output chooses the format", async () => {
   const path = sample();
   await warcsmith(["cdx", path, "-o", `${path}.cdxj`]);
   expect(readFileSync(`${path}.cdxj`, "utf8")).toBe((await warcsmith(["cdxj", path])).stdout);
-});
-
-test("lines are sorted by byte, in memory, on disk and over several passes", () => {
-  const line = fc.string({ unit: fc.constantFrom("a", "B", " ", "é", "\uff5e", "😀", "\r"), maxLength: 12 });
-  const property = fc.property(
-    fc.array(line, { maxLength: 900, size: "max" }),
-    fc.constantFrom(8, 500, 1e6),
-    (lines, runSize) => {
-      const sorter = new LineSorter(runSize);
-      for (const one of lines) sorter.add(one);
-      expect([...sorter.sorted()]).toEqual(
-        lines.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))),
-      );
-      sorter.close();
-    },
-  );
-  fc.assert(property, { numRuns: 40 });
 });

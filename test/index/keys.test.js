@@ -6,7 +6,7 @@ import { collect } from "../support/read.js";
 import { pythonPeer } from "../support/system.js";
 
 const HEX32 = "0123456789abcdef".repeat(2);
-const KNOWN = {
+const KEYS_BY_URL = {
   "http://www.example.com/a/": "com,example)/a",
   "http://WWW.Example.com/A?b=2&a=1#frag": "com,example)/a?a=1&b=2",
   "http://example.com/%7Euser/%2541": "com,example)/~user/a",
@@ -20,7 +20,7 @@ const KNOWN = {
   "dns:www.example.com": "dns:www.example.com",
 };
 
-test.each(Object.entries(KNOWN))("%s has the key %s", (url, key) => expect(surt(url)).toBe(key));
+test.each(Object.entries(KEYS_BY_URL))("%s has the key %s", (url, key) => expect(surt(url)).toBe(key));
 
 test("a hostile URL gets a key too", () => {
   for (const url of [
@@ -33,9 +33,10 @@ test("a hostile URL gets a key too", () => {
   }
 });
 
+/** Applies the function `convert`, which a Python program defines, to each input. */
 async function inPython(context, program, inputs) {
   const { stdout, stderr } = await pythonPeer(context)(
-    ["-c", `import json, sys\n${program}\nprint(json.dumps([one(x) for x in json.load(sys.stdin)]))`],
+    ["-c", `import json, sys\n${program}\nprint(json.dumps([convert(x) for x in json.load(sys.stdin)]))`],
     {
       input: JSON.stringify(inputs),
     },
@@ -45,8 +46,8 @@ async function inPython(context, program, inputs) {
 }
 
 test("keys equal those of the Python surt package", async (context) => {
-  const some = (max, ...pieces) =>
-    fc.array(fc.constantFrom(...pieces), { maxLength: max }).map((parts) => parts.join(""));
+  const sequenceOf = (maxLength, ...choices) =>
+    fc.array(fc.constantFrom(...choices), { maxLength }).map((parts) => parts.join(""));
   // Numeric hosts here are all valid addresses: for others, the package asks the DNS.
   const urls = fc.tuple(
     fc.constantFrom(
@@ -82,7 +83,7 @@ test("keys equal those of the Python surt package", async (context) => {
       "www.",
     ),
     fc.constantFrom("", "", ":", ":80", ":443", ":0", ":0081"),
-    some(
+    sequenceOf(
       7,
       "/",
       "/",
@@ -102,7 +103,7 @@ test("keys equal those of the Python surt package", async (context) => {
       `/(${"b".repeat(24)})`,
       "/p.aspx",
     ),
-    some(
+    sequenceOf(
       6,
       "?",
       "?a=1",
@@ -121,18 +122,19 @@ test("keys equal those of the Python surt package", async (context) => {
       "#f",
     ),
   );
-  const inputs = [...Object.keys(KNOWN), ...fc.sample(urls, 5000).map((parts) => parts.join(""))];
+  const inputs = [...Object.keys(KEYS_BY_URL), ...fc.sample(urls, 5000).map((parts) => parts.join(""))];
   const program =
-    "from surt import surt\ndef one(url):\n  try: return surt(url)\n  except ValueError: return None";
+    "from surt import surt\ndef convert(url):\n  try: return surt(url)\n  except ValueError: return None";
   const expected = await inPython(context, program, inputs);
   expect(expected.filter((key) => key !== null).length).toBeGreaterThan(4000);
   const differing = inputs
-    .map((url, i) => [url, surt(url), expected[i]])
-    .filter(([, ours, theirs]) => theirs !== null && ours !== theirs);
+    .map((url, i) => ({ url, ours: surt(url), theirs: expected[i] }))
+    .filter(({ ours, theirs }) => theirs !== null && ours !== theirs);
   expect(differing.slice(0, 5)).toEqual([]);
 });
 
 const URL = "http://example.com/api";
+/** A request and the response that it names. */
 const exchange = (method, type, body, n = 1) => [
   request(httpBlock(body, [`Content-Type: ${type}`], `${method} /api HTTP/1.1`), {
     url: URL,
@@ -147,47 +149,62 @@ const FORM = "application/x-www-form-urlencoded";
 test("POST keys equal pywb's", async (context) => {
   const part = (name, value) => `--b\r\nContent-Disposition: form-data; name="${name}"\r\n\r\n${value}\r\n`;
   const requests = [
-    ["POST", FORM, "b=x+y&a=%C3%A9%26&c"],
-    ["POST", FORM, "a=\xff"],
-    ["POST", FORM, `a=${"%C3%A9".repeat(5000)}`],
-    [
-      "PUT",
-      "application/json; charset=utf-8",
-      '{"a": [true, null, 44.0, 0.5, 1e-7, 1e22, -0.0], "b": {"a": "x y/\\u00e9", "2": 12345678901234567890}, "c": [{"d": 1}, 2]}',
-    ],
-    ["POST", "application/json", "[1, 2]"],
-    ["POST", "application/json", `{"a": "${'\\"'.repeat(4_000_000)}"}`],
-    ["POST", "application/json", "{broken"],
-    ["POST", "text/plain", '{"a": 1}'],
-    ["POST", "text/plain", "just text"],
-    ["POST", "multipart/form-data; boundary=b", `${part("one", "1 2")}${part("two", "\xc3\xa9")}--b--\r\n`],
-    ["POST", "application/octet-stream", "\0\xfe".repeat(5000)],
-    ["POST", FORM, ""],
-    ["DELETE", FORM, "a=1"],
-    ["GET", FORM, ""],
+    { method: "POST", type: FORM, body: "b=x+y&a=%C3%A9%26&c" },
+    { method: "POST", type: FORM, body: "a=\xff" },
+    { method: "POST", type: FORM, body: `a=${"%C3%A9".repeat(5000)}` },
+    {
+      method: "PUT",
+      type: "application/json; charset=utf-8",
+      body: '{"a": [true, null, 44.0, 0.5, 1e-7, 1e22, -0.0], "b": {"a": "x y/\\u00e9", "2": 12345678901234567890}, "c": [{"d": 1}, 2]}',
+    },
+    { method: "POST", type: "application/json", body: "[1, 2]" },
+    { method: "POST", type: "application/json", body: `{"a": "${'\\"'.repeat(4_000_000)}"}` },
+    { method: "POST", type: "application/json", body: "{broken" },
+    { method: "POST", type: "text/plain", body: '{"a": 1}' },
+    { method: "POST", type: "text/plain", body: "just text" },
+    {
+      method: "POST",
+      type: "multipart/form-data; boundary=b",
+      body: `${part("one", "1 2")}${part("two", "\xc3\xa9")}--b--\r\n`,
+    },
+    { method: "POST", type: "application/octet-stream", body: "\0\xfe".repeat(5000) },
+    { method: "POST", type: FORM, body: "" },
+    { method: "DELETE", type: FORM, body: "a=1" },
+    { method: "GET", type: FORM, body: "" },
   ];
   const program = `
 import io
 from pywb.warcserver.inputrequest import MethodQueryCanonicalizer as Query
 from surt import surt
-def one(x):
-  return surt(Query(x[0], x[1], len(x[2]), io.BytesIO(x[2].encode("latin1"))).append_query("${URL}"))`;
-  expect(await keysOf(...requests.map((r, i) => exchange(...r, i)))).toEqual(
-    await inPython(context, program, requests),
-  );
+def convert(x):
+  return surt(Query(x["method"], x["type"], len(x["body"]), io.BytesIO(x["body"].encode("latin1"))).append_query("${URL}"))`;
+  expect(
+    await keysOf(...requests.map(({ method, type, body }, i) => exchange(method, type, body, i))),
+  ).toEqual(await inPython(context, program, requests));
 });
 
-test("a request is paired with its response in either order, at a distance, and without links", async () => {
-  const [one, two] = [1, 2].map((n) => exchange("POST", FORM, `n=${n}`, n));
-  const keys = [1, 2].map((n) => `com,example)/api?__wb_method=post&n=${n}`);
-  expect(await keysOf(one, two)).toEqual(keys);
-  expect(await keysOf(one.toReversed(), two.toReversed())).toEqual(keys);
-  expect(await keysOf(one[1], two[0], two[1], one[0])).toEqual(keys);
-  const head = [`Content-Type: ${FORM}`, "Transfer-Encoding: chunked"];
-  const unlinked = [1, 2].map((n) => [
-    request(httpBlock(chunked(`n=${n}`), head, "POST /api HTTP/1.1"), { url: URL }),
-    response(httpBlock(), { url: URL }),
+const [firstRequest, firstResponse] = exchange("POST", FORM, "n=1", 1);
+const [secondRequest, secondResponse] = exchange("POST", FORM, "n=2", 2);
+const unlinkedExchange = (body) => [
+  request(
+    httpBlock(chunked(body), [`Content-Type: ${FORM}`, "Transfer-Encoding: chunked"], "POST /api HTTP/1.1"),
+    { url: URL },
+  ),
+  response(httpBlock(), { url: URL }),
+];
+
+test.for([
+  { layout: "comes first", records: [firstRequest, firstResponse, secondRequest, secondResponse] },
+  { layout: "comes second", records: [firstResponse, firstRequest, secondResponse, secondRequest] },
+  { layout: "is further away", records: [firstResponse, secondRequest, secondResponse, firstRequest] },
+  { layout: "has no link to it", records: [...unlinkedExchange("n=1"), ...unlinkedExchange("n=2")] },
+])("a response is paired with a request that $layout", async ({ records }) => {
+  expect(await keysOf(...records)).toEqual([
+    "com,example)/api?__wb_method=post&n=1",
+    "com,example)/api?__wb_method=post&n=2",
   ]);
-  expect(await keysOf(...unlinked)).toEqual(keys);
-  expect(await keysOf(one[1])).toEqual(["com,example)/api"]);
+});
+
+test("a response without a request has the key of its URL", async () => {
+  expect(await keysOf(firstResponse)).toEqual(["com,example)/api"]);
 });

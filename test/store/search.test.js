@@ -10,8 +10,10 @@ import { generatedSite } from "../support/site.js";
 import { folder, warcsmith } from "../support/system.js";
 
 const page = (url, html, options) => capture(url, Buffer.from(html), options);
-const shown = (parts) => parts.map((part, i) => (i % 2 ? `[${part}]` : part)).join("");
+/** Puts brackets around the parts of a snippet that match. */
+const bracketed = (parts) => parts.map((part, i) => (i % 2 ? `[${part}]` : part)).join("");
 
+/** Ingests files, each a list of records. `urls` gives the first URL of each result, without its scheme. */
 async function searching(...files) {
   const store = newStore();
   await store.ingest(
@@ -24,7 +26,7 @@ async function searching(...files) {
   return { store, search, urls };
 }
 
-test("words, phrases, prefixes and exclusions, ranked with titles first", async () => {
+test("a query may have words, phrases, prefixes and exclusions, and titles rank first", async () => {
   const { urls } = await searching([
     page("http://a/body", "<title>Other</title>The water was high in the harbour"),
     page("http://a/title", "<title>High water</title>A long page about many other things than that"),
@@ -43,24 +45,28 @@ test("words, phrases, prefixes and exclusions, ranked with titles first", async 
 });
 
 test.for([
-  ["Le Café du Môle", "CAFE mole", "Le [Café] du [Môle]"],
-  ["cafe\u0301 noir", "café", "[cafe\u0301] noir"],
-  ["Straße in Łódź", "strasse lodz", "[Straße] in [Łódź]"],
-  ["ΟΔΌΣ Ёлка İzmir", "οδοσ елка izmir", "[ΟΔΌΣ] [Ёлка] [İzmir]"],
-  ["Donau\xaddampfer l’été", "donaudampfer l'ete", "[Donau\xaddampfer] [l’été]"],
-  ["我们在北京大学学习", "北京大学", "我们在[北京大学]学习"],
-  ["東京のｱｻﾞﾗｼとＷＡＲＣファイル", "アザラシ warc", "東京の[ｱｻﾞﾗｼ]と[ＷＡＲＣ]ファイル"],
-  ["<ruby>漢<rt>かん</rt>字<rt>じ</ruby>です", "漢字", "[漢字]です"],
-  ["서울에서 만나요", "서울", "[서울]에서 만나요"],
-])("%s is found by %s", async ([text, words, expected]) => {
+  { text: "Le Café du Môle", words: "CAFE mole", expected: "Le [Café] du [Môle]" },
+  { text: "cafe\u0301 noir", words: "café", expected: "[cafe\u0301] noir" },
+  { text: "Straße in Łódź", words: "strasse lodz", expected: "[Straße] in [Łódź]" },
+  { text: "ΟΔΌΣ Ёлка İzmir", words: "οδοσ елка izmir", expected: "[ΟΔΌΣ] [Ёлка] [İzmir]" },
+  { text: "Donau\xaddampfer l’été", words: "donaudampfer l'ete", expected: "[Donau\xaddampfer] [l’été]" },
+  { text: "我们在北京大学学习", words: "北京大学", expected: "我们在[北京大学]学习" },
+  {
+    text: "東京のｱｻﾞﾗｼとＷＡＲＣファイル",
+    words: "アザラシ warc",
+    expected: "東京の[ｱｻﾞﾗｼ]と[ＷＡＲＣ]ファイル",
+  },
+  { text: "<ruby>漢<rt>かん</rt>字<rt>じ</ruby>です", words: "漢字", expected: "[漢字]です" },
+  { text: "서울에서 만나요", words: "서울", expected: "[서울]에서 만나요" },
+])("$text is found by $words", async ({ text, words, expected }) => {
   const { search } = await searching([
     page("http://a/", text),
     page("http://a/other", "大学 京北 アサラシ warc"),
   ]);
-  expect((await search(words)).hits.map(({ snippet }) => shown(snippet))).toEqual([expected]);
+  expect((await search(words)).hits.map(({ snippet }) => bracketed(snippet))).toEqual([expected]);
 });
 
-test("no punctuation gives an error", async () => {
+test("no punctuation in a query causes an error", async () => {
   const { search, urls } = await searching([page("http://a/", "c++ and NOT (near) e-mail title:x")]);
   for (const words of ["c++", "AND NOT", "NEAR(", "e-mail", "title:x", '"and', "^c {x}"])
     expect(await urls(words)).toEqual(["a/"]);
@@ -69,7 +75,9 @@ test("no punctuation gives an error", async () => {
     fc.string({ unit: "binary", maxLength: 1 }),
   );
   await fc.assert(
-    fc.asyncProperty(fc.string({ unit }), async (words) => (await search(words)).total <= 1),
+    fc.asyncProperty(fc.string({ unit }), async (words) => {
+      expect((await search(words)).total).toBeLessThanOrEqual(1);
+    }),
     { numRuns: 300 },
   );
 });
@@ -79,55 +87,58 @@ test("a snippet shows where the words stand together in a long page", async () =
   const { search } = await searching([
     page("http://a/", `${filler}<p>At last the storm broke the pier.${filler}`),
   ]);
-  expect(shown((await search("pier storm")).hits[0].snippet)).toMatch(
+  expect(bracketed((await search("pier storm")).hits[0].snippet)).toMatch(
     /^At last the \[storm\] broke the \[pier\]\. · Some/,
   );
 });
 
 test("identical captures and revisits are one result, which filters narrow", async () => {
   const digest = { "WARC-Payload-Digest": "sha1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA" };
-  const again = (url, date, fields, block = httpBlock()) =>
+  const revisitIn = (url, date, fields, block = httpBlock()) =>
     revisit(block, { url, fields: { "WARC-Date": `${date}-01-01T00:00:00Z`, ...fields } });
   const { search } = await searching(
     [
-      again("http://www.b.org/", 2023, digest),
-      again("http://a.org/", 2024, {}, httpBlock("", [], "HTTP/1.1 304 X")),
+      revisitIn("http://www.b.org/", 2023, digest),
+      revisitIn("http://a.org/", 2024, {}, httpBlock("", [], "HTTP/1.1 304 X")),
     ],
     [
       page("http://a.org/", "<p id=1>tide", { date: "2020", fields: digest }),
       page("http://x.a.org/", "<p id=2>tide", { date: "2021" }),
     ],
   );
+  /** For each result, the years of its captures. */
   const years = async (...args) =>
     (await search(...args)).hits.map(({ captures }) =>
-      captures.map(({ timestamp }) => timestamp.slice(2, 4)).join(),
+      captures.map(({ timestamp }) => Number(timestamp.slice(0, 4))),
     );
   expect(await search("tide")).toMatchObject({
     total: 1,
     hits: [{ count: 4, first: "20200101000000", last: "20240101000000" }],
   });
-  expect(await years("tide", { host: "a.org" })).toEqual(["24,21,20"]);
-  expect(await years("tide site:B.org")).toEqual(["23"]);
-  expect(await years("tide -site:a.org")).toEqual(["23"]);
-  expect(await years("tide", { from: "2021", to: "2023" })).toEqual(["23,21"]);
+  expect(await years("tide", { host: "a.org" })).toEqual([[2024, 2021, 2020]]);
+  expect(await years("tide site:B.org")).toEqual([[2023]]);
+  expect(await years("tide -site:a.org")).toEqual([[2023]]);
+  expect(await years("tide", { from: "2021", to: "2023" })).toEqual([[2023, 2021]]);
   expect(await years("tide", { host: "b.org", to: "2022" })).toEqual([]);
 });
 
 test("results are paged, and are the same for any number of threads", async () => {
   const input = warcFile(generatedSite(700, 30_000).records);
-  const all = [];
-  for (const threads of [1, 3]) {
+  async function urlsWith(threads) {
     const store = newStore();
     await store.ingest("c", input, { threads });
     const collection = await store.collection("c");
-    const pages = await Promise.all(
-      [0, 300, 600].map((offset) => collection.search("page", { offset, limit: 300 })),
-    );
-    expect(pages.map(({ total }) => total)).toEqual([700, 700, 700]);
-    all.push(pages.flatMap(({ hits }) => hits.map(({ captures }) => captures[0].url)));
+    const urls = [];
+    for (const offset of [0, 300, 600]) {
+      const { total, hits } = await collection.search("page", { offset, limit: 300 });
+      expect(total).toBe(700);
+      urls.push(...hits.map(({ captures }) => captures[0].url));
+    }
+    return urls;
   }
-  expect(new Set(all[0]).size).toBe(700);
-  expect(all[1]).toEqual(all[0]);
+  const urls = await urlsWith(1);
+  expect(new Set(urls).size).toBe(700);
+  expect(await urlsWith(3)).toEqual(urls);
 });
 
 test("a file that is dropped or replaced leaves no text behind", async () => {
@@ -190,14 +201,24 @@ test("the commands skip, complete, rebuild and search the text", async () => {
   expect((await run("search", "--name", "c", "water")).stderr).toContain("lacks 1 file");
   await run("reindex", "--text-only", "c");
   const { lines, stderr } = await run("search", "--name", "c", "--json", "low");
-  expect([lines.map(JSON.parse), stderr]).toMatchObject([
-    [{ snippet: ["", "Low", " water"], captures: [{ url: "http://b/" }] }],
-    "",
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { snippet: ["", "Low", " water"], captures: [{ url: "http://b/" }] },
   ]);
+  expect(stderr).toBe("");
+});
 
-  const path = join(store, "c/text-2.sqlite");
+test("a newer text index is refused, and reindex rebuilds a damaged one", async () => {
+  const store = folder();
+  const run = (...args) => warcsmith([...args, "--store", store]);
+  await run(
+    "ingest",
+    "--name",
+    "c",
+    warcFile([page("http://a/", "High water"), page("http://b/", "Low water")]),
+  );
+  const path = join(store, "c/text-1.sqlite");
   const database = new Database(path);
-  database.exec("PRAGMA user_version = 2");
+  database.exec("PRAGMA user_version = 3");
   database.close();
   expect((await run("search", "--name", "c", "water")).stderr).toContain("needs a newer warcsmith");
   writeFileSync(path, flipped(readFileSync(path), 0));
@@ -207,20 +228,24 @@ test("the commands skip, complete, rebuild and search the text", async () => {
 });
 
 test("of very many results, those that match in the title come first, and paging gives each once", async () => {
-  const html = (i) =>
-    i % 1000 ? `tide ${i}` : `<title>tide</title>${"filler ".repeat(300)}${i}${i ? "" : " ebb"}`;
+  // Every thousandth page has the word in its title, and the very first of those is excluded by "ebb".
+  const html = (i) => {
+    if (i % 1000 !== 0) return `tide ${i}`;
+    return `<title>tide</title>${"filler ".repeat(300)}${i}${i === 0 ? " ebb" : ""}`;
+  };
   const { search, urls } = await searching(
     Array.from({ length: 20_500 }, (_, i) => page(`http://a/${i}`, html(i))),
   );
   const pages = await Promise.all(
     [0, 15, 30].map((offset) => urls("tide -ebb", { host: "a", offset, limit: 15 })),
   );
-  expect(pages.flat().map((url) => url.endsWith("000"))).toEqual([
-    ...Array(20).fill(true),
-    ...Array(25).fill(false),
-  ]);
-  expect([new Set(pages.flat()).size, await search("tide", { offset: 20_499 })]).toMatchObject([
-    45,
-    { total: 20_500, hits: [{}] },
-  ]);
+  const found = pages.flat();
+  const matchingInTitle = found.filter((url) => url.endsWith("000"));
+  expect(found).toHaveLength(45);
+  expect(new Set(found).size).toBe(45);
+  expect(matchingInTitle).toHaveLength(20);
+  expect(found.slice(0, 20)).toEqual(matchingInTitle);
+  const lastPage = await search("tide", { offset: 20_499 });
+  expect(lastPage.total).toBe(20_500);
+  expect(lastPage.hits).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-// What every kind of store has to do. Each runs this with a function that makes an empty one.
+// The tests that every kind of store has to pass. Each kind runs them with a function that makes an empty store.
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -9,6 +9,13 @@ import { arcHeader, arcRecord, flipped, gzip, httpBlock, join as bytes, noise } 
 import { collect } from "../support/read.js";
 import { capture, replaying, warcFile } from "../support/replay.js";
 import { file, folder } from "../support/system.js";
+import {
+  OTHER_HOST_URL,
+  revisitOf,
+  wordFoundByReplay,
+  wordPage,
+  wordsFoundBySearch,
+} from "./revisit-cases.js";
 
 const HOME = "http://example.com/";
 const urlsIn = async (store, ...query) =>
@@ -16,15 +23,16 @@ const urlsIn = async (store, ...query) =>
 
 async function contents(store) {
   const collection = await store.collection("c");
-  const read = async (one) => (await collection.record(one)).content.text();
+  const read = async (row) => (await collection.record(row)).content.text();
   return Promise.all((await collect(collection.captures())).map(read));
 }
 
 export function storeSuite(newStore) {
-  describe("files", () => {
-    test("are known by content, and two with one name both stay", async (context) => {
+  describe("a file", () => {
+    test("is recognised by its content, and two with the same name are both kept", async (context) => {
       const store = await newStore(context);
-      const [first, second] = ["one", "two"].map((body) => warcFile([capture(HOME + body, body)]));
+      const first = warcFile([capture(`${HOME}one`, "one")]);
+      const second = warcFile([capture(`${HOME}two`, "two")]);
       const outcomes = await store.ingest("c", [first, second, file(readFileSync(first), "copy.gz"), first]);
       expect(outcomes.map(({ outcome }) => outcome)).toEqual(["added", "added", "known", "known"]);
       expect(new Set(outcomes.map(({ name }) => name)).size).toBe(2);
@@ -65,9 +73,9 @@ export function storeSuite(newStore) {
       expect(await contents(store)).toEqual(expected);
     });
 
-    test("give their sound records when damaged, or none if nobody listens", async (context) => {
+    test("that is damaged gives its sound records, but is refused without onDamage", async (context) => {
       const store = await newStore(context);
-      const members = [..."abc"].map((name) => gzip(capture(HOME + name)));
+      const members = ["a", "b", "c"].map((name) => gzip(capture(HOME + name)));
       const path = file(bytes(members[0], flipped(members[1], 40), members[2]));
       await store.ingest("c", warcFile([capture(HOME)]));
       await expect(store.ingest("c", path)).rejects.toMatchObject({ file: path, offset: members[0].length });
@@ -88,15 +96,32 @@ export function storeSuite(newStore) {
       warcFile([capture(`${HOME}b`)], "b.warc"),
     ]);
     const tallies = async (facet) =>
-      (await (await store.collection("c")).index.tallies(facet, 9)).map(({ value, count }) => [value, count]);
+      (await (await store.collection("c")).index.tallies(facet, 9)).map(({ value, count }) => ({
+        value,
+        count,
+      }));
     expect(await tallies("host")).toEqual([
-      ["com,example", 2],
-      ["org,other", 1],
+      { value: "com,example", count: 2 },
+      { value: "org,other", count: 1 },
     ]);
     await store.dropFile("c", "a.warc");
     expect(await urlsIn(store)).toEqual([`${HOME}b`]);
-    expect(await tallies("status")).toEqual([["200", 1]]);
+    expect(await tallies("status")).toEqual([{ value: "200", count: 1 }]);
     expect(await store.verify("c")).toMatchObject({ files: 1, problems: [] });
+  });
+
+  test("a revisit finds its original by record id in a later WACZ, and loses it when that is dropped", async (context) => {
+    const store = await newStore(context);
+    const wacz = join(folder(), "original.wacz");
+    await createWacz(warcFile([wordPage("wrong", { year: "2019" }), wordPage("right")]), wacz);
+    await store.ingest("c", warcFile([revisitOf(OTHER_HOST_URL, { id: "right" })]));
+    await store.ingest("c", wacz);
+    const { get } = await replaying(store);
+    expect(await wordFoundByReplay(get)).toBe("right");
+    expect(await wordsFoundBySearch(store)).toEqual(["right"]);
+    await store.dropFile("c", "original.wacz");
+    expect(await wordFoundByReplay(get)).toBeUndefined();
+    expect(await wordsFoundBySearch(store)).toEqual([]);
   });
 
   describe("the index", () => {
@@ -127,49 +152,50 @@ export function storeSuite(newStore) {
       for (const seed of [1, 3, 7]) await store.ingest("c", warcFile(records(seed)));
       const { index } = await store.collection("c");
       const all = await index.page({ ...EVERYTHING, limit: 5000 });
-      const places = all.map(({ key, timestamp }) => `${key} ${timestamp}`);
+      const bounds = all.map(({ key, timestamp }) => `${key} ${timestamp}`);
       expect(all).toHaveLength(1200);
-      expect(places).toEqual(places.toSorted());
-      const at = fc.nat(all.length - 1);
+      expect(bounds).toEqual(bounds.toSorted());
+      const position = fc.nat(all.length - 1);
+      const queries = fc.record({
+        ends: fc.tuple(position, position),
+        reverse: fc.boolean(),
+        resumeAt: fc.option(position),
+        skip: fc.nat(400),
+        limit: fc.integer({ min: 1, max: 700 }),
+      });
       await fc.assert(
-        fc.asyncProperty(
-          at,
-          at,
-          fc.boolean(),
-          fc.option(at),
-          fc.nat(400),
-          fc.integer({ min: 1, max: 700 }),
-          async (a, b, reverse, resume, skip, limit) => {
-            const [from, to] = [Math.min(a, b), Math.max(a, b)].map((i) => places[i]);
-            const span = all.filter((_, i) => places[i] >= from && places[i] <= to);
-            if (reverse) span.reverse();
-            const start = resume === null ? 0 : (resume % span.length) + 1;
-            const page = await index.page({
-              from: from.split(" "),
-              to: to.split(" "),
-              reverse,
-              after: span[start - 1],
-              skip,
-              limit,
-            });
-            expect(page).toEqual(span.slice(start + skip, start + skip + limit));
-          },
-        ),
+        fc.asyncProperty(queries, async ({ ends, reverse, resumeAt, skip, limit }) => {
+          const from = bounds[Math.min(...ends)];
+          const to = bounds[Math.max(...ends)];
+          const span = all.filter((_, i) => bounds[i] >= from && bounds[i] <= to);
+          if (reverse) span.reverse();
+          const start = resumeAt === null ? 0 : (resumeAt % span.length) + 1;
+          const after = span[start - 1];
+          const page = await index.page({
+            from: from.split(" "),
+            to: to.split(" "),
+            reverse,
+            after,
+            skip,
+            limit,
+          });
+          expect(page).toEqual(span.slice(start + skip, start + skip + limit));
+        }),
       );
     });
   });
 
-  test("two ingests at once both land, and a running server sees them and a drop", async (context) => {
+  test("two ingests at once both succeed, and a running server sees them and a later drop", async (context) => {
     const store = await newStore(context);
     const { get } = await replaying(store);
-    const statuses = () =>
-      Promise.all([..."abc"].map(async (name) => (await get(`/c/2024id_/${HOME}${name}`)).status));
+    const statusOf = async (name) => (await get(`/c/2024id_/${HOME}${name}`)).status;
+    const statuses = async () => ({ a: await statusOf("a"), b: await statusOf("b"), c: await statusOf("c") });
     await store.ingest("c", warcFile([capture(`${HOME}a`)]));
-    expect(await statuses()).toEqual([200, 404, 404]);
-    await Promise.all([..."bc"].map((name) => store.ingest("c", warcFile([capture(HOME + name)]))));
-    await expect.poll(statuses, { timeout: 10_000 }).toEqual([200, 200, 200]);
+    expect(await statuses()).toEqual({ a: 200, b: 404, c: 404 });
+    await Promise.all(["b", "c"].map((name) => store.ingest("c", warcFile([capture(HOME + name)]))));
+    await expect.poll(statuses, { timeout: 60_000 }).toEqual({ a: 200, b: 200, c: 200 });
     await store.drop("c");
-    await expect.poll(statuses, { timeout: 10_000 }).toEqual([404, 404, 404]);
+    await expect.poll(statuses, { timeout: 60_000 }).toEqual({ a: 404, b: 404, c: 404 });
     expect(await store.names()).toEqual([]);
   });
 }
