@@ -3,7 +3,7 @@ import { WarcsmithError } from "../../message/error.js";
 import type { Database, SqlValue } from "../../storage/sqlite/database.js";
 import type { Index, IndexedFile, IndexWriter, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { CaptureCounter, type Facet, type FacetTally } from "../census.js";
+import { Census, type Facet, type FacetTally } from "../census.js";
 import { openIndexDatabase } from "../index-database.js";
 import { STORE_FORMAT, unusableIndex } from "../stored-format.js";
 import { expandUrl, shortenUrl } from "./url-form.js";
@@ -123,7 +123,7 @@ export class SqliteIndex implements Index, IndexWriter {
   ): Promise<IndexedFile> {
     const database = this.#database;
     return database.transaction(async () => {
-      const counter = new CaptureCounter();
+      const counter = new Census();
       for await (const batch of batches) {
         this.#stage(batch);
         for (const capture of batch) counter.count(capture);
@@ -148,7 +148,7 @@ export class SqliteIndex implements Index, IndexWriter {
   remove(name: string): Promise<void> {
     const database = this.#database;
     return database.transaction(() => {
-      const counter = new CaptureCounter();
+      const counter = new Census();
       let rows = database.tuples<CaptureColumns>(PAGE_OF_FILE, name, "", 0, 0, 0);
       while (rows.length > 0) {
         for (const row of rows) counter.count(this.#toCapture(row));
@@ -199,8 +199,8 @@ export class SqliteIndex implements Index, IndexWriter {
   }
 
   /** Adds a counter's tallies to the stored ones, or subtracts them. */
-  #changeTallies(counter: CaptureCounter, sign: 1 | -1): void {
-    for (const { facet, value, count, first, last } of counter.takeTallies())
+  #changeTallies(counter: Census, sign: 1 | -1): void {
+    for (const { facet, value, count, first, last } of counter.take())
       this.#database.run(ADD_TALLY, facet, value, sign * count, first, last);
   }
 

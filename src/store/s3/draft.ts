@@ -15,7 +15,7 @@ import type {
   WritableFileStore,
 } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { CaptureCounter } from "../census.js";
+import { Census } from "../census.js";
 import { fileChanged } from "../checksum.js";
 import { formatLine, parseLine } from "./lines.js";
 import { collectionExists, type Manifest, type ManifestFile, type ManifestLog } from "./manifest.js";
@@ -133,14 +133,14 @@ export class S3Draft implements Draft {
     { name, size }: Pick<StoredFile, "name" | "size">,
     batches: AsyncIterable<readonly Capture[]>,
   ): Promise<IndexedFile> {
-    const counter = new CaptureCounter();
+    const counter = new Census();
     const lineFiles: string[] = [];
     const spill = new Spill(this.#workFolder, (lineFile) => lineFiles.push(lineFile));
     for await (const batch of batches) {
       for (const capture of batch) counter.count(capture);
       if (batch.length > 0) await spill.add(batch.map(formatLine).join("\n"));
       // Only the totals are needed here. The facets are counted when the run is written.
-      counter.takeTallies();
+      counter.take();
     }
     await spill.flush();
     const { captures, first, last } = counter;

@@ -2,7 +2,7 @@
 import type { Source } from "../../storage/source.js";
 import type { FileStore, Index, IndexedFile, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { type Facet, type FacetTally, mostFrequent } from "../census.js";
+import { type Facet, type FacetTally, summed } from "../census.js";
 import { AFTER_LINE_START, formatKeyAndTime, lineStart, parseLine } from "./lines.js";
 import type { ManifestFile } from "./manifest.js";
 import { openObject } from "./object.js";
@@ -74,7 +74,7 @@ export class ManifestIndex implements Index {
 
   async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
     const talliesOfRuns = await Promise.all(this.#runs.map((run) => run.tallies()));
-    return mostFrequent(talliesOfRuns.flat(), facet, limit);
+    return summed(talliesOfRuns.flat(), facet, limit);
   }
 
   async #readPage({ from, to, limit, reverse, after }: Omit<PageQuery, "skip">): Promise<Capture[]> {
