@@ -133,6 +133,7 @@ export class LocalBackend implements StoreBackend {
         this.#remove(name);
         return;
       }
+      index.checkpoint();
       if (!state.complete || rebuilds)
         await writeStoredJson(this.#statePath(name), { generation, complete: true });
       if (rebuilds) {
@@ -181,7 +182,9 @@ export class LocalBackend implements StoreBackend {
     const staging = this.#clearStagingPath(name);
     const state = { generation: 1, complete: false };
     for (const part of ["files", "ledger"]) mkdirSync(join(staging, part), { recursive: true });
-    new SqliteIndex(join(staging, `index-${state.generation}.sqlite`), "write").close();
+    const index = new SqliteIndex(join(staging, `index-${state.generation}.sqlite`), "write");
+    index.checkpoint();
+    index.close();
     await writeStoredJson(join(staging, STATE_FILE), state);
     renameSync(staging, folder);
     return state;

@@ -162,6 +162,11 @@ export class SqliteIndex implements Index, IndexWriter {
     });
   }
 
+  /** Moves the write-ahead log into the file. Closing may not, because the driver delays that while statements exist. */
+  checkpoint(): void {
+    this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+
   close(): void {
     this.#database.close();
   }
