@@ -155,14 +155,22 @@ export async function* pairedEntries<Entry>(
 ): AsyncGenerator<PairedResponse<Entry, RequestKey>[], void> {
   const pairer = new RequestPairer<Entry, RequestKey>();
   for await (const rows of batches) {
-    const ready: PairedResponse<Entry, RequestKey>[] = [];
+    let ready: PairedResponse<Entry, RequestKey>[] = [];
     for (const row of rows) {
       if (row.kind === "complete") pairer.addPaired(row.entry, row.request);
       else if (row.kind === "unpaired-entry") pairer.addResponse(row, row.entry);
-      else if (row.kind === "unpaired-request") pairer.addRequest(row, row.request);
-      else report(row, reporting);
-      for (const paired of pairer.takeReady()) ready.push(paired);
+      else {
+        // A response that has waited too long must not get this request, and a report may throw.
+        for (const paired of pairer.takeReady()) ready.push(paired);
+        if (row.kind === "unpaired-request") pairer.addRequest(row, row.request);
+        else {
+          if (ready.length > 0) yield ready;
+          ready = [];
+          report(row, reporting);
+        }
+      }
     }
+    ready = ready.concat(pairer.takeReady());
     if (ready.length > 0) yield ready;
   }
   const rest = pairer.takeAll();

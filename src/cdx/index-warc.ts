@@ -14,6 +14,9 @@ import type { CdxEntry } from "./entry.js";
 import { filenameOf } from "./filename.js";
 import { type CdxFormat, cdxFormat, type FormatOptions } from "./format.js";
 
+/** Lines that will be sorted are of no use until the end, so they are made many at a time, which is quicker. */
+const SORTED_BATCH_SIZE = 64;
+
 /** Options for `indexWarc`. */
 export interface IndexOptions extends EntryOptions, Omit<ReadOptions, "types" | "recordTypes"> {
   /** Uses each file's absolute path or whole URL as its filename, in place of the last part. */
@@ -61,26 +64,43 @@ export function cdxBatches(sources: Sources, options: CdxOptions): AsyncGenerato
   return formattedBatches(cdxFormat(options), sources, options);
 }
 
-function rowsOfSource(source: WarcSource, options: IndexOptions): AsyncIterable<IndexRow<CdxEntry>[]> {
+function rowsOfSource(
+  source: WarcSource,
+  options: IndexOptions,
+  batchSize = 1,
+): AsyncIterable<IndexRow<CdxEntry>[]> {
   const types = [...(options.types ?? ["response", "resource", "revisit"])];
   if (options.postAppend) types.push("request");
   // The filter chooses what is indexed. The reader must not apply it, or it would hide the requests that keys are made from.
   const records = new RecordReader(nodeEnvironment, source, { ...options, types, filter: undefined });
   const isLocation = options.name === undefined && (typeof source === "string" || source instanceof URL);
   const recipe = cdxRecipe(options, ({ file }) => filenameOf(file, isLocation, options.fullPath));
-  return rowsOfRecords(records, recipe);
+  return rowsOfRecords(records, recipe, batchSize);
 }
 
-/** Runs the capture indexer in this thread. */
+/** Runs the capture indexer in this thread. A batch ends early at damage, so that problems are reported in order. */
 async function* rowsOfRecords(
   records: AsyncIterable<BaseRecord>,
   recipe: IndexRecipe<CdxEntry>,
+  batchSize = 1,
 ): AsyncIterable<IndexRow<CdxEntry>[]> {
   const rows: IndexRow<CdxEntry>[] = [];
-  const indexer = new CaptureIndexer(recipe, (row) => rows.push(row));
-  for await (const record of records) {
-    await indexer.visit(record);
-    if (rows.length > 0) yield rows.splice(0);
+  let hasDamage = false;
+  const indexer = new CaptureIndexer(recipe, (row) => {
+    rows.push(row);
+    if (row.kind === "damage") hasDamage = true;
+  });
+  try {
+    for await (const record of records) {
+      await indexer.visit(record);
+      if (rows.length < batchSize && !hasDamage) continue;
+      hasDamage = false;
+      yield rows.splice(0);
+    }
+  } catch (error) {
+    // The records before the failure keep their entries.
+    yield rows;
+    throw error;
   }
   await indexer.flush();
   yield rows;
@@ -110,7 +130,8 @@ async function* formattedBatches(
   try {
     for (const source of files) {
       try {
-        for await (const entries of pairedEntries(rowsOfSource(source, options), options)) {
+        const rows = rowsOfSource(source, options, sorter ? SORTED_BATCH_SIZE : 1);
+        for await (const entries of pairedEntries(rows, options)) {
           const lines = entries.map(({ response, request }) =>
             format.line(withRequestKey(response, request)),
           );

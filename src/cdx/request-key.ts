@@ -2,7 +2,6 @@
  * Replay tells requests to one URL apart by adding their method and body to the URL's query. The form is pywb's, which
  * warcio.js shares. jwarc differs in writing Python's `True`, `None` and `44.0` for JSON values.
  */
-import { hash } from "node:crypto";
 import {
   decodeByteString,
   encodeByteString,
@@ -46,6 +45,8 @@ export function requestQuery(
 
 /** A short hash of a request's body, which tells apart bodies that give the same key. */
 export function requestHash(body: Uint8Array): string {
+  // The module is loaded here because importing it would slow the start of every command that indexes.
+  const { hash } = process.getBuiltinModule("node:crypto");
   return hash("sha1", body, "base64url").slice(0, 8);
 }
 

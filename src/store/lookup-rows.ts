@@ -47,9 +47,11 @@ export function lookupKey(hash: number): string {
   return `${MARKER_KEY}:${bucketOf(hash).toString(16).padStart(2, "0")}`;
 }
 
+/** The base64url digit for the low six bits of a number. */
+const digitOf = (bits: number): string => BASE64URL[bits & 0x3f]!;
+
 function entryPrefix(hash: number): string {
-  const digit = (shift: number): string => BASE64URL[(hash >>> shift) & 0x3f]!;
-  return `,${digit(26)}${digit(20)}${digit(14)}${digit(8)}`;
+  return `,${digitOf(hash >>> 26)}${digitOf(hash >>> 20)}${digitOf(hash >>> 14)}${digitOf(hash >>> 8)}`;
 }
 
 function internalRow(key: string, file: string, offset: number, url: string): Capture {
