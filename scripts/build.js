@@ -20,6 +20,8 @@ const isInlined = (id) => INLINED_PACKAGES.some((name) => id === name || id.star
 const COMMON = {
   platform: "node",
   external: isPackageOrBuiltIn,
+  // The command's main file includes all that `ls` needs, even what the library loads lazily.
+  checks: { ineffectiveDynamicImport: false },
   transform: { target: "node20", define: { WARCSMITH_VERSION: JSON.stringify(version) } },
 };
 

@@ -7,6 +7,7 @@ const BUNDLED_PACKAGES = [
   "commander",
   "htmlparser2",
   "entities",
+  "parse-srcset",
   "preact",
   "@csstools/css-tokenizer",
   ...["force", "quadtree", "dispatch", "timer"].map((name) => `d3-${name}`),

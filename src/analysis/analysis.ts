@@ -1,18 +1,17 @@
 // What every analysis shares: its options, its input files, its temporary folders and its SQL engine.
-import { Duck } from "../jobs/duckdb.js";
-import type { Engine } from "../jobs/engine.js";
-import type { Row } from "../jobs/job.js";
+import { DuckDbEngine } from "../jobs/duckdb.js";
+import type { SqlEngine } from "../jobs/engine.js";
+import type { JobRow } from "../jobs/job.js";
 import type { JobRunner } from "../jobs/runner.js";
 import { WorkFolder } from "../jobs/work-folder.js";
 import { WarcsmithError } from "../message/error.js";
 import type { WarcError } from "../message/problem.js";
-import { expanded } from "../read/node/folders.js";
-import { absolute, saveAs } from "../storage/node/files.js";
+import { expandS3Prefixes } from "../read/node/folders.js";
+import { absoluteLocation, saveAs } from "../storage/node/files.js";
 import type { Sources, WarcSource } from "../storage/node/open.js";
 import { isSpecialFile } from "../storage/node/output-path.js";
 import { Collection } from "../store/collection.js";
-import { soundFiles } from "../store/upkeep.js";
-import { passOn, type SourceOptions } from "../tools/sources.js";
+import { reportSourceError, type SourceOptions } from "../tools/sources.js";
 import { periodOf } from "../warc/date.js";
 
 /** What an analysis reads: one or more archives or folders of archives, or a collection of a store. */
@@ -34,7 +33,7 @@ export interface AnalysisOptions extends Omit<SourceOptions, "types" | "entry" |
 }
 
 /** An input that can be read more than once. */
-export interface Located {
+export interface InputFile {
   /** A path or a URL. */
   readonly path: string;
   /** The name to use in messages and rows, if the path is that of a temporary copy. */
@@ -46,18 +45,18 @@ export class Analysis {
   readonly options: AnalysisOptions;
   /** The earliest and the latest timestamp that a capture may have. */
   readonly period: readonly [from: string, to: string];
-  readonly inputs: Located[] = [];
+  readonly inputs: InputFile[] = [];
   /** A temporary folder for files that only this process reads. */
-  readonly local: WorkFolder = WorkFolder.temporary();
+  readonly localFolder: WorkFolder = WorkFolder.temporary();
   /** A temporary folder for files that tasks read and write. On Spark, all the executors can reach it. */
-  readonly work: WorkFolder;
+  readonly workFolder: WorkFolder;
   #failedInputs = 0;
-  #engine: Promise<Engine> | undefined;
+  #engine: Promise<SqlEngine> | undefined;
 
   private constructor(options: AnalysisOptions, period: readonly [from: string, to: string]) {
     this.options = options;
     this.period = period;
-    this.work = options.spark?.folder() ?? this.local;
+    this.workFolder = options.spark?.folder() ?? this.localFolder;
   }
 
   /** Finds the input files, calls `analyze`, and then closes the engine and removes the temporary files. */
@@ -75,7 +74,7 @@ export class Analysis {
       // If the engine failed to open, that error is already on its way to the caller.
       const engine = await analysis.#engine?.catch(() => undefined);
       await engine?.close();
-      await analysis.local.remove();
+      await analysis.localFolder.remove();
     }
   }
 
@@ -85,17 +84,18 @@ export class Analysis {
   }
 
   /** The engine that sorts and joins: Spark or DuckDB. It is started on first use. */
-  engine(): Promise<Engine> {
-    this.#engine ??= this.options.spark?.engine(this.work) ?? Duck.open(this.work, this.options);
+  engine(): Promise<SqlEngine> {
+    this.#engine ??=
+      this.options.spark?.engine(this.workFolder) ?? DuckDbEngine.open(this.workFolder, this.options);
     return this.#engine;
   }
 
   /** Runs a job on some inputs, calls `onRow` with each of its rows in order, and closes the runner. */
-  async read<R extends Row>(
+  async read<R extends JobRow>(
     runner: Pick<JobRunner<unknown, R>, "each" | "close">,
-    inputs: readonly Located[],
-    onRow: (row: R, input: Located) => void | Promise<void>,
-    onFailure: (error: unknown) => void = (error) => this.failed(error),
+    inputs: readonly InputFile[],
+    onRow: (row: R, input: InputFile) => void | Promise<void>,
+    onFailure: (error: unknown) => void = (error) => this.reportFailedInput(error),
   ): Promise<void> {
     const paths = inputs.map(({ path }) => path);
     const names = inputs.map(({ name }) => name);
@@ -117,8 +117,8 @@ export class Analysis {
   }
 
   /** Reports an input that could not be read to `onError`. Without that option, or for any other error, it throws. */
-  failed(error: unknown): void {
-    passOn(error, this.options);
+  reportFailedInput(error: unknown): void {
+    reportSourceError(error, this.options);
     this.#failedInputs++;
   }
 
@@ -131,16 +131,15 @@ export class Analysis {
   }
 
   async #addCollection(collection: Collection): Promise<void> {
-    const onError = (error: WarcError): void => this.failed(error);
-    for (const file of await soundFiles(collection.files, await collection.files.list(), { onError }))
-      this.inputs.push({ path: collection.files.locate(file), name: undefined });
+    const onError = (error: WarcError): void => this.reportFailedInput(error);
+    for (const path of await collection.filePaths({ onError })) this.inputs.push({ path, name: undefined });
   }
 
   /** Adds each source once, however often it is named. */
   async #addSources(sources: Sources): Promise<void> {
     const seen = new Set<unknown>();
-    for (const source of await expanded(sources)) {
-      const identity = typeof source === "string" ? absolute(source) : source;
+    for (const source of await expandS3Prefixes(sources)) {
+      const identity = typeof source === "string" ? absoluteLocation(source) : source;
       if (seen.has(identity)) continue;
       seen.add(identity);
       if (source instanceof URL || (typeof source === "string" && !isSpecialFile(source)))
@@ -151,7 +150,7 @@ export class Analysis {
 
   /** Copies a stream or a pipe to a temporary file, because revisits need a second pass. */
   async #addCopyOf(source: WarcSource): Promise<void> {
-    const path = this.local.locate(`input-${this.inputs.length}`);
+    const path = this.localFolder.locate(`input-${this.inputs.length}`);
     const name = await saveAs(source, path, this.options);
     const isNameTaken = this.inputs.some((other) => other.name === name);
     this.inputs.push({ path, name: isNameTaken ? `${name} ${this.inputs.length + 1}` : name });

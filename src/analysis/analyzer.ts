@@ -1,5 +1,6 @@
 // The interface that each analysis implements, and the function that feeds it a record's content.
-import { cutShort, isSuccess, Page, type PayloadSample, readContent } from "../content/payload.js";
+import { HtmlPage } from "../content/page.js";
+import { pageSizeFlaw, isSuccess, type PayloadSample, readPayloadSample } from "../content/payload.js";
 import { isHtml, isHtmlType } from "../content/payload-type.js";
 import type { WorkFolder } from "../jobs/work-folder.js";
 import { MediaType } from "../message/media-type.js";
@@ -7,7 +8,7 @@ import { type Flaw, WarcError } from "../message/problem.js";
 import { isSound } from "../tools/sources.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { Captured } from "./captured.js";
+import type { CaptureMetadata } from "./capture-metadata.js";
 
 /** The part of an analysis that looks at captures. */
 export interface Analyzer {
@@ -25,7 +26,11 @@ export interface Analyzer {
     readonly hashes?: boolean;
   };
   /** Handles one capture. `content` is missing if it is not needed or cannot be read. `page` is there for successful HTML. */
-  see(capture: Captured, content: PayloadSample | undefined, page: Page | undefined): Promise<void>;
+  analyze(
+    capture: CaptureMetadata,
+    content: PayloadSample | undefined,
+    page: HtmlPage | undefined,
+  ): Promise<void>;
   /** Emits whatever has been gathered. */
   flush(): Promise<void>;
 }
@@ -37,24 +42,24 @@ export type AnalyzerFactory<Options, Output> = (
   emit: (output: Output) => void,
 ) => Promise<Analyzer>;
 
-const statesHtml = ({ type }: Captured): boolean => isHtmlType(MediaType.parse(type)?.essence);
+const statesHtml = ({ type }: CaptureMetadata): boolean => isHtmlType(MediaType.parse(type)?.essence);
 
 /** Reads a record's content once, and gives it to an analyzer for each of the captures that share it. */
 export async function analyzeContent(
   analyzer: Analyzer,
   record: TargetRecord,
-  captures: readonly Captured[],
+  captures: readonly CaptureMetadata[],
   onLoss: (flaw: Flaw) => void,
 ): Promise<void> {
   const { needs } = analyzer;
-  const mayBePage = (capture: Captured): boolean =>
+  const mayBePage = (capture: CaptureMetadata): boolean =>
     needs.pages && isSuccess(capture.status) && (!capture.type || statesHtml(capture));
   const whole = captures.some(mayBePage);
   const hashes =
     needs.hashes && captures.some((capture) => isSuccess(capture.status) && !statesHtml(capture));
   let content: PayloadSample | undefined;
   try {
-    if (whole || hashes || needs.sample) content = await readContent(record.content, { whole, hashes });
+    if (whole || hashes || needs.sample) content = await readPayloadSample(record.content, { whole, hashes });
   } catch (error) {
     // Only content that cannot be decoded is reported here. The reader reports a damaged record itself.
     if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
@@ -63,12 +68,12 @@ export async function analyzeContent(
   }
   for (const capture of captures) {
     const type = MediaType.parse(capture.type);
-    let page: Page | undefined;
+    let page: HtmlPage | undefined;
     if (content && mayBePage(capture) && isHtml(type, content.bytes)) {
-      const loss = cutShort(content);
+      const loss = pageSizeFlaw(content);
       if (loss) onLoss(loss);
-      page = new Page(capture.url, type, content.bytes, needs, onLoss);
+      page = new HtmlPage(capture.url, type, content.bytes, needs, onLoss);
     }
-    await analyzer.see(capture, content, page);
+    await analyzer.analyze(capture, content, page);
   }
 }

@@ -11,7 +11,7 @@ import {
   type RevisitRule,
   type RevisitTerms,
 } from "../cdx/revisit-rules.js";
-import { type Engine, NULL } from "../jobs/engine.js";
+import { type SqlEngine, NULL_FIELD } from "../jobs/engine.js";
 import { MIB } from "../message/bytes.js";
 import { escapeControls } from "../message/escape.js";
 
@@ -46,7 +46,7 @@ const MAX_GROUP_LENGTH = 4 * MIB;
 const candidateColumn = (term: keyof CandidateTerms): string => `c_${term}`;
 const revisitColumn = (term: keyof RevisitTerms): string => `r_${term}`;
 
-const field = (text: string | undefined): string => (text ? escapeControls(text) : NULL);
+const field = (text: string | undefined): string => (text ? escapeControls(text) : NULL_FIELD);
 
 /** A line of the table `candidates`. */
 export function candidateLine(terms: CandidateTerms, position: string): string {
@@ -55,7 +55,7 @@ export function candidateLine(terms: CandidateTerms, position: string): string {
 
 /** A line of the table `revisits`. A revisit that the analysis leaves out has no JSON, but another may still refer to it. */
 export function revisitLine(terms: RevisitTerms, position: string, json: string | undefined): string {
-  return [...REVISIT_TERMS.map((term) => field(terms[term])), position, json ?? NULL].join("\t");
+  return [...REVISIT_TERMS.map((term) => field(terms[term])), position, json ?? NULL_FIELD].join("\t");
 }
 
 /**
@@ -112,7 +112,7 @@ function originalsQuery(chainLength: number): string {
     FROM matches m LEFT JOIN (${originalsQuery(chainLength - 1)}) followed ON followed.r_position = m.chained`;
 }
 
-async function hasChains(engine: Engine): Promise<boolean> {
+async function hasChains(engine: SqlEngine): Promise<boolean> {
   const query = "SELECT count(*) AS chains FROM matches WHERE direct IS NULL AND chained IS NOT NULL";
   let chains = 0;
   for await (const lines of engine.lines(query, "chains")) for (const line of lines) chains += Number(line);
@@ -129,13 +129,13 @@ export interface RevisitGroup {
 
 /** Yields the revisits in groups, in order of their original's position. The files are in the engine's work folder. */
 export async function* revisitsByOriginal(
-  engine: Engine,
+  engine: SqlEngine,
   candidateFiles: readonly string[],
   revisitFiles: readonly string[],
 ): AsyncIterable<RevisitGroup> {
   await engine.load("candidates", [...CANDIDATE_TERMS.map(candidateColumn), "c_position"], candidateFiles);
   await engine.load("revisits", [...REVISIT_TERMS.map(revisitColumn), "r_position", "r_json"], revisitFiles);
-  await engine.keep("matches", matchesQuery());
+  await engine.createTable("matches", matchesQuery());
   const originals = originalsQuery((await hasChains(engine)) ? MAX_CHAIN_LENGTH : 0);
   const query = `
     SELECT coalesce(original, '${NO_ORIGINAL}') AS original_position, r_position, r_json

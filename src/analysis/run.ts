@@ -1,14 +1,14 @@
 // Runs a user's job over archives, and writes its rows as a table.
 import { resolve } from "node:path";
-import { report } from "../jobs/job.js";
+import { reportProblemRow } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { shippedPath } from "../jobs/spark/steps.js";
-import { spilled, type WorkFolder } from "../jobs/work-folder.js";
+import { linesOfPart, type WorkFolder } from "../jobs/work-folder.js";
 import { OptionError } from "../message/error.js";
 import { isS3Url } from "../storage/s3/address.js";
 import type { Sink } from "../write/sink.js";
 import { Analysis, type Input } from "./analysis.js";
-import { type JobModule, loadJob, ownJob, type UserJobSettings } from "./own-job.js";
+import { type JobModule, loadJob, userJob, type UserJobSettings } from "./user-job.js";
 import type { Column } from "./tables/columns.js";
 import type { TableFormat } from "./tables/encode.js";
 import { type ExportOptions, formatFor, type TableTarget, withTarget } from "./tables/export.js";
@@ -29,7 +29,7 @@ async function convertToTable(
   const needsPlaceholder = format === "parquet" && columns.length === 0;
   const writer = new TableWriter(sink, format, needsPlaceholder ? [PLACEHOLDER_COLUMN] : columns);
   for (const file of files) {
-    const lines = spilled(await work.take(file));
+    const lines = linesOfPart(await work.take(file));
     await writer.add(lines.map((line) => toTableRow(JSON.parse(line) as Record<string, unknown>, columns)));
   }
   await writer.end();
@@ -41,7 +41,7 @@ async function writeJobRows(
   format: TableFormat,
   sink: Pick<Sink, "write">,
 ): Promise<{ rows: number }> {
-  const { options, work } = analysis;
+  const { options, workFolder: work } = analysis;
   // Without a period, records that have no date are included too.
   const period = (options.from ?? options.to) ? analysis.period : undefined;
   const settings: UserJobSettings = { module, work: work.path, filter: options.filter, period };
@@ -49,9 +49,9 @@ async function writeJobRows(
   const pendingFiles: string[] = [];
   const types: InferredTypes = new Map();
   let rows = 0;
-  await analysis.read(new JobRunner(ownJob, settings, options), analysis.inputs, async (notice) => {
+  await analysis.read(new JobRunner(userJob, settings, options), analysis.inputs, async (notice) => {
     if (notice.kind !== "rows") {
-      report(notice, options);
+      reportProblemRow(notice, options);
       return;
     }
     rows += notice.count;
@@ -76,7 +76,7 @@ export async function runJob(
   const module = { localPath, shippedPath: shippedPath(localPath) };
   // Loading it here finds a broken module before any thread starts or any output is opened.
   await loadJob(module);
-  await options.spark?.ship(path);
+  await options.spark?.sendModule(path);
   return Analysis.run(input, options, (analysis) =>
     withTarget(analysis, target, (sink) => writeJobRows(analysis, module, format, sink)),
   );

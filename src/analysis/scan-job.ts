@@ -12,10 +12,10 @@ import { isReplayable } from "../cdx/entry.js";
 import { type PairedResponse, RequestPairer } from "../cdx/pairing.js";
 import { withQuery } from "../cdx/request-key.js";
 import { candidateTerms, referenceOf, type RevisitReference, revisitTerms } from "../cdx/revisit-rules.js";
-import { MAX_URL } from "../content/payload.js";
+import { MAX_URL_LENGTH } from "../content/references.js";
 import type { Filter } from "../filter/compile.js";
-import { CELL, type Job, type ProblemRow, problemRows, type RecordHandler } from "../jobs/job.js";
-import { Spill, WorkFolder } from "../jobs/work-folder.js";
+import { RANGE_SIZE, type Job, type ProblemRow, problemRows, type RecordHandler } from "../jobs/job.js";
+import { PartWriter, WorkFolder } from "../jobs/work-folder.js";
 import { toJson } from "../message/escape.js";
 import { type Damage, type Flaw, type Problem, WarcError } from "../message/problem.js";
 import { compileCaptureFilter } from "../read/node/environment.js";
@@ -27,7 +27,7 @@ import { digestOfView, payloadView } from "../warc/hashing.js";
 import { TargetRecord } from "../warc/record.js";
 import type { RequestRecord, RevisitRecord, WarcRecord } from "../warc/record-types.js";
 import { analyzeContent, type Analyzer, type AnalyzerFactory } from "./analyzer.js";
-import { type Captured, metadataOf, shortened, withOriginal } from "./captured.js";
+import { type CaptureMetadata, metadataOf, shortened, withOriginal } from "./capture-metadata.js";
 import { candidateLine, revisitLine } from "./originals.js";
 
 export type { Analyzer };
@@ -46,7 +46,7 @@ export interface ScanSettings<Options> {
 export interface SegmentRow extends Segment {
   readonly kind: "segment";
   readonly position: string;
-  readonly capture: Captured | undefined;
+  readonly capture: CaptureMetadata | undefined;
 }
 
 /** Names a file in the work folder with lines for one of the tables in originals.ts. */
@@ -76,7 +76,7 @@ export const revisitListName = (cell: string): string => `revisits-of-${cell}`;
 
 /** A capture that waits for its request, which its key depends on. */
 interface UnkeyedCapture {
-  readonly capture: Captured;
+  readonly capture: CaptureMetadata;
   readonly position: string;
   readonly isChosen: boolean;
   /** Only a revisit has this. */
@@ -87,7 +87,7 @@ const padded = (number: number, digits = 15): string => String(number).padStart(
 
 function boundedReferenceOf(revisit: RevisitRecord): RevisitReference {
   const reference = referenceOf(revisit);
-  return { ...reference, id: shortened(reference.id), url: reference.url?.slice(0, MAX_URL) };
+  return { ...reference, id: shortened(reference.id), url: reference.url?.slice(0, MAX_URL_LENGTH) };
 }
 
 /** The SHA-1 of a payload, or `undefined` if it cannot be read. The fault is reported when the content is read. */
@@ -108,9 +108,9 @@ class ScanHandler<Output> implements RecordHandler {
   readonly #work: WorkFolder;
   readonly #filter: Filter | undefined;
   readonly #pairer = new RequestPairer<UnkeyedCapture, RequestKey>();
-  readonly #candidates: Spill;
-  readonly #revisits: Spill;
-  readonly #excludedRevisits: Spill;
+  readonly #candidates: PartWriter;
+  readonly #revisits: PartWriter;
+  readonly #excludedRevisits: PartWriter;
   #cell = { name: "", file: "", number: -1 };
   #previousOffset = -1;
   /** How many earlier records have the same offset as the current one. */
@@ -133,8 +133,8 @@ class ScanHandler<Output> implements RecordHandler {
     this.onDamage = onDamage;
     this.#filter =
       typeof settings.filter === "string" ? compileCaptureFilter(settings.filter) : settings.filter;
-    const spillFor = (kind: TableFileRow["kind"]): Spill =>
-      new Spill(work, (name) => emit({ kind, offset: 0, name, cell: this.#cell.name }));
+    const spillFor = (kind: TableFileRow["kind"]): PartWriter =>
+      new PartWriter(work, (name) => emit({ kind, offset: 0, name, cell: this.#cell.name }));
     this.#candidates = spillFor("candidates");
     this.#revisits = spillFor("revisits");
     this.#excludedRevisits = spillFor("excluded-revisits");
@@ -142,8 +142,8 @@ class ScanHandler<Output> implements RecordHandler {
 
   async visit(record: WarcRecord): Promise<void> {
     if (!(record instanceof TargetRecord) || record.type === "metadata") return;
-    const { file, offset } = record.parts.place;
-    const cellNumber = Math.floor(offset / CELL);
+    const { file, offset } = record.parts.filePosition;
+    const cellNumber = Math.floor(offset / RANGE_SIZE);
     if (file !== this.#cell.file || cellNumber !== this.#cell.number) await this.#enterCell(file, cellNumber);
     if (record.type === "request") {
       if (!this.#settings.isSecondPass) await this.#noteRequest(record);
@@ -210,7 +210,7 @@ class ScanHandler<Output> implements RecordHandler {
       return;
     }
     if (!isReplayable(copy)) return;
-    let capture: Captured = { ...metadataOf(copy), length: record.length };
+    let capture: CaptureMetadata = { ...metadataOf(copy), length: record.length };
     if (!capture.digest && record.type !== "revisit" && !segment)
       capture = { ...capture, digest: await computeDigest(copy) };
     if (this.#settings.isSecondPass) {
@@ -228,7 +228,7 @@ class ScanHandler<Output> implements RecordHandler {
     else if (isChosen) await analyzeContent(this.#analyzer, copy, [capture], onLoss);
   }
 
-  #isChosen({ timestamp }: Captured, record: TargetRecord): boolean {
+  #isChosen({ timestamp }: CaptureMetadata, record: TargetRecord): boolean {
     const [from, to] = this.#settings.period;
     return timestamp >= from && timestamp <= to && (!this.#filter || this.#filter(record));
   }
@@ -252,13 +252,15 @@ class ScanHandler<Output> implements RecordHandler {
 
   async #analyzeRevisits(
     record: TargetRecord,
-    original: Captured,
+    original: CaptureMetadata,
     position: string,
     onLoss: (flaw: Flaw) => void,
   ): Promise<void> {
     for (const jsonOrName of this.#revisitsOfCell.get(position)!) {
       const json = jsonOrName.startsWith("[") ? jsonOrName : (await this.#work.read(jsonOrName)).toString();
-      const revisits = (JSON.parse(json) as Captured[]).map((revisit) => withOriginal(revisit, original));
+      const revisits = (JSON.parse(json) as CaptureMetadata[]).map((revisit) =>
+        withOriginal(revisit, original),
+      );
       await analyzeContent(this.#analyzer, record, revisits, onLoss);
     }
   }

@@ -1,17 +1,17 @@
 // Runs an analysis job over its inputs, and then a second time over the originals of their revisits.
-import { report } from "../jobs/job.js";
+import { reportProblemRow } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { MIB } from "../message/bytes.js";
 import { type Flaw, type Problem, quote, WarcError } from "../message/problem.js";
 import { readRecord } from "../read/node/read.js";
 import { waczEntryOf } from "../store/capture.js";
-import { joinStored } from "../tools/joined.js";
+import { joinStoredSegments } from "../tools/joined-record.js";
 import { SegmentSets } from "../tools/segments.js";
 import type { TargetRecord } from "../warc/record.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { Analysis, Located } from "./analysis.js";
+import type { Analysis, InputFile } from "./analysis.js";
 import { analyzeContent, type Analyzer } from "./analyzer.js";
-import { type Captured, metadataOf, withOriginal } from "./captured.js";
+import { type CaptureMetadata, metadataOf, withOriginal } from "./capture-metadata.js";
 import { NO_ORIGINAL, revisitsByOriginal } from "./originals.js";
 import {
   revisitListName,
@@ -28,7 +28,7 @@ const MAX_INLINE_JSON = 16 * MIB;
 const MAX_QUOTED_URL = 200;
 
 interface InputSegment extends SegmentRow {
-  readonly input: Located;
+  readonly input: InputFile;
 }
 
 type OutputHandler<Output> = (output: Output) => void | Promise<void>;
@@ -43,7 +43,7 @@ class CaptureScan<Options, Output> {
     revisits: [],
     "excluded-revisits": [],
   };
-  readonly #inputOfCell = new Map<string, Located>();
+  readonly #inputOfCell = new Map<string, InputFile>();
   readonly #segmentSets = new SegmentSets<InputSegment>();
   /** The segments of each segmented record, by the position of the first. An incomplete record has `undefined`. */
   readonly #segmentsByPosition = new Map<string, InputSegment[] | undefined>();
@@ -61,14 +61,14 @@ class CaptureScan<Options, Output> {
     this.#job = job;
     this.#settings = {
       analyzerOptions,
-      workFolder: analysis.work.path,
+      workFolder: analysis.workFolder.path,
       filter: analysis.options.filter,
       period: analysis.period,
     };
     this.#onOutput = onOutput;
   }
 
-  async run(inputs: readonly Located[]): Promise<void> {
+  async run(inputs: readonly InputFile[]): Promise<void> {
     await this.#runPass(inputs, this.#settings);
     for (const { problem } of this.#segmentSets.incomplete()) this.#reportDamage(problem);
     for (const segments of this.#segmentsByPosition.values()) {
@@ -84,20 +84,20 @@ class CaptureScan<Options, Output> {
     );
   }
 
-  #runPass(inputs: readonly Located[], settings: ScanSettings<Options>): Promise<void> {
+  #runPass(inputs: readonly InputFile[], settings: ScanSettings<Options>): Promise<void> {
     const analysis = this.#analysis;
     const onFailure = (error: unknown): void => {
       // The first pass has already reported the quirk at which a strict reader stops.
       const wasReported = settings.isSecondPass && error instanceof WarcError && analysis.options.strict;
-      if (!wasReported) analysis.failed(error);
+      if (!wasReported) analysis.reportFailedInput(error);
     };
     const runner = new JobRunner(this.#job, settings, analysis.options);
     return analysis.read(runner, inputs, (row, input) => this.#handleRow(row, input), onFailure);
   }
 
-  #handleRow(row: ScanRow<Output>, input: Located): void | Promise<void> {
+  #handleRow(row: ScanRow<Output>, input: InputFile): void | Promise<void> {
     if (row.kind === "output") return this.#onOutput(row.output);
-    if (row.kind === "damage" || row.kind === "warning") report(row, this.#analysis.options);
+    if (row.kind === "damage" || row.kind === "warning") reportProblemRow(row, this.#analysis.options);
     else if (row.kind === "segment") this.#addSegment({ ...row, input });
     else {
       this.#tableFiles[row.kind].push(row.name);
@@ -113,15 +113,15 @@ class CaptureScan<Options, Output> {
   }
 
   #reportDamage(problem: Problem): void {
-    report({ ...problem, kind: "damage", end: problem.offset }, this.#analysis.options);
+    reportProblemRow({ ...problem, kind: "damage", end: problem.offset }, this.#analysis.options);
   }
 
   /** Lists in the work folder the revisits of each cell's originals, and returns the inputs that have such cells. */
-  async #matchRevisits(): Promise<Set<Located>> {
-    const inputs = new Set<Located>();
+  async #matchRevisits(): Promise<Set<InputFile>> {
+    const inputs = new Set<InputFile>();
     const { candidates, revisits, "excluded-revisits": excluded } = this.#tableFiles;
     if (revisits.length === 0) return inputs;
-    const { work } = this.#analysis;
+    const { workFolder: work } = this.#analysis;
     const engine = await this.#analysis.engine();
     const list: RevisitsOfCell = new Map();
     let cell = "";
@@ -136,7 +136,10 @@ class CaptureScan<Options, Output> {
       ...excluded,
     ])) {
       if (position === NO_ORIGINAL || this.#segmentsByPosition.has(position)) {
-        await this.#analyzeLocally(JSON.parse(json) as Captured[], this.#segmentsByPosition.get(position));
+        await this.#analyzeLocally(
+          JSON.parse(json) as CaptureMetadata[],
+          this.#segmentsByPosition.get(position),
+        );
         continue;
       }
       const cellOfOriginal = position.split(" ", 1)[0]!;
@@ -154,7 +157,7 @@ class CaptureScan<Options, Output> {
   async #getLocalAnalyzer(): Promise<Analyzer> {
     this.#localAnalyzer ??= await this.#job.createAnalyzer(
       this.#settings.analyzerOptions,
-      this.#analysis.work,
+      this.#analysis.workFolder,
       (output) => this.#localOutputs.push(output),
     );
     return this.#localAnalyzer;
@@ -165,20 +168,26 @@ class CaptureScan<Options, Output> {
   }
 
   /** Analyses revisits whose original is in segments, or is missing. */
-  async #analyzeLocally(revisits: readonly Captured[], segments: InputSegment[] | undefined): Promise<void> {
+  async #analyzeLocally(
+    revisits: readonly CaptureMetadata[],
+    segments: InputSegment[] | undefined,
+  ): Promise<void> {
     if (segments) return this.#analyzeSegmented(segments, revisits);
     const analyzer = await this.#getLocalAnalyzer();
     for (const revisit of revisits) {
       const { url, file, offset } = revisit;
       const detail = `the original of the revisit of ${quote(url, MAX_QUOTED_URL)} is not among the inputs, so it has no content`;
       this.#analysis.options.onWarning?.({ code: "missing-original", detail, file, offset });
-      await analyzer.see(revisit, undefined, undefined);
+      await analyzer.analyze(revisit, undefined, undefined);
     }
     return this.#deliverLocalOutputs();
   }
 
   /** Joins a record's segments, and analyses the captures that have its content. */
-  async #analyzeSegmented(segments: readonly InputSegment[], captures: readonly Captured[]): Promise<void> {
+  async #analyzeSegmented(
+    segments: readonly InputSegment[],
+    captures: readonly CaptureMetadata[],
+  ): Promise<void> {
     const { headers, limits } = this.#analysis.options;
     const open = ({ input, offset, file }: InputSegment): Promise<WarcRecord> => {
       const entry = waczEntryOf(file).slice("#".length) || undefined;
@@ -186,7 +195,7 @@ class CaptureScan<Options, Output> {
     };
     const first = segments[0]!;
     const parts = segments.map((segment) => ({ size: segment.size, open: () => open(segment) }));
-    const joined = (await joinStored(await open(first), parts)) as TargetRecord;
+    const joined = (await joinStoredSegments(await open(first), parts)) as TargetRecord;
     const original = metadataOf(joined);
     const onLoss = ({ code, detail }: Flaw): void => this.#reportDamage({ ...first, code, detail });
     const completed = captures.map((capture) => withOriginal(capture, original));
@@ -201,7 +210,7 @@ export function scan<Options, Output>(
   job: ScanJob<Options, Output>,
   analyzerOptions: Options,
   onOutput: OutputHandler<Output>,
-  inputs: readonly Located[] = analysis.inputs,
+  inputs: readonly InputFile[] = analysis.inputs,
 ): Promise<void> {
   return new CaptureScan(analysis, job, analyzerOptions, onOutput).run(inputs);
 }

@@ -48,7 +48,7 @@ const SCROLL_SCRIPT = `(async () => {
  * Renders a page in a new tab. Returns `undefined` if the URL does not load as a page, as a download does not.
  * `onRequest` is called with the URL of each request that the tab makes.
  */
-export async function render(
+export async function renderPage(
   context: BrowserContext,
   url: string,
   screenshot: boolean,

@@ -7,9 +7,9 @@ import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
 import { resolveLimits } from "../message/limits.js";
 import { MediaType } from "../message/media-type.js";
-import { type Candidate, candidateOf } from "../tools/dedupe/identity.js";
-import type { Original } from "../tools/dedupe/originals.js";
-import { looseRecord, type ResponseRecord } from "../warc/record-types.js";
+import { type DedupeCandidate, candidateOf } from "../tools/dedupe/identity.js";
+import type { DedupeOriginal } from "../tools/dedupe/originals.js";
+import { detachedRecord, type ResponseRecord } from "../warc/record-types.js";
 import { newId } from "../write/fields.js";
 import type { Written } from "../write/files.js";
 import type { BodyInit, ExchangePart } from "../write/new-record.js";
@@ -19,9 +19,9 @@ import type { TransferResult } from "./transfer.js";
 
 /** The payloads that are already stored, and that a revisit record can therefore refer to. */
 export interface PayloadIndex {
-  find(candidate: Candidate): Original | undefined;
+  find(candidate: DedupeCandidate): DedupeOriginal | undefined;
   /** Adds a payload. `written` resolves when its record is in the file, or with `undefined` if writing fails. */
-  add(candidate: Candidate, written: Promise<Written | undefined>): void;
+  add(candidate: DedupeCandidate, written: Promise<Written | undefined>): void;
 }
 
 /**
@@ -151,11 +151,11 @@ function responseRecordOf(result: TransferResult, id: string, url: string, date:
   const location = { file: url, offset: 0 };
   const headers = new Headers(text, scanFields(text, versionLine.length, true)!, location);
   const head = { version: "WARC/1.1", headers, size: 0, blockSize: block.size, quirks: () => [] };
-  return looseRecord(head, block, RECORD_CONTEXT, location) as ResponseRecord;
+  return detachedRecord(head, block, RECORD_CONTEXT, location) as ResponseRecord;
 }
 
 /** The response's payload digests, or `undefined` if it should be stored whole even when it repeats. */
-async function revisitCandidateOf(response: ResponseRecord): Promise<Candidate | undefined> {
+async function revisitCandidateOf(response: ResponseRecord): Promise<DedupeCandidate | undefined> {
   const http = await response.http().catch(() => undefined);
   return candidateOf(response, http?.status === 200 ? 1 : MIN_ERROR_PAYLOAD_BYTES);
 }
@@ -166,7 +166,7 @@ function splitHeads(bytes: Uint8Array): { interimHeads: string; finalHead: strin
   return { interimHeads, finalHead: text.slice(interimHeads.length) };
 }
 
-function revisitPart(storedHead: Uint8Array, original: Original): ExchangePart {
+function revisitPart(storedHead: Uint8Array, original: DedupeOriginal): ExchangePart {
   return {
     type: "revisit",
     body: storedHead,
@@ -181,7 +181,7 @@ function revisitPart(storedHead: Uint8Array, original: Original): ExchangePart {
 function fullResponsePart(
   { response, responseHead, truncated }: TransferResult,
   changedHead: Uint8Array | undefined,
-  candidate: Candidate | undefined,
+  candidate: DedupeCandidate | undefined,
 ): ExchangePart {
   const body = changedHead
     ? joinBody(changedHead, response, responseHead.bytes.length)

@@ -2,10 +2,10 @@
 import type { Socket } from "node:net";
 import type { HttpResponse } from "../http/message.js";
 import { type Connection, Dialer } from "../net/dialer.js";
-import { Pool } from "../net/pool.js";
+import { ConnectionPool } from "../net/connection-pool.js";
 import type { Wire } from "../net/wire.js";
 import { checkCount } from "../read/reader.js";
-import { SeenOriginals } from "../tools/dedupe/originals.js";
+import { OriginalCache } from "../tools/dedupe/originals.js";
 import type { WarcWriter } from "../write/writer.js";
 import { type ArchivedExchange, Archiver, type MaskingMode, type PayloadIndex } from "./archiver.js";
 import type { ClientOptions } from "./options.js";
@@ -55,7 +55,7 @@ export class RecordingClient {
   readonly #readTimeout: number;
   readonly #writer: WarcWriter;
   readonly #archiver: Archiver;
-  readonly #idleConnections = new Pool();
+  readonly #idleConnections = new ConnectionPool();
 
   constructor(writer: WarcWriter, options: ClientOptions, payloads?: PayloadIndex) {
     checkCount("readTimeout", options.readTimeout, 0);
@@ -68,7 +68,7 @@ export class RecordingClient {
     this.#archiver =
       options.dedupe === false
         ? new Archiver(writer, undefined)
-        : new Archiver(writer, payloads ?? new SeenOriginals(MAX_REMEMBERED_PAYLOADS));
+        : new Archiver(writer, payloads ?? new OriginalCache(MAX_REMEMBERED_PAYLOADS));
   }
 
   /** Makes one exchange, without following redirects. It throws only if no byte of a response arrived. */

@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import type { HttpResponse } from "../http/message.js";
 import { WarcsmithError } from "../message/error.js";
 import { hostOf } from "../net/guard.js";
-import { type Field, toFields } from "../write/fields.js";
+import { type FieldPair, toFields } from "../write/fields.js";
 import type { WarcWriter } from "../write/writer.js";
 import { httpResponseOf, RecordingClient } from "./client.js";
 import { decodedBodyOf } from "./fetch.js";
@@ -163,13 +163,13 @@ function decideRedirect(
   { response, from, to, fields }: PendingRedirect,
   { followRedirect = true }: CrawleeRequest,
   onRedirect: CrawleeRedirectHandler | undefined,
-): Field[] | undefined {
+): FieldPair[] | undefined {
   const responseHead = toCrawleeResponseHead(response, [from]);
   const follows =
     typeof followRedirect === "function" ? followRedirect(responseHead as never) : followRedirect;
   if (!follows) return undefined;
   // Crawlee's handler sets `Cookie`. An earlier `cookie` gets the same spelling, so that it is replaced and not doubled.
-  const entries = fields.map(([name, value]): Field => [/^cookie$/i.test(name) ? "Cookie" : name, value]);
+  const entries = fields.map(([name, value]): FieldPair => [/^cookie$/i.test(name) ? "Cookie" : name, value]);
   const nextRequest = { url: to, headers: Object.fromEntries(entries) };
   onRedirect?.(responseHead, nextRequest);
   return toFields(nextRequest.headers);

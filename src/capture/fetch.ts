@@ -3,7 +3,7 @@ import type { HttpResponse } from "../http/message.js";
 import { ArgumentError, type FailureCode, messageOf, WarcsmithError } from "../message/error.js";
 import { AddressRefused } from "../net/guard.js";
 import { TOKEN } from "../warc/field-rules.js";
-import type { Field } from "../write/fields.js";
+import type { FieldPair } from "../write/fields.js";
 import type { WarcWriter } from "../write/writer.js";
 import { httpResponseOf, type RecordedExchange, RecordingClient } from "./client.js";
 import type { FetchOptions } from "./options.js";
@@ -73,7 +73,7 @@ async function toFetchRequest(
   const credentials = takeCredentials(url);
   if (!/^https?:$/.test(url.protocol)) throw new ArgumentError("only http(s) URLs can be recorded");
   const request = withCodedError(() => new Request(input instanceof Request ? input : url, init));
-  const onRedirect = ({ fields }: PendingRedirect): Field[] | undefined => {
+  const onRedirect = ({ fields }: PendingRedirect): FieldPair[] | undefined => {
     if (request.redirect === "error")
       throw new WarcsmithError("too-many-redirects", "the response is a redirect");
     return request.redirect === "follow" ? fields : undefined;

@@ -1,6 +1,6 @@
 // The options that every way of capturing shares.
 import type { DialOptions } from "../net/dialer.js";
-import { type Field, toFields } from "../write/fields.js";
+import { type FieldPair, toFields } from "../write/fields.js";
 import type { FieldsInit } from "../write/new-record.js";
 import type { Truncation } from "./transfer.js";
 
@@ -31,8 +31,8 @@ export interface FetchOptions extends ClientOptions {
 }
 
 /** The headers that the options add to every request. */
-export function configuredFields({ userAgent, headers }: FetchOptions): Field[] {
-  const userAgentFields: Field[] = userAgent === undefined ? [] : [["User-Agent", userAgent]];
+export function configuredFields({ userAgent, headers }: FetchOptions): FieldPair[] {
+  const userAgentFields: FieldPair[] = userAgent === undefined ? [] : [["User-Agent", userAgent]];
   return [...userAgentFields, ...toFields(headers)];
 }
 

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext } from "playwright-core";
 import { launchChromium, NO_BYPASS } from "../browser/chromium.js";
-import { render, type RenderedPage } from "../browser/render.js";
+import { renderPage, type RenderedPage } from "../browser/render.js";
 import { Authority } from "../net/authority.js";
-import { ProxyServer, refuse } from "../net/proxy-server.js";
+import { ProxyServer, sendProxyError } from "../net/proxy-server.js";
 import type { RecordingClient } from "./client.js";
 import { type ProxyDecision, type ProxyPolicy, RecordingProxy } from "./recording-proxy.js";
 
@@ -73,7 +73,7 @@ export class RecordingBrowser {
     const authority = await Authority.temporary();
     const recordingProxy = new RecordingProxy(client, authority, { ...policy, decide });
     const refusingProxy = new ProxyServer(authority, ({ wire }) =>
-      refuse(wire, "403 Forbidden", "the browser's own requests are not made"),
+      sendProxyError(wire, "403 Forbidden", "the browser's own requests are not made"),
     );
     const closeProxies = async (): Promise<void> => {
       refusingProxy.close();
@@ -105,7 +105,7 @@ export class RecordingBrowser {
     screenshot: boolean,
     onRequest: (url: string) => void,
   ): Promise<RenderedPage | undefined> {
-    return render(this.#context, url, screenshot, onRequest);
+    return renderPage(this.#context, url, screenshot, onRequest);
   }
 
   /** Opens some pages for a person, and waits until they close the last tab or the signal aborts. */

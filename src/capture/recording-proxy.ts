@@ -2,9 +2,9 @@
 import { concat, KIB, utf8 } from "../message/bytes.js";
 import { messageOf, WarcsmithError } from "../message/error.js";
 import type { Authority } from "../net/authority.js";
-import { type ProxyRequest, ProxyServer, refuse } from "../net/proxy-server.js";
+import { type ProxyRequest, ProxyServer, sendProxyError } from "../net/proxy-server.js";
 import { bodyEndOf, type Wire, WireBody } from "../net/wire.js";
-import type { Field } from "../write/fields.js";
+import type { FieldPair } from "../write/fields.js";
 import type { RecordedExchange, RecordingClient } from "./client.js";
 import type { RequestSettings } from "./request-policy.js";
 import { OutgoingHead, takeCredentials } from "./request.js";
@@ -71,10 +71,10 @@ export class RecordingProxy {
     const { url, method, wire, headers, version } = request;
     const urlCredentials = takeCredentials(url);
     const decision = await this.#policy.decide(url);
-    if ("refusal" in decision) return refuse(wire, "403 Forbidden", decision.refusal);
+    if ("refusal" in decision) return sendProxyError(wire, "403 Forbidden", decision.refusal);
     if (headers.contains("Expect", "100-continue")) await wire.write(utf8("HTTP/1.1 100 Continue\r\n\r\n"));
 
-    const fields: readonly Field[] = headers.has("Authorization")
+    const fields: readonly FieldPair[] = headers.has("Authorization")
       ? decision.fields
       : [...urlCredentials, ...decision.fields];
     const exchange = await this.#forward(request, { ...decision, fields }, controller);
@@ -117,7 +117,7 @@ export class RecordingProxy {
       return await this.#client.send({ url, head, body, mayBePrivate, masking, onData, signal });
     } catch (error) {
       this.#policy.onError(url, error);
-      if (!hasResponseBegun) await refuse(wire, "502 Bad Gateway", messageOf(error));
+      if (!hasResponseBegun) await sendProxyError(wire, "502 Bad Gateway", messageOf(error));
       return undefined;
     } finally {
       wire.socket.off("close", onClientClose);

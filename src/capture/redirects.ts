@@ -5,7 +5,7 @@ import type { HttpResponse } from "../http/message.js";
 import { percentEscape } from "../message/bytes.js";
 import { WarcsmithError } from "../message/error.js";
 import { hostOf } from "../net/guard.js";
-import type { Field } from "../write/fields.js";
+import type { FieldPair } from "../write/fields.js";
 import { httpResponseOf, type RecordedExchange, type RecordingClient } from "./client.js";
 import { configuredFields, type FetchOptions } from "./options.js";
 import { hasName, OutgoingHead, overrideFields, takeCredentials } from "./request.js";
@@ -19,21 +19,21 @@ export interface PendingRedirect {
   readonly from: URL;
   readonly to: URL;
   /** The headers that would be sent to the new URL. */
-  readonly fields: Field[];
+  readonly fields: FieldPair[];
 }
 
 /** The first request of a chain of redirects. */
 export interface FetchRequest {
   readonly url: URL;
   readonly method: string;
-  readonly fields: readonly Field[];
+  readonly fields: readonly FieldPair[];
   readonly body?: Uint8Array | undefined;
   readonly signal: AbortSignal | undefined;
   /** Whether the user chose this URL, and did not merely find it on a page. If so, it may have a private address. */
   readonly isNamedByUser: boolean;
   readonly maxRedirects: number;
   /** Called at each redirect. It returns the headers for the next request, or `undefined` to stop at the redirect. */
-  readonly onRedirect: (redirect: PendingRedirect) => Field[] | undefined;
+  readonly onRedirect: (redirect: PendingRedirect) => FieldPair[] | undefined;
 }
 
 export interface FetchResult {
@@ -94,7 +94,11 @@ export async function fetchWithRedirects(
 }
 
 /** Replaces whatever the caller said about the body's framing with its true length. */
-function withContentLength(fields: readonly Field[], method: string, body: Uint8Array | undefined): Field[] {
+function withContentLength(
+  fields: readonly FieldPair[],
+  method: string,
+  body: Uint8Array | undefined,
+): FieldPair[] {
   const framed = fields.filter(([name]) => !/^(?:content-length|transfer-encoding)$/i.test(name));
   if (body || method === "POST" || method === "PUT")
     framed.push(["Content-Length", String(body?.length ?? 0)]);
@@ -107,7 +111,7 @@ function changesMethodToGet(status: number, method: string): boolean {
   return (status === 301 || status === 302) && method === "POST";
 }
 
-function mayGoToAnotherOrigin(field: Field): boolean {
+function mayGoToAnotherOrigin(field: FieldPair): boolean {
   const [name] = field;
   return !isSecretHeader(name) && !hasName(field, "host");
 }

@@ -1,7 +1,7 @@
 // Decides, for each URL that a crawl or a browser reaches, which of the user's headers and permissions apply to it.
 import { isSecretHeader, Masker } from "../http/masking.js";
 import { hostOf } from "../net/guard.js";
-import type { Field } from "../write/fields.js";
+import type { FieldPair } from "../write/fields.js";
 import type { RecordingRequest } from "./client.js";
 import { configuredFields, type FetchOptions } from "./options.js";
 import { hasName, headerLines, takeCredentials } from "./request.js";
@@ -9,7 +9,7 @@ import { hasName, headerLines, takeCredentials } from "./request.js";
 /** How one request is to be sent and stored. */
 export interface RequestSettings extends Pick<RecordingRequest, "mayBePrivate" | "masking"> {
   /** Headers to add. Each replaces the request's own header of the same name. */
-  readonly fields: readonly Field[];
+  readonly fields: readonly FieldPair[];
 }
 
 /**
@@ -17,9 +17,9 @@ export interface RequestSettings extends Pick<RecordingRequest, "mayBePrivate" |
  * only a host that the user has named may have a private address.
  */
 export class RequestPolicy {
-  readonly #publicFields: Field[];
-  readonly #secretFields: Field[];
-  readonly #credentialsByOrigin = new Map<string, Field[]>();
+  readonly #publicFields: FieldPair[];
+  readonly #secretFields: FieldPair[];
+  readonly #credentialsByOrigin = new Map<string, FieldPair[]>();
   readonly #namedHosts: Set<string>;
   readonly #allowPrivate: boolean;
   #seedQueryHasSecret = false;

@@ -5,7 +5,7 @@ import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
 import { VERSION } from "../runtime/version.js";
 import { TOKEN } from "../warc/field-rules.js";
-import { type Field, fieldLines } from "../write/fields.js";
+import { type FieldPair, fieldLines } from "../write/fields.js";
 
 export const USER_AGENT: string = `warcsmith/${VERSION}`;
 
@@ -57,9 +57,9 @@ export class OutgoingHead {
   }
 
   /** Makes the head of a new request. Each of `fields` replaces the default header of the same name. */
-  static create(method: string, url: URL, fields: readonly Field[]): OutgoingHead {
+  static create(method: string, url: URL, fields: readonly FieldPair[]): OutgoingHead {
     if (!TOKEN.test(method)) throw new OptionError("the method is malformed");
-    const defaults: Field[] = [
+    const defaults: FieldPair[] = [
       ["Host", url.host],
       ["User-Agent", USER_AGENT],
       ["Accept", "*/*"],
@@ -74,7 +74,7 @@ export class OutgoingHead {
    * Makes the head that a proxy forwards. It keeps the client's own bytes, except that the target is put in origin
    * form, the headers meant for the proxy are dropped, and each of `added` replaces the header of the same name.
    */
-  static forward(method: string, clientBytes: Uint8Array, added: readonly Field[]): OutgoingHead {
+  static forward(method: string, clientBytes: Uint8Array, added: readonly FieldPair[]): OutgoingHead {
     const clientText = toByteString(clientBytes).trimStart();
     const [, beforeTarget = "", target = "", afterTarget = "", clientHeaders = ""] =
       CLIENT_HEAD.exec(clientText)!;
@@ -100,19 +100,19 @@ export function withoutFragment(url: string): string {
 }
 
 /** Whether a field has this name, which must be given in lower case. */
-export function hasName([name]: Field, lowerCaseName: string): boolean {
+export function hasName([name]: FieldPair, lowerCaseName: string): boolean {
   return name.toLowerCase() === lowerCaseName;
 }
 
 /** All of `overrides`, after those of `defaults` whose names are not among them. */
-export function overrideFields(defaults: readonly Field[], overrides: readonly Field[]): Field[] {
-  const isOverridden = ([name]: Field): boolean =>
+export function overrideFields(defaults: readonly FieldPair[], overrides: readonly FieldPair[]): FieldPair[] {
+  const isOverridden = ([name]: FieldPair): boolean =>
     overrides.some((field) => hasName(field, name.toLowerCase()));
   return [...defaults.filter((field) => !isOverridden(field)), ...overrides];
 }
 
 /** Removes the user name and password from a URL. Returns them as an `Authorization` field, if there were any. */
-export function takeCredentials(url: URL): Field[] {
+export function takeCredentials(url: URL): FieldPair[] {
   if (url.username === "" && url.password === "") return [];
   const userAndPassword = percentUnescape(`${url.username}:${url.password}`);
   url.username = "";
@@ -121,7 +121,7 @@ export function takeCredentials(url: URL): Field[] {
 }
 
 /** Header lines as a byte string. An error names the malformed field but not its value, which may be a secret. */
-export function headerLines(fields: readonly Field[]): string {
+export function headerLines(fields: readonly FieldPair[]): string {
   try {
     return encodeByteString(fieldLines(fields));
   } catch (error) {

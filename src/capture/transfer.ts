@@ -117,7 +117,7 @@ class BodyReceiver {
   constructor(wire: Wire, method: string, head: WireHead, { maxLength, onData }: TransferOptions) {
     // A response without a status line is HTTP/0.9: all of it is the body.
     const { status = 200, version = "HTTP/0.9" } = (head.head?.start as StatusLine | undefined) ?? {};
-    const expectsBody = !head.cut && hasBody(method, status);
+    const expectsBody = !head.isTruncated && hasBody(method, status);
     this.#wire = wire;
     this.#head = head;
     this.#body = new WireBody(wire, expectsBody ? bodyEndOf(head.headers, "close") : 0);
@@ -132,7 +132,7 @@ class BodyReceiver {
 
   get truncated(): Truncation | undefined {
     if (this.#exceededMaxLength) return "length";
-    if (this.#body.complete && !this.#head.cut) return undefined;
+    if (this.#body.complete && !this.#head.isTruncated) return undefined;
     return this.#wire.error instanceof TransferStopped ? this.#wire.error.truncation : "disconnect";
   }
 

@@ -3,7 +3,7 @@ import type { JobOptions } from "../jobs/cluster.js";
 import type { Job } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
 import { sortedLines } from "../jobs/sort.js";
-import { Spill, spilled, WorkFolder } from "../jobs/work-folder.js";
+import { PartWriter, linesOfPart, WorkFolder } from "../jobs/work-folder.js";
 import { WarcError } from "../message/problem.js";
 import type { WarcSource } from "../storage/node/open.js";
 import { Digest } from "../warc/digest.js";
@@ -45,7 +45,7 @@ export const cdxJob: Job<CdxJobSettings, CdxJobRow> = {
   name: "cdx",
   start(settings, emit) {
     const format = cdxFormat(settings);
-    const spill = new Spill(new WorkFolder(settings.workFolder), (name) =>
+    const spill = new PartWriter(new WorkFolder(settings.workFolder), (name) =>
       emit({ kind: "line-file", offset: 0, name }),
     );
     const recipe = cdxRecipe(settings, ({ file }) =>
@@ -103,7 +103,7 @@ export async function* cdxOnCluster(
   };
   const runner = new JobRunner(cdxJob, settings, options);
   const lineFiles: string[] = [];
-  const spill = new Spill(work, (name) => lineFiles.push(name));
+  const spill = new PartWriter(work, (name) => lineFiles.push(name));
   try {
     for await (const [, batches] of runner.each(sources)) {
       try {
@@ -117,7 +117,7 @@ export async function* cdxOnCluster(
     }
     await spill.flush();
     if (options.sort !== false) yield* sortedLines(work, lineFiles, options.spark);
-    else for (const name of lineFiles) yield spilled(await work.take(name));
+    else for (const name of lineFiles) yield linesOfPart(await work.take(name));
   } finally {
     await runner.close();
   }

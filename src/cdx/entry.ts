@@ -50,12 +50,12 @@ export async function describeCapture(
   filename: string,
   onDamage: (damage: Damage) => void,
 ): Promise<CdxEntry> {
-  const { block, place } = record.parts;
+  const { block, filePosition } = record.parts;
   const url = record.url;
   const timestamp = timestampOf(record);
   if (!url || !timestamp) {
     const detail = `the record has no ${url ? "usable WARC-Date" : "WARC-Target-URI"}, so it cannot be indexed`;
-    throw errorAt(place, { code: "unindexable", detail });
+    throw errorAt(filePosition, { code: "unindexable", detail });
   }
   // `tryHttp` answers without waiting when the headers are already in memory.
   const http = (record instanceof HttpRecord && record.tryHttp()) || (await record.http());
@@ -73,7 +73,7 @@ export async function describeCapture(
   if (offset === undefined || length === undefined) {
     const detail =
       "the records are compressed together, so an index could not point to them; compress them one by one first";
-    throw errorAt(place, { code: "not-seekable", detail });
+    throw errorAt(filePosition, { code: "not-seekable", detail });
   }
   return {
     key: surt(url),

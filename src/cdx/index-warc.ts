@@ -3,7 +3,7 @@ import type { JobOptions } from "../jobs/cluster.js";
 import { LineSorter } from "../jobs/line-sorter.js";
 import { WarcError } from "../message/problem.js";
 import { nodeEnvironment } from "../read/node/environment.js";
-import { expanded } from "../read/node/folders.js";
+import { expandS3Prefixes } from "../read/node/folders.js";
 import { type Reader, type ReadOptions, toReader } from "../read/reader.js";
 import { RecordReader } from "../read/record-reader.js";
 import type { Sources, WarcSource } from "../storage/node/open.js";
@@ -120,7 +120,7 @@ async function* formattedBatches(
   options: CdxOptions,
 ): AsyncGenerator<string[], void> {
   if (format.header && options.header !== false) yield [format.header];
-  const files = await expanded(sources);
+  const files = await expandS3Prefixes(sources);
   if (options.spark) {
     const { cdxOnCluster } = await import("./cluster-job.js");
     yield* cdxOnCluster(files, options);

@@ -1,4 +1,4 @@
-import { parsedLines } from "../read/node/text-lines.js";
+import { parseLines } from "../read/node/text-lines.js";
 import type { ReadOptions } from "../read/reader.js";
 import type { WarcSource } from "../storage/node/open.js";
 import { type IndexLine, IndexParser } from "./parse.js";
@@ -9,6 +9,6 @@ export async function* readIndex(
   options: ReadOptions = {},
 ): AsyncGenerator<IndexLine, void> {
   const parser = new IndexParser();
-  for await (const entries of parsedLines(source, options, "bad-index", (line) => parser.parse(line)))
+  for await (const entries of parseLines(source, options, "bad-index", (line) => parser.parse(line)))
     yield* entries;
 }

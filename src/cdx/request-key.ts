@@ -20,7 +20,7 @@ const MAX_ENCODED_CHARACTER = 12;
 export const MAX_KEYED_BODY: number = 16 * MIB;
 
 /** The parts of a request, other than its URL, that go into a key. */
-export interface Sent {
+export interface KeyedRequest {
   readonly method: string;
   readonly type: MediaType | undefined;
   readonly body: Uint8Array;
@@ -51,7 +51,7 @@ export function requestHash(body: Uint8Array): string {
 }
 
 /** Whether a key holds everything that a body says, so that two bodies with this key differ only in spelling. */
-export function isWhollyKeyed({ type, body }: Sent, query: string): boolean {
+export function isWhollyKeyed({ type, body }: KeyedRequest, query: string): boolean {
   if (query.length >= MAX_QUERY) return false;
   const hasNamedFields = /&(?!__wb_post_data=)./.test(query);
   const isJson = /json|^text\/plain$/.test(type?.essence ?? "");

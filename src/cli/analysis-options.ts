@@ -3,19 +3,15 @@ import { type Command, Option } from "commander";
 import type { AnalysisOptions, Input } from "../analysis/analysis.js";
 import type { TableFormat } from "../analysis/tables/encode.js";
 import type { ExportOptions, TableTarget } from "../analysis/tables/export.js";
-import { plural } from "./archive-output.js";
+import { plural } from "./terminal.js";
 import { resolveInputs } from "./inputs.js";
-import { Output, type OutputFlags } from "./output.js";
-import type { Session } from "./session.js";
+import { CommandOutput, type OutputFlags } from "./output.js";
+import type { CommandSession } from "./session.js";
 import { dateDigits, inStore, type StoreFlags, withStoreOption } from "./store-options.js";
-import {
-  byteSize,
-  inSession,
-  UsageError,
-  withOutputOptions,
-  withReadingOptions,
-  withSparkOptions,
-} from "./usage.js";
+import { withOutputOptions, withReadingOptions, withSparkOptions } from "./usage.js";
+import { inSession } from "./session.js";
+import { byteSize } from "./option-values.js";
+import { UsageError } from "./exit-status.js";
 
 export interface AnalysisFlags extends StoreFlags, OutputFlags {
   readonly name?: string;
@@ -51,11 +47,11 @@ export function withAnalysisOptions(command: Command): Command {
 export function inAnalysis(
   args: readonly string[],
   flags: AnalysisFlags,
-  analyze: (input: Input, options: AnalysisOptions, session: Session) => Promise<void>,
+  analyze: (input: Input, options: AnalysisOptions, session: CommandSession) => Promise<void>,
   { acceptsLists = false }: { acceptsLists?: boolean } = {},
 ): Promise<void> {
   const { name, from, to, memory, force } = flags;
-  const run = (input: Input, session: Session): Promise<void> =>
+  const run = (input: Input, session: CommandSession): Promise<void> =>
     analyze(input, { ...session.reading, from, to, memory, overwrite: force }, session);
   if (name !== undefined) {
     if (args.length > 0) throw new UsageError("name either files, or a collection");
@@ -92,7 +88,7 @@ export function writeRows(
       session.note(`wrote ${plural(rows, "row")} to ${output}`);
       return;
     }
-    const stdout = Output.stdout(session);
+    const stdout = CommandOutput.stdout(session);
     if (format === "parquet" && stdout.isTerminal)
       throw new UsageError("Parquet cannot go to a terminal; add -o");
     await write(input, (bytes) => stdout.write(bytes), { ...options, format });

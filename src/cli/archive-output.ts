@@ -5,11 +5,9 @@ import type { WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
 import { UsageError } from "./exit-status.js";
 import { wholeNumber } from "./option-values.js";
-import { Output, type OutputFlags } from "./output.js";
-import type { Session } from "./session.js";
+import { CommandOutput, type OutputFlags } from "./output.js";
+import type { CommandSession } from "./session.js";
 import { withOutputOptions } from "./usage.js";
-
-export { plural } from "./terminal.js";
 
 /** The flags of every command that writes an archive. */
 export interface ArchiveFlags extends OutputFlags {
@@ -42,9 +40,12 @@ export function writeOptions({ force, compression, level, dictionary }: ArchiveF
 }
 
 /** Returns the file that `--output` names, or else a stream to standard output. */
-export function archiveTarget({ output, compression = "none" }: ArchiveFlags, session: Session): WarcTarget {
+export function archiveTarget(
+  { output, compression = "none" }: ArchiveFlags,
+  session: CommandSession,
+): WarcTarget {
   if (output !== undefined && output !== "-") return output;
-  const stdout = Output.stdout(session);
+  const stdout = CommandOutput.stdout(session);
   if (stdout.isTerminal && compression !== "none")
     throw new UsageError("compressed data cannot go to a terminal; add -o");
   return new WritableStream({ write: (bytes) => stdout.write(bytes) });

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { FetchOptions } from "../capture/options.js";
 import { Masker } from "../http/masking.js";
 import { UsageError } from "./exit-status.js";
-import { byteSize, repeated } from "./option-values.js";
+import { byteSize, collectRepeated } from "./option-values.js";
 import type { OutputFlags } from "./output.js";
 import { withOutputOptions } from "./usage.js";
 
@@ -47,7 +47,7 @@ export function withCaptureOptions(
   if (makesRequests) {
     command
       .option("-A, --user-agent <text>", "the User-Agent header to send")
-      .option("-H, --header <line>", 'a header to send, as "Name: value"; may be repeated', repeated)
+      .option("-H, --header <line>", 'a header to send, as "Name: value"; may be repeated', collectRepeated)
       .option("--allow-private", "let links, assets and redirects reach private addresses");
   }
   return command

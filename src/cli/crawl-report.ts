@@ -3,15 +3,15 @@ import { relative } from "node:path";
 import { startCrawl } from "../crawl/crawl.js";
 import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "../crawl/options.js";
 import type { CrawlSummary, Outcome } from "../crawl/report.js";
-import { plural } from "./archive-output.js";
+import { plural } from "./terminal.js";
 import { displayUrl } from "./capture-options.js";
-import type { Session } from "./session.js";
-import { interruption } from "./signals.js";
+import type { CommandSession } from "./session.js";
+import { abortOnInterrupt } from "./signals.js";
 import { formatSize } from "./terminal.js";
 
 /** Runs a crawl with live progress, then lists what failed and what was skipped, and sets the exit status. */
-export async function crawlAndReport(options: CrawlOptions, session: Session): Promise<void> {
-  const signal = interruption();
+export async function crawlAndReport(options: CrawlOptions, session: CommandSession): Promise<void> {
+  const signal = abortOnInterrupt();
   const handle = startCrawl({ ...options, signal });
   handle.on("progress", ({ captured, queued, failed, bytes }) => {
     session.progress.show(`${captured} captured, ${queued} queued, ${failed} failed, ${formatSize(bytes)}`);
@@ -38,7 +38,7 @@ export async function crawlAndReport(options: CrawlOptions, session: Session): P
   if (summary.failedSeeds > 0) session.fail(`${plural(summary.failedSeeds, "seed")} could not be captured`);
 }
 
-function reportOutcomes({ skipped, failures, failedSeeds }: CrawlSummary, session: Session): void {
+function reportOutcomes({ skipped, failures, failedSeeds }: CrawlSummary, session: CommandSession): void {
   for (const line of outcomeLines("skipped", skipped)) {
     // A skipped seed makes the crawl fail, so then even --quiet shows why.
     if (failedSeeds > 0) session.say(line);

@@ -1,8 +1,8 @@
 // Turns a command's file arguments into sources for the reader.
-import { filesUnder, isArchive, isFolder, noArchives } from "../read/node/folders.js";
+import { filesUnder, isArchive, isFolder, noArchivesError } from "../read/node/folders.js";
 import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
 import { UsageError } from "./exit-status.js";
-import type { Session } from "./session.js";
+import type { CommandSession } from "./session.js";
 import { isTerminal } from "./terminal.js";
 
 /** The help of the argument that names a command's inputs. */
@@ -14,7 +14,7 @@ export const INPUTS_HELP = "files, folders or URLs; with - or no argument, stand
  */
 export async function resolveInputs(
   args: readonly string[],
-  session: Session,
+  session: CommandSession,
   includeAllFiles = false,
 ): Promise<WarcSource[]> {
   if (args.length === 0) {
@@ -30,7 +30,11 @@ export async function resolveInputs(
   return sources;
 }
 
-async function listFolder(folder: string, session: Session, includeAllFiles: boolean): Promise<string[]> {
+async function listFolder(
+  folder: string,
+  session: CommandSession,
+  includeAllFiles: boolean,
+): Promise<string[]> {
   const included: string[] = [];
   const skipped: string[] = [];
   await session.attempt(async () => {
@@ -38,7 +42,7 @@ async function listFolder(folder: string, session: Session, includeAllFiles: boo
       if (includeAllFiles || (await isArchive(path))) included.push(path);
       else skipped.push(path);
     }
-    if (included.length === 0) session.error(noArchives(folder));
+    if (included.length === 0) session.error(noArchivesError(folder));
   });
   if (skipped.length === 1) session.note(`note: passed over ${skipped[0]}, which is not WARC or ARC`);
   if (skipped.length > 1)

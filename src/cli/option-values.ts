@@ -3,7 +3,7 @@ import { InvalidArgumentError } from "commander";
 import { UsageError } from "./exit-status.js";
 
 /** Collects the values of an option that may be repeated. */
-export function repeated(value: string, earlier?: string[]): string[] {
+export function collectRepeated(value: string, earlier?: string[]): string[] {
   return [...(earlier ?? []), value];
 }
 

@@ -2,7 +2,7 @@
 import { KIB } from "../message/bytes.js";
 import { escapeProse } from "../message/escape.js";
 import { openOutput } from "../write/node/outputs.js";
-import type { Session } from "./session.js";
+import type { CommandSession } from "./session.js";
 import { writeToStdout } from "./standard-streams.js";
 import { isTerminal } from "./terminal.js";
 
@@ -17,7 +17,7 @@ const FLUSH_SIZE = 64 * KIB;
 const FLUSH_INTERVAL_MS = 100;
 
 /** Writes a command's data as lines or as bytes. */
-export class Output {
+export class CommandOutput {
   readonly isTerminal: boolean;
   readonly #writeBytes: (bytes: Uint8Array) => void | Promise<void>;
   #bufferedText = "";
@@ -29,14 +29,14 @@ export class Output {
   }
 
   /** Returns an output that writes to standard output. On a terminal, it escapes control characters. */
-  static stdout(session: Session): Output {
-    if (!isTerminal(1)) return new Output(writeToStdout, false);
+  static stdout(session: CommandSession): CommandOutput {
+    if (!isTerminal(1)) return new CommandOutput(writeToStdout, false);
     const decoder = new TextDecoder();
     const writeToTerminal = (bytes: Uint8Array): void => {
       session.progress.clear();
       process.stdout.write(escapeProse(decoder.decode(bytes, { stream: true })));
     };
-    return new Output(writeToTerminal, true);
+    return new CommandOutput(writeToTerminal, true);
   }
 
   /** Adds a line to the buffer. It returns a promise only when it flushes the buffer. */
@@ -64,17 +64,17 @@ export class Output {
 export async function withOutput(
   { output: path, force }: OutputFlags,
   inputs: readonly unknown[],
-  session: Session,
-  work: (output: Output) => Promise<void>,
+  session: CommandSession,
+  work: (output: CommandOutput) => Promise<void>,
 ): Promise<void> {
   if (path === undefined || path === "-") {
-    const stdout = Output.stdout(session);
+    const stdout = CommandOutput.stdout(session);
     await work(stdout);
     await stdout.flush();
     return;
   }
   const file = openOutput(path, { overwrite: force, inputs });
-  const output = new Output((bytes) => file.write(bytes), false);
+  const output = new CommandOutput((bytes) => file.write(bytes), false);
   try {
     // S3 reports an existing object on the first write, so make that write before the work starts.
     await file.write(new Uint8Array());
@@ -89,7 +89,11 @@ export async function withOutput(
 }
 
 /** There is no result if no input could be read, and an incomplete result never replaces an earlier file. */
-function isWorthKeeping(session: Session, inputCount: number, replacesFile: boolean | undefined): boolean {
+function isWorthKeeping(
+  session: CommandSession,
+  inputCount: number,
+  replacesFile: boolean | undefined,
+): boolean {
   if (inputCount === 0) return !session.failed;
   return replacesFile ? session.failedInputs === 0 : session.failedInputs < inputCount;
 }

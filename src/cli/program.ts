@@ -1,4 +1,4 @@
-// Builds the `warcsmith` program from its commands. `main.ts` runs it, and the command reference is generated from it.
+// Builds the `warcsmith` program from its commands. `main.ts` runs it.
 import { Command } from "commander";
 import { VERSION } from "../runtime/version.js";
 import * as ls from "./commands/ls.js";

@@ -3,9 +3,10 @@ import { messageOf } from "../message/error.js";
 import { WarcError } from "../message/problem.js";
 import { createWarc } from "../write/node/create-warc.js";
 import type { WarcWriter } from "../write/writer.js";
-import { archiveTarget, plural } from "./archive-output.js";
+import { archiveTarget } from "./archive-output.js";
+import { plural } from "./terminal.js";
 import { type CaptureFlags, displayUrl } from "./capture-options.js";
-import type { Session } from "./session.js";
+import type { CommandSession } from "./session.js";
 
 /** An open archive, and the listeners that keep the user informed about it. */
 export interface Recording {
@@ -20,7 +21,7 @@ export interface Recording {
 export async function withRecording(
   output: string | undefined,
   flags: CaptureFlags,
-  session: Session,
+  session: CommandSession,
   record: (recording: Recording) => Promise<void>,
 ): Promise<void> {
   const target = archiveTarget(output === undefined ? {} : { output }, session);
@@ -46,7 +47,7 @@ export async function withRecording(
 }
 
 /** Once the archive cannot be written, every later URL fails in the same way, so that error is printed only once. */
-function errorPrinter(session: Session): Recording["onError"] {
+function errorPrinter(session: CommandSession): Recording["onError"] {
   let hasPrintedWriteError = false;
   return (url, error) => {
     const isWriteError = error instanceof WarcError && error.code === "unwritable";

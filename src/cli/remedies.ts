@@ -5,6 +5,7 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
   "output-exists": "add --force to replace it",
   "output-not-empty": "add --force to add to it",
   "output-needs-folder": "name a folder, and choose the format with --format",
+  "outputs-collide": "name one output for all with -o",
   "out-of-memory": "allow more with --memory",
   "s3-no-credentials": "for a public bucket, add --no-sign-request",
   "spark-work-unreachable": "name a shared folder or an S3 prefix with --spark-work",

@@ -38,13 +38,13 @@ const SPARK_LOG_INTERVAL_MS = 60_000;
 /** Runs a command's work in a new session, then sums up its problems and sets the exit status. */
 export async function inSession(
   flags: ReadingFlags,
-  work: (session: Session) => Promise<void>,
+  work: (session: CommandSession) => Promise<void>,
 ): Promise<void> {
   // Compile the filter now, so that a syntax error is reported before any output.
   if (flags.filter !== undefined) compileFilter(flags.filter);
   if (flags.spark === undefined && (flags.sparkConf || flags.sparkWork))
     throw new UsageError("--spark-conf and --spark-work need --spark");
-  const session = new Session(flags);
+  const session = new CommandSession(flags);
   try {
     if (flags.spark !== undefined) await session.startSpark(flags.spark);
     await work(session);
@@ -62,7 +62,7 @@ export function detailWithRemedy({ detail }: Problem, error: unknown): string {
 }
 
 /** Prints the problems and progress of one run of a command, and remembers whether it failed. */
-export class Session {
+export class CommandSession {
   /** Whether the command will exit with status 1. */
   failed = false;
   /** How many inputs could not be read at all, or not to their end. */

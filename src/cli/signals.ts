@@ -1,6 +1,6 @@
 // What the commands do on Ctrl-C, `kill` and a closed terminal.
 import type { Command } from "commander";
-import { removeUnfinished, undoings } from "../storage/node/pending-file.js";
+import { removeUnfinished, interruptCleanups } from "../storage/node/pending-file.js";
 
 /** The exit status after each signal. As in a shell, it is 128 plus the signal's number. */
 const SIGNAL_STATUSES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
@@ -40,8 +40,8 @@ function stop(status: number): void {
     return;
   }
   firstSignalTime = Date.now();
-  if (undoings.size === 0) removeFilesAndExit(status);
-  const cleanUps = [...undoings].map((undo) => undo());
+  if (interruptCleanups.size === 0) removeFilesAndExit(status);
+  const cleanUps = [...interruptCleanups].map((undo) => undo());
   void Promise.allSettled(cleanUps).then(() => removeFilesAndExit(status));
 }
 
@@ -54,7 +54,7 @@ function removeFilesAndExit(status: number): never {
  * Returns an abort signal for a command that stops in good order on Ctrl-C or `kill`. The abort reason is the exit
  * status. A second Ctrl-C or `kill` ends the process at once.
  */
-export function interruption(): AbortSignal {
+export function abortOnInterrupt(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"] as const) {
     process.on(signal, () => {

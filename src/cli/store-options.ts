@@ -2,19 +2,20 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { IndexOptions } from "../store/options.js";
 import { openStore, type Store, temporaryStore } from "../store/store.js";
-import { DATE_FORMS, typedDate } from "../warc/date.js";
+import { DATE_FORMS, parseTypedDate } from "../warc/date.js";
 import { resolveInputs } from "./inputs.js";
-import type { ReadingFlags, Session } from "./session.js";
-import { inSession, UsageError } from "./usage.js";
+import type { ReadingFlags, CommandSession } from "./session.js";
+import { inSession } from "./session.js";
+import { UsageError } from "./exit-status.js";
 
 export interface StoreFlags extends ReadingFlags {
   readonly store?: string;
 }
 
-type StoreAction = (store: Store, session: Session) => Promise<void>;
+type StoreAction = (store: Store, session: CommandSession) => Promise<void>;
 
 /** The name of the temporary collection that holds the files named on the command line. */
-export const FILES = "files";
+export const FILES_COLLECTION = "files";
 
 export function withStoreOption(command: Command): Command {
   return command.option(
@@ -25,13 +26,13 @@ export function withStoreOption(command: Command): Command {
 
 /** Parses a flag's date into the first digits of a timestamp. */
 export function dateDigits(text: string): string {
-  const digits = typedDate(text);
+  const digits = parseTypedDate(text);
   if (digits === undefined) throw new InvalidArgumentError(`Expected ${DATE_FORMS}.`);
   return digits;
 }
 
 /** The options with which a store's methods report their progress and problems to a session. */
-export function storeOptionsOf(session: Session): IndexOptions {
+export function storeOptionsOf(session: CommandSession): IndexOptions {
   const { threads, spark, onWarning, onDamage, onError, onProgress } = session.reading;
   const onText = (): void => {
     if (session.progress.enabled) session.note("ready for replay; indexing the text");
@@ -63,7 +64,7 @@ export function inStoreOrFiles(
     try {
       const sources = await resolveInputs(files, session);
       const options = { ...storeOptionsOf(session), inPlace: true, text: false, signal };
-      const added = await store.ingest(FILES, sources, options);
+      const added = await store.ingest(FILES_COLLECTION, sources, options);
       if (added.length > 0) await action(store, session);
     } catch (error) {
       if (!signal.aborted) throw error;

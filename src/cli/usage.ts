@@ -2,11 +2,6 @@
 import type { Command } from "commander";
 import { byteSize, sparkSetting, wholeNumber } from "./option-values.js";
 
-export { UsageError } from "./exit-status.js";
-export { byteSize, commaList, defaultPort, repeated, wholeNumber } from "./option-values.js";
-export { inSession } from "./session.js";
-export { interruption } from "./signals.js";
-
 const MAX_THREADS = 256;
 
 /** Adds the options of a command that reads archives. */

@@ -1,6 +1,6 @@
 // Turns a generator that parses one zstd or LZ4 frame into a `Decompressor`, which takes input in chunks of any size.
 import { KIB, readUint } from "../message/bytes.js";
-import type { Decompressor, Step } from "../message/platform.js";
+import type { Decompressor, DecompressorStep } from "../message/platform.js";
 import type { Flaw } from "../message/problem.js";
 
 /** What is wrong with a frame. */
@@ -21,7 +21,7 @@ export interface FrameFormat {
   /** Reads the rest of a frame, after its four magic bytes. */
   read(magic: Uint8Array): FrameReader;
   /** A fast path for an intact frame that is all in `input` and fits in `output`. Otherwise it returns `undefined`. */
-  decompressWhole?(input: Uint8Array, output: Uint8Array): Step | undefined;
+  decompressWhole?(input: Uint8Array, output: Uint8Array): DecompressorStep | undefined;
   close?(): void;
 }
 
@@ -52,7 +52,7 @@ export class FrameDecompressor implements Decompressor {
     this.#format = format;
   }
 
-  step(input: Uint8Array, output: Uint8Array): Step {
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep {
     if (!this.#reader) {
       const wholeFrame = this.#format.decompressWhole?.(input, output);
       if (wholeFrame) return wholeFrame;

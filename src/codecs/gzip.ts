@@ -2,7 +2,7 @@
 //
 //   1F 8B 08 | flags | 6 bytes | extra? | name? | comment? | header CRC? | deflate data | CRC-32 | size mod 2^32
 import { concat, KIB, NO_BYTES, readUint, startsWith } from "../message/bytes.js";
-import type { Decompressor, Step } from "../message/platform.js";
+import type { Decompressor, DecompressorStep } from "../message/platform.js";
 import type { Flaw } from "../message/problem.js";
 
 export const GZIP_MAGIC: readonly number[] = [0x1f, 0x8b, 0x08];
@@ -27,7 +27,8 @@ export interface GzipPrimitives {
   readonly inflater: Decompressor;
   readonly crc32: (bytes: Uint8Array, start: number) => number;
   /** A fast path for an intact member that is all in `input` and fits in `output`. Otherwise it returns `undefined`. */
-  readonly decompressWhole?: ((input: Uint8Array, output: Uint8Array) => Step | undefined) | undefined;
+  readonly decompressWhole?:
+    ((input: Uint8Array, output: Uint8Array) => DecompressorStep | undefined) | undefined;
 }
 
 /** Decompresses gzip members. It parses the framing itself, so that the end of a member with a bad checksum is known. */
@@ -43,7 +44,7 @@ export class GzipDecompressor implements Decompressor {
     this.#primitives = primitives;
   }
 
-  step(input: Uint8Array, output: Uint8Array): Step {
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep {
     let read = 0;
     let written = 0;
     if (this.#state === "header") {

@@ -13,7 +13,7 @@ import {
   ZStream,
 } from "pako";
 import { GzipDecompressor } from "./gzip.js";
-import type { Decompressor, Platform, Step } from "../message/platform.js";
+import type { Decompressor, Platform, DecompressorStep } from "../message/platform.js";
 
 /** zlib's window size as a power of two. A negative value asks for raw deflate data, without the zlib wrapper. */
 const WINDOW_BITS = 15;
@@ -29,7 +29,7 @@ class PakoInflater implements Decompressor {
     zlibInflateInit2(this.#stream, format === "deflate" ? WINDOW_BITS : -WINDOW_BITS);
   }
 
-  step(input: Uint8Array, output: Uint8Array): Step {
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep {
     const stream = Object.assign(this.#stream, {
       input,
       next_in: 0,

@@ -2,8 +2,8 @@
 import { decodeText, encodingOf } from "../message/charset.js";
 import { MediaType } from "../message/media-type.js";
 import { scanCss } from "./css.js";
-import { scanHtml } from "./html/references.js";
-import type { Language } from "./payload-type.js";
+import { scanHtml } from "./html/extract.js";
+import type { SourceLanguage } from "./payload-type.js";
 import { resolveReference } from "./references.js";
 import { scanScript } from "./script.js";
 
@@ -20,7 +20,7 @@ export interface References {
 /** A document as plain data, so that it can be sent to another thread. */
 export interface ScannableDocument {
   readonly bytes: Uint8Array;
-  readonly language: Language;
+  readonly language: SourceLanguage;
   readonly contentType: string | undefined;
   readonly url: string;
 }
@@ -28,7 +28,12 @@ export interface ScannableDocument {
 const SCANNERS = { html: scanHtml, css: scanCss, script: scanScript };
 
 /** Finds the references in a document that is already decoded. */
-export function findInText(text: string, language: Language, url: string, encoding = "UTF-8"): References {
+export function findReferencesInText(
+  text: string,
+  language: SourceLanguage,
+  url: string,
+  encoding = "UTF-8",
+): References {
   const references = { link: new Set<string>(), asset: new Set<string>() };
   const statedBase = SCANNERS[language](text, (reference, kind) => {
     const hash = reference.indexOf("#");
@@ -40,17 +45,22 @@ export function findInText(text: string, language: Language, url: string, encodi
 }
 
 /** Decodes a document, and finds its references. */
-export function findInDocument({ bytes, language, contentType, url }: ScannableDocument): References {
+export function findReferencesInDocument({
+  bytes,
+  language,
+  contentType,
+  url,
+}: ScannableDocument): References {
   const type = MediaType.parse(contentType);
   const encoding = encodingOf(bytes, type);
   // The URLs in stylesheets and scripts always have their queries in UTF-8.
   const queryEncoding = language === "html" ? encoding : "UTF-8";
-  return findInText(decodeText(bytes, type, encoding), language, url, queryEncoding);
+  return findReferencesInText(decodeText(bytes, type, encoding), language, url, queryEncoding);
 }
 
 /** The distinct http(s) URLs of a document's assets. */
 export function assetsOf(document: ScannableDocument): string[] {
-  const { asset, base, encoding } = findInDocument(document);
+  const { asset, base, encoding } = findReferencesInDocument(document);
   const urls = [...asset].flatMap((reference) => resolveReference(reference, base, encoding)?.href ?? []);
   return [...new Set(urls)];
 }

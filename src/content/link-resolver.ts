@@ -1,7 +1,7 @@
 // Resolves the many references of a page quickly. Parsing a URL costs more than finding it, and neighbouring pages
 // repeat most of their links, so results are cached from one page to the next.
-import { flat } from "../message/bytes.js";
-import { MAX_URL, resolveReference } from "./references.js";
+import { detachedString } from "../message/bytes.js";
+import { MAX_URL_LENGTH, resolveReference } from "./references.js";
 
 const MAX_SHARED_URLS = 50_000;
 const MAX_SHARED_REFERENCE_LENGTH = 300;
@@ -21,7 +21,7 @@ export class LinkResolver {
   constructor(base: string, encoding: string) {
     this.#base = base;
     this.#encoding = encoding;
-    if (base.length > MAX_URL) {
+    if (base.length > MAX_URL_LENGTH) {
       this.#folderUrls = this.#pageUrls;
       return;
     }
@@ -41,7 +41,7 @@ export class LinkResolver {
     let url = cache.get(key);
     if (url === undefined) {
       url = resolveReference(key, this.#base, this.#encoding)?.href ?? "";
-      cache.set(flat(key), url);
+      cache.set(detachedString(key), url);
     }
     return url;
   }

@@ -3,10 +3,10 @@ import { looksLikeText, MIB } from "../message/bytes.js";
 import { decodeText, encodingOf } from "../message/charset.js";
 import type { MediaType } from "../message/media-type.js";
 import type { Flaw } from "../message/problem.js";
-import { extractFromHtml, type HtmlExtraction, MAX_LISTED_REFERENCES } from "./html/references.js";
+import { extractFromHtml, type HtmlExtraction, MAX_LISTED_REFERENCES } from "./html/extract.js";
 import { LinkResolver } from "./link-resolver.js";
 import { isHtml, payloadKind } from "./payload-type.js";
-import { MAX_URL, resolveReference } from "./references.js";
+import { MAX_URL_LENGTH, resolveReference } from "./references.js";
 
 /**
  * The most characters that one page's links may have in all, counting the page's own URL once for each. Without this
@@ -25,7 +25,7 @@ export interface PageOptions {
 }
 
 /** A decoded HTML page. */
-export class Page {
+export class HtmlPage {
   readonly encoding: string;
   readonly title: string | undefined;
   /** The visible text, with one line for each block. It is empty unless it was asked for. */
@@ -83,7 +83,7 @@ export class Page {
         );
         return;
       }
-      if (url.length > MAX_URL) overlongUrls++;
+      if (url.length > MAX_URL_LENGTH) overlongUrls++;
       else if (url !== "") visit(url, label);
     }
     if (references.length === MAX_LISTED_REFERENCES)
@@ -107,8 +107,8 @@ export function readableText(
   url: string,
   type: MediaType | undefined,
   bytes: Uint8Array,
-): Pick<Page, "title" | "text" | "hosts"> | undefined {
-  if (isHtml(type, bytes)) return new Page(url, type, bytes, { text: true }, () => undefined);
+): Pick<HtmlPage, "title" | "text" | "hosts"> | undefined {
+  if (isHtml(type, bytes)) return new HtmlPage(url, type, bytes, { text: true }, () => undefined);
   if (payloadKind(type) !== "plain-text") return undefined;
   // Servers often label binary files as plain text. UTF-16 looks binary, because of its zero bytes.
   if (!looksLikeText(bytes) && !/^utf-16/i.test(encodingOf(bytes, type))) return undefined;

@@ -71,7 +71,7 @@ export function isTextType(type: MediaType | undefined): boolean {
 }
 
 const HTML_START =
-  /^(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|title|script|h1|div|table|a|p|!--)[\s>]/i;
+  /^(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|meta|title|script|h1|div|table|a|p|!--)[\s>]/i;
 const SVG_START = /^\s*(?:<[?!][^>]*>\s*)*<svg[\s>]/;
 
 /** Whether content starts with a common HTML tag, after any byte order mark and XML declaration. */
@@ -90,9 +90,9 @@ export function isHtml(type: MediaType | undefined, bytes: Uint8Array): boolean 
 }
 
 /** The languages in which a document can refer to other URLs. `html` covers XHTML and SVG too. */
-export type Language = "html" | "css" | "script";
+export type SourceLanguage = "html" | "css" | "script";
 
-function languageByExtension(path: string): Language | undefined {
+function languageByExtension(path: string): SourceLanguage | undefined {
   if (/\.css$/i.test(path)) return "css";
   return /\.m?js$/i.test(path) ? "script" : undefined;
 }
@@ -101,7 +101,7 @@ function languageByExtension(path: string): Language | undefined {
  * The language in which to search a response for references, or `undefined` if it can have none. If the type is missing
  * or says little, the extension of the URL's path decides.
  */
-export function languageOf(type: MediaType | undefined, path: string): Language | undefined {
+export function sourceLanguageOf(type: MediaType | undefined, path: string): SourceLanguage | undefined {
   const kind = payloadKind(type);
   switch (kind) {
     case "html":

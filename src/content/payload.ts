@@ -7,9 +7,6 @@ import type { Flaw } from "../message/problem.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 
-export { Page, readableText } from "./page.js";
-export { MAX_URL } from "./references.js";
-
 /** How much of a page is read. The largest real pages have about 15 MB. */
 const MAX_PAGE_SIZE = 32 * MIB;
 /** How much of any other payload is kept. It is enough to detect the type and an image's dimensions. */
@@ -33,7 +30,7 @@ export interface SampleOptions {
 }
 
 /** Reads the start of a payload. */
-export async function readContent(
+export async function readPayloadSample(
   chunks: AsyncIterable<Uint8Array>,
   options: SampleOptions,
 ): Promise<PayloadSample> {
@@ -56,7 +53,7 @@ export async function readContent(
 }
 
 /** The problem to report if a page was too large to be read whole. */
-export function cutShort({ size }: PayloadSample): Flaw | undefined {
+export function pageSizeFlaw({ size }: PayloadSample): Flaw | undefined {
   if (size <= MAX_PAGE_SIZE) return undefined;
   const detail = `the page is over the limit of ${MAX_PAGE_SIZE / MIB} MiB, so only that much of it was read`;
   return { code: "limit-exceeded", detail };
@@ -68,7 +65,10 @@ export function isSuccess(status: number | undefined): boolean {
 }
 
 /** The status and the payload's type that a capture states: in its HTTP headers, or else in its WARC headers. */
-export function statedBy(record: TargetRecord): { status: number | undefined; type: MediaType | undefined } {
+export function statedStatusAndType(record: TargetRecord): {
+  status: number | undefined;
+  type: MediaType | undefined;
+} {
   const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
   const isBlockThePayload =
     !http && record.type !== "revisit" && record.contentType?.essence !== "application/http";

@@ -3,7 +3,7 @@ import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
 import { isAscii, KIB } from "../message/bytes.js";
 
 /** The longest URL that tables, graphs and URL maps accept. */
-export const MAX_URL: number = 64 * KIB;
+export const MAX_URL_LENGTH: number = 64 * KIB;
 
 /** A `link` leads to another page. An `asset` is something that the page needs. */
 export type ReferenceKind = "link" | "asset";

@@ -3,7 +3,7 @@ import { MAX_REDIRECTS } from "../capture/redirects.js";
 import { takeCredentials } from "../capture/request.js";
 import type { References } from "../content/document.js";
 import { type ReferenceKind, resolveReference } from "../content/references.js";
-import { flat } from "../message/bytes.js";
+import { detachedString } from "../message/bytes.js";
 import type { Frontier } from "./frontier/frontier.js";
 import { directProvenance, type RedirectHop, type UrlProvenance } from "./frontier/task.js";
 import type { CrawlReasonCode } from "./reasons.js";
@@ -65,7 +65,7 @@ export class Discovery {
       if (seenDepth !== undefined && seenDepth <= depth) continue;
       if (isCacheable(reference) && nesting <= MAX_ASSET_NESTING) {
         // The key is a copy, since a slice of the document's text would keep all of that in memory.
-        seenDepths.set(flat(reference), depth);
+        seenDepths.set(detachedString(reference), depth);
         this.#seenCount++;
       }
       const url = resolveReference(reference, references.base, references.encoding);

@@ -6,7 +6,7 @@ import type { RequestPolicy } from "../capture/request-policy.js";
 import { hasName, OutgoingHead } from "../capture/request.js";
 import { NoResponse, TransferStopped } from "../capture/transfer.js";
 import type { HttpResponse } from "../http/message.js";
-import type { Field } from "../write/fields.js";
+import type { FieldPair } from "../write/fields.js";
 import type { HostThrottle } from "./throttle.js";
 
 /** The wait before the first retry. It doubles for each further one. */
@@ -94,7 +94,7 @@ export class Fetcher {
   }
 
   /** Joins the user's cookies and the jar's into one `Cookie` header. */
-  #withCookies(fields: readonly Field[], url: URL): Field[] {
+  #withCookies(fields: readonly FieldPair[], url: URL): FieldPair[] {
     const cookies = fields.filter((field) => hasName(field, "cookie")).map(([, value]) => value);
     if (this.#hasCookies) cookies.push(this.#cookieJar.getCookieStringSync(url.href));
     const cookieHeader = cookies.filter((cookie) => cookie !== "").join("; ");

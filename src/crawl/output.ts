@@ -6,7 +6,7 @@ import { listOf } from "../storage/node/open.js";
 import { checkOutput, OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { createWacz } from "../tools/wacz/create.js";
 import { toTimestamp } from "../warc/date.js";
-import { compressionOf, createGuarded, splitExtension } from "../write/node/create-warc.js";
+import { compressionOf, createWarcProtectingInputs, splitExtension } from "../write/node/create-warc.js";
 import type { WarcWriter } from "../write/writer.js";
 import { Frontier } from "./frontier/frontier.js";
 import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "./options.js";
@@ -75,7 +75,7 @@ export class CrawlOutput {
     this.frontier.payloads.forgetUnwritten();
     this.frontier.commit();
     const warcinfo = { "http-header-user-agent": userAgent, robots: ignoreRobots ? "ignore" : "obey" };
-    this.#writer = createGuarded(
+    this.#writer = createWarcProtectingInputs(
       this.#paths.archive,
       { warcinfo, maxFileSize, overwrite: true },
       [],

@@ -1,5 +1,5 @@
-import { findInDocument } from "../content/document.js";
+import { findReferencesInDocument } from "../content/document.js";
 import { defineTasks } from "../threads/task.js";
 
 /** The crawler's work that can be done in another thread. */
-export const crawlTasks = defineTasks("crawl", { findReferences: findInDocument });
+export const crawlTasks = defineTasks("crawl", { findReferences: findReferencesInDocument });

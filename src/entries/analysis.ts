@@ -10,7 +10,7 @@ export { type ExportOptions, exportTable, type TableTarget } from "../analysis/t
 export { queryArchives, type SqlValue } from "../analysis/tables/sql.js";
 export { buildUrlMap } from "../analysis/urlmap/build.js";
 export { openUrlMap, type UrlMap } from "../analysis/urlmap/reader.js";
-export type { RecordJob } from "../analysis/own-job.js";
+export type { RecordJob } from "../analysis/user-job.js";
 export { runJob } from "../analysis/run.js";
 export type { Cluster } from "../jobs/cluster.js";
 export { openSpark, type SparkOptions } from "../jobs/spark/spark.js";

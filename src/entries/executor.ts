@@ -8,7 +8,7 @@ import { deserialize, serialize } from "node:v8";
 import type { ClusterFile } from "../jobs/cluster.js";
 import { toRemoteFailure } from "../jobs/failure.js";
 import { type JobSetup, runGuessedRange } from "../jobs/guessed-range.js";
-import { CELL, type RecordRange } from "../jobs/job.js";
+import { RANGE_SIZE, type RecordRange } from "../jobs/job.js";
 import {
   type FileShare,
   type FileStep,
@@ -20,10 +20,10 @@ import {
   WORK_VARIABLE,
 } from "../jobs/spark/steps.js";
 import { failureMark, fileMark } from "../jobs/spark/task-failure.js";
-import { Spill, spilled, WorkFolder } from "../jobs/work-folder.js";
+import { PartWriter, linesOfPart, WorkFolder } from "../jobs/work-folder.js";
 import { WarcsmithError } from "../message/error.js";
 import { builtFile } from "../runtime/require.js";
-import { linesIn } from "../storage/node/files.js";
+import { readLineBatches } from "../storage/node/files.js";
 import { jobNamed } from "./job-list.js";
 
 const PARENT_CHECK_INTERVAL_MS = 1000;
@@ -71,7 +71,7 @@ async function printPart({ path, firstId }: PartToLoad): Promise<void> {
   if (firstId === undefined) {
     await printRows(bytes);
   } else {
-    const numberedLines = spilled(bytes).map((line, index) => `${line}\t${firstId + index}\n`);
+    const numberedLines = linesOfPart(bytes).map((line, index) => `${line}\t${firstId + index}\n`);
     await printRows(numberedLines.join(""));
   }
 }
@@ -79,7 +79,7 @@ async function printPart({ path, firstId }: PartToLoad): Promise<void> {
 /** Writes a result file for each range of a task's share of a file. */
 async function runShare(stepNumber: number, step: FileStep, share: FileShare): Promise<void> {
   const { fileIndex, file } = share;
-  const rangeSize = file.isSplittable ? CELL : Infinity;
+  const rangeSize = file.isSplittable ? RANGE_SIZE : Infinity;
   for (let start = share.start; start < share.end; start += rangeSize) {
     process.stderr.write(fileMark(fileIndex));
     const result = await resultOf(step, file, { start, end: start + rangeSize });
@@ -106,11 +106,11 @@ async function resultOf(step: FileStep, file: ClusterFile, range: RecordRange): 
 async function storeRows(): Promise<void> {
   let partition: string | undefined;
   let position = 0;
-  const writer = new Spill(work, (name, lineCount) => {
+  const writer = new PartWriter(work, (name, lineCount) => {
     writeToSpark(`${partition} ${position} ${name} ${lineCount}\n`);
     position++;
   });
-  for await (const lines of linesIn(process.stdin)) {
+  for await (const lines of readLineBatches(process.stdin)) {
     for (const line of lines) {
       partition ??= line.split("\t", 1)[0]!;
       const writing = writer.add(line.slice(partition.length + 1));
@@ -121,7 +121,7 @@ async function storeRows(): Promise<void> {
 }
 
 async function runTasks(stepNumber: number): Promise<void> {
-  for await (const lines of linesIn(process.stdin)) {
+  for await (const lines of readLineBatches(process.stdin)) {
     for (const line of lines) await runTask(stepNumber, Number(line));
   }
 }

@@ -1,6 +1,6 @@
 // The script of the banner, the page that frames an archived one. The archived page is not trusted, so the banner
 // shows a URL that the page reports as loaded only if the message comes from the origin at which that URL is replayed.
-import type { BannerSetup, NavigationMessage, Neighbours } from "../replay/client-setup.js";
+import type { BannerSetup, NavigationMessage, AdjacentCaptures } from "../replay/client-setup.js";
 import { addressesOf, OWN_PATH, parseUrl } from "../replay/rewrite/addresses.js";
 import { formatTimestamp } from "./dates.js";
 
@@ -39,7 +39,7 @@ async function showCaptureDetails(url: string): Promise<void> {
   requestCount++;
   const requestNumber = requestCount;
   const response = await fetch(setup.neighbours + url.split("#")[0]!);
-  const { current, previous, next } = (response.ok ? await response.json() : {}) as Neighbours;
+  const { current, previous, next } = (response.ok ? await response.json() : {}) as AdjacentCaptures;
   if (requestNumber !== requestCount) return;
   const noDate = response.ok ? "Not archived" : "Unreadable";
   document.getElementById("date")!.textContent = current

@@ -68,7 +68,7 @@ export function decodeContent(
 ): AsyncIterable<Uint8Array> {
   if (codings.length > MAX_CODINGS) {
     const detail = `the body has ${codings.length} content codings, over the limit of ${MAX_CODINGS}`;
-    throw errorAt(located.place, { code: "limit-exceeded", detail });
+    throw errorAt(located.filePosition, { code: "limit-exceeded", detail });
   }
   let decoded = chunks;
   for (const coding of codings.toReversed()) decoded = decodeOneCoding(decoded, coding, located, onTruncated);
@@ -112,7 +112,7 @@ async function openDecoder(
   }
   const decompressor = format && (await located.context.platform.decompressor(format));
   if (!format || !decompressor) {
-    throw errorAt(located.place, {
+    throw errorAt(located.filePosition, {
       code: "unsupported",
       detail: `cannot decode the content coding ${coding}`,
     });
@@ -184,14 +184,14 @@ class ContentDecoder {
   }
 
   #fail(flaw: Flaw): never {
-    if (flaw.code === "limit-exceeded") throw errorAt(this.#located.place, flaw);
+    if (flaw.code === "limit-exceeded") throw errorAt(this.#located.filePosition, flaw);
     const detail = `corrupt ${this.#coding} body: ${flaw.detail}`;
-    throw errorAt(this.#located.place, { code: "bad-coding", detail });
+    throw errorAt(this.#located.filePosition, { code: "bad-coding", detail });
   }
 }
 
 function warn(located: LocatedBlock, flaw: Flaw): void {
-  located.context.warn?.(flaw, located.place);
+  located.context.warn?.(flaw, located.filePosition);
 }
 
 /** Yields the same bytes, joining the first chunks until they are large enough to serve as a sample. */

@@ -1,6 +1,6 @@
 // The HTTP requests and responses that are stored in records.
 import { errorAt, type LocatedBlock } from "../message/block.js";
-import { Body, storedView, type View } from "../message/body.js";
+import { Body, storedView, type BodyView } from "../message/body.js";
 import { concat, CR, KIB, LF } from "../message/bytes.js";
 import { parseCount } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
@@ -11,7 +11,7 @@ import { decodeContent } from "./content-coding.js";
 import type { HttpHead, RequestLine, StatusLine } from "./head.js";
 
 /** How many bytes of a body are examined to tell whether it is chunked. */
-export const BODY_SAMPLE: number = 32 * KIB;
+export const BODY_SAMPLE_SIZE: number = 32 * KIB;
 
 /** The size of the extra blank line, CR LF, that some crawlers put between the head and the body. */
 const EXTRA_LINE_SIZE = 2;
@@ -37,7 +37,7 @@ export abstract class HttpMessage {
   /** @internal */
   constructor(head: HttpHead, located: HttpBlock) {
     this.version = head.start.version;
-    this.headers = new Headers(head.text, head.fields, located.place);
+    this.headers = new Headers(head.text, head.fields, located.filePosition);
     this.located = located;
     this.headSize = head.size;
   }
@@ -91,12 +91,12 @@ export abstract class HttpMessage {
   }
 
   /** @internal The view behind `payload`. */
-  payloadView(): View {
+  payloadView(): BodyView {
     const claimsChunked = this.claimsChunked();
     const mayHaveExtraLine = this.contentLength === this.storedBodySize - EXTRA_LINE_SIZE;
     let bodyStart = this.headSize;
     if (this.storedBodySize > 0 && (claimsChunked || mayHaveExtraLine)) {
-      const sampleEnd = bodyStart + BODY_SAMPLE;
+      const sampleEnd = bodyStart + BODY_SAMPLE_SIZE;
       const sample = this.located.block.peek(sampleEnd).subarray(bodyStart, sampleEnd);
       if (claimsChunked && looksChunked(sample)) {
         return { contentType: this.contentType, chunks: () => this.dechunk() };
@@ -114,7 +114,7 @@ export abstract class HttpMessage {
   }
 
   /** @internal The view behind `content`. */
-  contentView(): View {
+  contentView(): BodyView {
     const payload = this.payloadView();
     const codings = [...this.headers.tokens("Content-Encoding"), ...this.headers.tokens("Transfer-Encoding")]
       .map((coding) => coding.toLowerCase())
@@ -151,7 +151,8 @@ export abstract class HttpMessage {
       const decoded: Uint8Array[] = [];
       const consumed = decoder.push(stored, (data) => decoded.push(data));
       if (decoded.length > 0) yield decoded.length === 1 ? decoded[0]! : concat(decoded);
-      if (decoder.error) throw errorAt(this.located.place, { code: "bad-chunking", detail: decoder.error });
+      if (decoder.error)
+        throw errorAt(this.located.filePosition, { code: "bad-chunking", detail: decoder.error });
       if (consumed < stored.length) hasTrailingBytes = true;
     }
     if (hasTrailingBytes) this.warn({ code: "data-after-body", detail: "other bytes follow the last chunk" });
@@ -163,7 +164,7 @@ export abstract class HttpMessage {
   }
 
   private warn(flaw: Flaw): void {
-    this.located.context.warn?.(flaw, this.located.place);
+    this.located.context.warn?.(flaw, this.located.filePosition);
   }
 }
 

@@ -1,6 +1,6 @@
 // The interface between jobs and the machines that can run them in place of local threads.
 import type { ReadOptions } from "../read/reader.js";
-import type { Engine } from "./engine.js";
+import type { SqlEngine } from "./engine.js";
 import type { FileLayout } from "./file-layout.js";
 import type { WorkFolder } from "./work-folder.js";
 
@@ -20,7 +20,7 @@ export interface Cluster {
   /** @internal Creates a folder that every machine can reach. It is removed when the cluster is closed. */
   folder(): WorkFolder;
   /** @internal Sends a user's module to the machines, with everything that it imports. */
-  ship(module: string): Promise<void>;
+  sendModule(module: string): Promise<void>;
   /**
    * @internal Runs a task on every range of some files. A file that is not splittable is one range, and so is every
    * file of a checksum task. It returns a function that fetches one result, given the file's index in `files`
@@ -32,7 +32,7 @@ export interface Cluster {
     files: readonly ClusterFile[],
   ): Promise<(fileIndex: number, start: number) => Promise<Result>>;
   /** @internal Returns an engine that sorts and joins on the cluster. It waits until the previous one is closed. */
-  engine(work: WorkFolder): Promise<Engine>;
+  engine(work: WorkFolder): Promise<SqlEngine>;
   /** Stops the Spark application and removes its temporary files. */
   close(): Promise<void>;
 }

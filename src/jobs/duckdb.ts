@@ -3,13 +3,13 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { messageOf, WarcsmithError } from "../message/error.js";
-import { bytesOf, linesIn } from "../storage/node/files.js";
+import { readChunks, readLineBatches } from "../storage/node/files.js";
 import { defaultThreads } from "../threads/thread.js";
-import { type Engine, NULL } from "./engine.js";
+import { type SqlEngine, NULL_FIELD } from "./engine.js";
 import type { WorkFolder } from "./work-folder.js";
 
 /** The resources that DuckDB may use. */
-export interface DuckOptions {
+export interface DuckDbOptions {
   /** How many threads to use. The default is one for each core, up to 8. */
   readonly threads?: number | undefined;
   /** How many bytes DuckDB may use before it spills to disk. The default is 400 MB for each thread, and at least 1 GB. */
@@ -21,9 +21,9 @@ const DEFAULT_MEMORY_PER_THREAD = 400_000_000;
 
 /** How DuckDB reads and writes tab-separated lines that have no quoting. */
 const READ_OPTIONS =
-  `delim = '\t', quote = '', escape = '', header = false, nullstr = '${NULL}', ` +
+  `delim = '\t', quote = '', escape = '', header = false, nullstr = '${NULL_FIELD}', ` +
   "auto_detect = false, hive_partitioning = false";
-const WRITE_OPTIONS = `FORMAT csv, DELIMITER '\t', QUOTE '', ESCAPE '', HEADER false, NULLSTR '${NULL}'`;
+const WRITE_OPTIONS = `FORMAT csv, DELIMITER '\t', QUOTE '', ESCAPE '', HEADER false, NULLSTR '${NULL_FIELD}'`;
 
 /** Quotes text as an SQL string literal. */
 export function sqlText(text: string): string {
@@ -31,7 +31,7 @@ export function sqlText(text: string): string {
 }
 
 /** An in-memory DuckDB database that spills into the work folder. */
-export class Duck implements Engine {
+export class DuckDbEngine implements SqlEngine {
   readonly connection: DuckDBConnection;
   readonly #instance: DuckDBInstance;
   readonly #work: WorkFolder;
@@ -42,7 +42,10 @@ export class Duck implements Engine {
     this.#work = work;
   }
 
-  static async open(work: WorkFolder, { threads = defaultThreads(), memory }: DuckOptions): Promise<Duck> {
+  static async open(
+    work: WorkFolder,
+    { threads = defaultThreads(), memory }: DuckDbOptions,
+  ): Promise<DuckDbEngine> {
     const { DuckDBInstance } = await import("@duckdb/node-api").catch((cause: unknown) => {
       const message =
         "this needs DuckDB, an optional dependency that did not load; install it with npm install @duckdb/node-api";
@@ -55,7 +58,7 @@ export class Duck implements Engine {
       temp_directory: work.locate("duckdb"),
       autoinstall_known_extensions: "false",
     });
-    return new Duck(instance, await instance.connect(), work);
+    return new DuckDbEngine(instance, await instance.connect(), work);
   }
 
   load(table: string, columns: readonly string[], parts: readonly string[]): Promise<void> {
@@ -69,12 +72,12 @@ export class Duck implements Engine {
     );
   }
 
-  async keep(table: string, query: string): Promise<void> {
+  async createTable(table: string, query: string): Promise<void> {
     await this.#run(`SET preserve_insertion_order = false; CREATE TABLE ${table} AS ${query}`);
     await this.#run("RESET preserve_insertion_order");
   }
 
-  number(table: string, query: string): Promise<void> {
+  createNumberedTable(table: string, query: string): Promise<void> {
     // A table keeps its insertion order, so rowid numbers the names. A window function would hold them all in memory.
     return this.#run(`CREATE TABLE ${table}_sorted AS SELECT DISTINCT name FROM (${query}) ORDER BY name;
       CREATE VIEW ${table} AS SELECT name, rowid AS id FROM ${table}_sorted`);
@@ -87,7 +90,7 @@ export class Duck implements Engine {
   async *lines(query: string, order: string): AsyncIterable<string[]> {
     const path = this.#work.locate(randomUUID());
     await this.#run(`COPY (FROM (${query}) ORDER BY ${order}) TO ${sqlText(path)} (${WRITE_OPTIONS})`);
-    yield* linesIn(bytesOf(path));
+    yield* readLineBatches(readChunks(path));
     rmSync(path);
   }
 

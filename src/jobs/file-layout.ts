@@ -33,8 +33,8 @@ export async function layoutOf(source: WarcSource): Promise<FileLayout | undefin
 }
 
 async function objectLayout(url: string): Promise<FileLayout | undefined> {
-  const { factsOf, objectSource } = await import("../storage/s3/objects.js");
-  const facts = await factsOf(url);
+  const { objectMetadata, objectSource } = await import("../storage/s3/objects.js");
+  const facts = await objectMetadata(url);
   if (!facts) return undefined;
   const layout = { size: facts.size, headers: { "If-Match": facts.etag } };
   // Trusting an archive's extension saves a request for each object.

@@ -4,7 +4,7 @@ import { WarcError } from "../message/problem.js";
 import { readWarc } from "../read/node/read.js";
 import type { ReadOptions } from "../read/reader.js";
 import { type RemoteFailure, toRemoteFailure } from "./failure.js";
-import { type Job, type RecordRange, type Row, runRange } from "./job.js";
+import { type Job, type RecordRange, type JobRow, runRange } from "./job.js";
 
 /** Everything that another thread or machine needs to start a job. */
 export interface JobSetup<Settings = unknown> {
@@ -42,7 +42,7 @@ const BASE_ROW_BYTES = 1000;
 const SEARCH_MARGIN = MIB;
 
 /** Guesses where a range's first record is, and runs a job from there to the end of the range. */
-export async function runGuessedRange<Settings, R extends Row>(
+export async function runGuessedRange<Settings, R extends JobRow>(
   job: Job<Settings, R>,
   { settings, reading }: JobSetup<Settings>,
   range: FileRange,
@@ -79,7 +79,7 @@ async function guessFirstRecord(
   return undefined;
 }
 
-async function collectRows<Settings, R extends Row>(
+async function collectRows<Settings, R extends JobRow>(
   job: Job<Settings, R>,
   first: number,
   batches: AsyncGenerator<R[], number>,

@@ -10,16 +10,16 @@ import type { WarcRecord } from "../warc/record-types.js";
  * Files are split into ranges only at multiples of this size. A job that flushes at each of these boundaries therefore
  * gives the same rows however it is run.
  */
-export const CELL: number = 8 * MIB;
+export const RANGE_SIZE: number = 8 * MIB;
 
 /** One result of a job. */
-export interface Row {
+export interface JobRow {
   /** The offset of the record, or of the damage, that the row is about. */
   readonly offset: number;
 }
 
 /** Work that needs only one record at a time, so that any thread or machine can do it on any range of a file. */
-export interface Job<Settings, R extends Row> {
+export interface Job<Settings, R extends JobRow> {
   /** The job's name in `src/entries/job-list.ts`, by which other threads and machines find it. */
   readonly name: string;
   /** Estimates how many bytes of memory a row takes. Only a job whose rows can be large needs this. */
@@ -54,7 +54,7 @@ export function problemRows(emit: (row: ProblemRow) => void): {
 }
 
 /** Passes a problem row to the caller's callbacks. As in the reader, damage is thrown if there is no `onDamage`. */
-export function report(
+export function reportProblemRow(
   row: ProblemRow,
   { onDamage, onWarning }: Pick<ReadOptions, "onDamage" | "onWarning">,
 ): void {
@@ -74,7 +74,7 @@ export interface RecordRange {
  * Runs a job on a range that starts exactly at a record, or without `range` on the whole source. It yields the rows in
  * batches, and returns the offset of the first record after the range, or `Infinity` if there is none.
  */
-export async function* runRange<Settings, R extends Row>(
+export async function* runRange<Settings, R extends JobRow>(
   job: Job<Settings, R>,
   settings: Settings,
   source: WarcSource,

@@ -2,7 +2,7 @@
 import { MIB } from "../message/bytes.js";
 import { OptionError, WarcsmithError } from "../message/error.js";
 import { mapConcurrently } from "../runtime/concurrency.js";
-import { absolute } from "../storage/node/files.js";
+import { absoluteLocation } from "../storage/node/files.js";
 import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
 import { isThreadDeath, ThreadPool } from "../threads/pool.js";
 import { defaultThreads } from "../threads/thread.js";
@@ -10,7 +10,7 @@ import type { ClusterFile, JobOptions } from "./cluster.js";
 import type { RemoteFailure } from "./failure.js";
 import { type FileLayout, layoutOf } from "./file-layout.js";
 import type { FileRange, JobSetup, RangeResult } from "./guessed-range.js";
-import { CELL, type Job, type RecordRange, type Row, runRange } from "./job.js";
+import { RANGE_SIZE, type Job, type RecordRange, type JobRow, runRange } from "./job.js";
 import { jobTasks } from "./tasks.js";
 
 /** Threads are started only once the inputs add up to this size. Less is read sooner than they would start. */
@@ -44,7 +44,7 @@ interface QueuedSource<R> extends SourceLayout<R> {
 }
 
 /** Returns the sources that a cluster's machines can read, each with its index in `sources`. */
-export async function itemsOf(
+export async function clusterFilesOf(
   sources: readonly WarcSource[],
   names: readonly (string | undefined)[],
   { headers }: JobOptions,
@@ -57,7 +57,7 @@ export async function itemsOf(
     const path = sources[index] as string;
     // Request headers, a query and a user name may all be credentials, which must stay on this machine.
     if (isHttpUrl(path) && (headers || /[?@]/.test(path))) continue;
-    files.push([index, { ...layout, path: absolute(path), name: names[index] ?? path }]);
+    files.push([index, { ...layout, path: absoluteLocation(path), name: names[index] ?? path }]);
   }
   return files;
 }
@@ -69,7 +69,7 @@ export async function itemsOf(
  * A thread or an executor has to guess where its range's first record is. Its rows count only if the previous range
  * ended exactly there. Otherwise the calling thread does the range again, as it also does when a thread dies.
  */
-export class JobRunner<Settings, R extends Row> {
+export class JobRunner<Settings, R extends JobRow> {
   readonly #job: Job<Settings, R>;
   readonly #setup: JobSetup<Settings>;
   readonly #options: JobOptions;
@@ -104,10 +104,13 @@ export class JobRunner<Settings, R extends Row> {
   }
 
   /** Has the cluster, if there is one, do all the work on these sources now. `add` then only fetches their rows. */
-  async ship(sources: readonly WarcSource[], names: readonly (string | undefined)[] = []): Promise<void> {
+  async runOnCluster(
+    sources: readonly WarcSource[],
+    names: readonly (string | undefined)[] = [],
+  ): Promise<void> {
     const { spark } = this.#options;
     if (!spark) return;
-    const indexedFiles = await itemsOf(sources, names, this.#options);
+    const indexedFiles = await clusterFilesOf(sources, names, this.#options);
     if (indexedFiles.length === 0) return;
     const files = indexedFiles.map(([, file]) => file);
     const fetchResult = await spark.run<RangeResult<R>>("range", this.#setup, files);
@@ -127,7 +130,7 @@ export class JobRunner<Settings, R extends Row> {
     const queued: QueuedSource<R> = { ...layout, source, name, nextRangeStart: 0, startedRanges: [] };
     if (!layout.fetchResult) {
       // The calling thread does the very first range itself, while the threads start.
-      if (this.#localBytes === 0) queued.nextRangeStart = CELL;
+      if (this.#localBytes === 0) queued.nextRangeStart = RANGE_SIZE;
       this.#localBytes += layout.size;
       if (this.#localBytes >= MIN_BYTES_FOR_THREADS) this.#pool ??= new ThreadPool({ size: this.#threads });
     }
@@ -144,7 +147,7 @@ export class JobRunner<Settings, R extends Row> {
     sources: readonly WarcSource[],
     names: readonly (string | undefined)[] = [],
   ): AsyncIterable<[source: WarcSource, batches: AsyncGenerator<R[], void>]> {
-    await this.ship(sources.filter((_, index) => names[index] === undefined));
+    await this.runOnCluster(sources.filter((_, index) => names[index] === undefined));
     const waiting: AsyncGenerator<R[], void>[] = [];
     let added = 0;
     for (const source of sources) {
@@ -174,7 +177,7 @@ export class JobRunner<Settings, R extends Row> {
       const limit = fetchResult ? CLUSTER_RESULTS_AHEAD : threadLimit;
       while (queued.nextRangeStart < queued.size && this.#startedRangeCount < limit) {
         const start = queued.nextRangeStart;
-        const end = queued.isSplittable ? start + CELL : Infinity;
+        const end = queued.isSplittable ? start + RANGE_SIZE : Infinity;
         const result = fetchResult
           ? awaitLater(fetchResult(start))
           : this.#startOnThread({ path: source as string, name, headers, start, end });
@@ -187,7 +190,7 @@ export class JobRunner<Settings, R extends Row> {
 
   #startOnThread(range: FileRange): StartedRange<R>["result"] {
     // A thread finds the job by its name. This lookup is for a pool that has no threads and runs the task here.
-    const tasks = jobTasks(async () => this.#job as Job<unknown, Row>);
+    const tasks = jobTasks(async () => this.#job as Job<unknown, JobRow>);
     const task = this.#pool!.start(tasks.range, this.#setup, range);
     return async () => {
       try {
@@ -221,8 +224,8 @@ export class JobRunner<Settings, R extends Row> {
     const file = queued.name ?? (queued.source as string);
     /** The offset of the first record whose rows have not been delivered. */
     let next = 0;
-    const isFirstRangeLeftHere = !queued.fetchResult && queued.startedRanges[0]!.end > CELL;
-    if (isFirstRangeLeftHere) next = yield* this.#runHere(queued, { start: 0, end: CELL });
+    const isFirstRangeLeftHere = !queued.fetchResult && queued.startedRanges[0]!.end > RANGE_SIZE;
+    if (isFirstRangeLeftHere) next = yield* this.#runHere(queued, { start: 0, end: RANGE_SIZE });
 
     while (next < Infinity) {
       signal?.throwIfAborted();
@@ -247,7 +250,7 @@ export class JobRunner<Settings, R extends Row> {
   /** Takes a source's next started range, if it has one. `next` is the offset of the next record. */
   #takeRange(queued: QueuedSource<R>, next: number): StartedRange<R> | undefined {
     // Ranges that end before the next record need not be started at all.
-    queued.nextRangeStart = Math.max(queued.nextRangeStart, next - (next % CELL));
+    queued.nextRangeStart = Math.max(queued.nextRangeStart, next - (next % RANGE_SIZE));
     this.#startRanges();
     const range = queued.startedRanges.shift();
     if (range) this.#startedRangeCount--;

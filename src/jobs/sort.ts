@@ -1,7 +1,7 @@
 // Sorts the lines that a job's tasks wrote to the work folder, on this machine or on a cluster.
 import type { Cluster } from "./cluster.js";
 import { LineSorter } from "./line-sorter.js";
-import { spilled, type WorkFolder } from "./work-folder.js";
+import { linesOfPart, type WorkFolder } from "./work-folder.js";
 
 /** Yields the lines of some files in a work folder, in byte order and in batches. They must have no control characters. */
 export function sortedLines(
@@ -30,7 +30,7 @@ async function* sortLocally(work: WorkFolder, parts: readonly string[]): AsyncGe
   const sorter = new LineSorter();
   try {
     for (const part of parts) {
-      for (const line of spilled(await work.read(part))) sorter.add(line);
+      for (const line of linesOfPart(await work.read(part))) sorter.add(line);
     }
     yield* sorter.batches();
   } finally {

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MIB } from "../message/bytes.js";
 import { messageOf, systemReason, WarcsmithError } from "../message/error.js";
-import { inside, makeFolder } from "../storage/node/files.js";
-import { unfinished } from "../storage/node/pending-file.js";
+import { joinLocation, makeFolder } from "../storage/node/files.js";
+import { unfinishedPaths } from "../storage/node/pending-file.js";
 import { isS3Url } from "../storage/s3/address.js";
 
 /** A part is written when its lines reach this many characters. */
@@ -29,7 +29,7 @@ export class WorkFolder {
   /** Creates a work folder in the system's temporary folder. The command removes it if it is stopped by a signal. */
   static temporary(): WorkFolder {
     const path = mkdtempSync(join(tmpdir(), "warcsmith-"));
-    unfinished.add(path);
+    unfinishedPaths.add(path);
     return new WorkFolder(path);
   }
 
@@ -42,7 +42,7 @@ export class WorkFolder {
 
   /** Returns the path or URL of a file in this folder. */
   locate(name: string): string {
-    return inside(this.path, name);
+    return joinLocation(this.path, name);
   }
 
   /**
@@ -102,12 +102,12 @@ export class WorkFolder {
     } else {
       rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
     }
-    unfinished.delete(this.path);
+    unfinishedPaths.delete(this.path);
   }
 }
 
 /** Buffers lines, and writes them to a work folder in parts of about 8 MiB. */
-export class Spill {
+export class PartWriter {
   readonly #work: WorkFolder;
   readonly #onPart: (name: string, lineCount: number) => void;
   #text = "";
@@ -137,6 +137,6 @@ export class Spill {
 }
 
 /** Splits the bytes of a part into its lines. */
-export function spilled(bytes: Buffer): string[] {
+export function linesOfPart(bytes: Buffer): string[] {
   return bytes.toString("utf8", 0, bytes.length - 1).split("\n");
 }

@@ -20,7 +20,7 @@ export interface Block {
 }
 
 /** The settings and services that a record and its bodies get from their reader. */
-export interface Context {
+export interface ReadContext {
   readonly limits: Limits;
   readonly platform: Platform;
   /**
@@ -33,8 +33,8 @@ export interface Context {
 /** A block, its position in a file, and the context of the reader that found it. */
 export interface LocatedBlock {
   readonly block: Block;
-  readonly place: FilePosition;
-  readonly context: Context;
+  readonly filePosition: FilePosition;
+  readonly context: ReadContext;
 }
 
 /** Makes the error for a flaw at a known position. */

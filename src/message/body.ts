@@ -5,7 +5,7 @@ import { overLimit } from "./limits.js";
 import type { MediaType } from "./media-type.js";
 
 /** A block's bytes at one stage of decoding: as stored, without chunking, or decompressed. */
-export interface View {
+export interface BodyView {
   readonly contentType: MediaType | undefined;
   /** The size in bytes, if it is known without reading. */
   readonly size?: number | undefined;
@@ -21,10 +21,10 @@ let charsetModule: typeof import("./charset.js") | undefined;
  */
 export class Body implements AsyncIterable<Uint8Array> {
   readonly #located: LocatedBlock;
-  readonly #openView: () => View | Promise<View>;
+  readonly #openView: () => BodyView | Promise<BodyView>;
 
   /** @internal */
-  constructor(located: LocatedBlock, openView: () => View | Promise<View>) {
+  constructor(located: LocatedBlock, openView: () => BodyView | Promise<BodyView>) {
     this.#located = located;
     this.#openView = openView;
   }
@@ -83,7 +83,7 @@ export class Body implements AsyncIterable<Uint8Array> {
     const { limits } = this.#located.context;
     if (size <= limits.bufferedBytes) return;
     const { code, detail } = overLimit("the body's size", "bufferedBytes", limits);
-    throw errorAt(this.#located.place, { code, detail: `${detail}; stream it instead` });
+    throw errorAt(this.#located.filePosition, { code, detail: `${detail}; stream it instead` });
   }
 
   async #readText(): Promise<string> {
@@ -95,6 +95,10 @@ export class Body implements AsyncIterable<Uint8Array> {
 }
 
 /** Returns a view of a block's stored bytes, from the index `from` to its end. */
-export function storedView(located: LocatedBlock, from: number, contentType: MediaType | undefined): View {
+export function storedView(
+  located: LocatedBlock,
+  from: number,
+  contentType: MediaType | undefined,
+): BodyView {
   return { contentType, size: located.block.size - from, chunks: () => located.block.chunks(from) };
 }

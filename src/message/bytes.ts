@@ -149,6 +149,6 @@ export function looksLikeText(bytes: Uint8Array): boolean {
 }
 
 /** Copies a string that will be kept for long. In V8, a slice keeps the whole string that it was cut from alive. */
-export function flat(text: string): string {
+export function detachedString(text: string): string {
   return JSON.parse(JSON.stringify(text)) as string;
 }

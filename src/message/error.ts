@@ -15,6 +15,7 @@ export type FailureCode =
   | "output-not-empty"
   | "output-refused"
   | "output-needs-folder"
+  | "outputs-collide"
   | "inputs-unreadable"
   | "io-failed"
   // The network.

@@ -5,7 +5,7 @@ import type { Flaw } from "./problem.js";
 export type CompressionFormat = "gzip" | "deflate" | "deflate-raw" | "br" | "zstd" | "lz4" | "xz";
 
 /** The result of one call to `Decompressor.step`. */
-export interface Step {
+export interface DecompressorStep {
   /** How many bytes of the input were consumed. */
   readonly read: number;
   /** How many bytes were written to the output. */
@@ -22,7 +22,7 @@ export interface Step {
 /** Decompresses one member (a gzip member, a zstd frame and so on) after another. It does no I/O. */
 export interface Decompressor {
   /** Decompresses until the input is used up, the output is full, or the member ends. Input may be split anywhere. */
-  step(input: Uint8Array, output: Uint8Array): Step;
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep;
   /** Abandons the current member, so that the next call starts a new one. */
   reset(): void;
   /** Frees the decompressor's memory. */

@@ -22,7 +22,7 @@ export type ProxyHandler = (request: ProxyRequest) => Promise<boolean>;
  * Sends an error response from the proxy itself, as plain text that a browser never treats as HTML. It returns
  * `false`, which a handler can return to close the connection.
  */
-export async function refuse(wire: Wire, status: string, reason: string): Promise<false> {
+export async function sendProxyError(wire: Wire, status: string, reason: string): Promise<false> {
   const body = `warcsmith: ${reason}\n`;
   const head = [
     `HTTP/1.1 ${status}`,
@@ -69,7 +69,7 @@ export class ProxyServer {
       let keepAlive = true;
       while (keepAlive) {
         const request = await readWireHead(wire, "request");
-        if (!request?.head || request.cut) break;
+        if (!request?.head || request.isTruncated) break;
         const requestLine = request.head.start as RequestLine;
         if (requestLine.method === "CONNECT" && !tunnelOrigin) {
           await this.#serveTunnel(wire, requestLine.target);
@@ -78,10 +78,14 @@ export class ProxyServer {
         const url = requestedUrl(requestLine.target, tunnelOrigin);
         if (url) keepAlive = await this.#handler({ ...request, ...requestLine, url, wire });
         else
-          keepAlive = await refuse(wire, "400 Bad Request", "this is a proxy; set it as one in your client");
+          keepAlive = await sendProxyError(
+            wire,
+            "400 Bad Request",
+            "this is a proxy; set it as one in your client",
+          );
       }
     } catch (error) {
-      await refuse(wire, "400 Bad Request", messageOf(error));
+      await sendProxyError(wire, "400 Bad Request", messageOf(error));
     }
     wire.socket.end();
   }

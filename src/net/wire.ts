@@ -99,7 +99,7 @@ export interface WireHead {
   readonly head: HttpHead | undefined;
   readonly headers: Headers;
   /** Whether the connection ended inside the head. */
-  readonly cut: boolean;
+  readonly isTruncated: boolean;
 }
 
 /** Reads a message's head, or `undefined` if the connection ends before any byte. Throws if it is over the limits. */
@@ -118,7 +118,7 @@ export async function readWireHead(wire: Wire, kind: HttpMessageKind): Promise<W
         bytes: NO_BYTES,
         head: undefined,
         headers: new Headers("", [0], NETWORK_POSITION),
-        cut: false,
+        isTruncated: false,
       };
     }
     if ("code" in head) throw new WarcsmithError("network-failed", head.detail);
@@ -127,7 +127,7 @@ export async function readWireHead(wire: Wire, kind: HttpMessageKind): Promise<W
       bytes: bytes.subarray(0, head.size),
       head,
       headers: new Headers(head.text, head.fields, NETWORK_POSITION),
-      cut: hasEnded && head.quirks().some(({ code }) => code === "http-unterminated-head"),
+      isTruncated: hasEnded && head.quirks().some(({ code }) => code === "http-unterminated-head"),
     };
   }
 }

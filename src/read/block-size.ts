@@ -1,6 +1,6 @@
 // Finds the size of a block when the record's header does not give it reliably.
 import { LF } from "../message/bytes.js";
-import { type Head, isPadding } from "../warc/head.js";
+import { type RecordHead, isPadding } from "../warc/head.js";
 import type { ArchiveContent } from "./archive.js";
 import type { RecordStart } from "./framed-record.js";
 import type { SearchContext } from "./record-chain.js";
@@ -15,7 +15,7 @@ export async function versionBlockSize(
   blockStart: number,
   statedSize: number,
 ): Promise<number> {
-  if (statedSize < TAIL_SIZE || statedSize > input.reach) return statedSize;
+  if (statedSize < TAIL_SIZE || statedSize > input.maxLookahead) return statedSize;
   const statedEnd = blockStart + statedSize;
   const tailStart = statedEnd - TAIL_SIZE;
   const tail = await input.peek(tailStart, TAIL_SIZE + 1);
@@ -37,7 +37,7 @@ export async function versionBlockSize(
 export async function unstatedBlockSize(
   search: SearchContext,
   start: RecordStart,
-  head: Head,
+  head: RecordHead,
 ): Promise<number | undefined> {
   const blockStart = start.position + head.size;
   let recordEnd = await findRecord({ ...search, keepInput: true }, start.position, head);

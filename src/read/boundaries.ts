@@ -4,7 +4,7 @@ import type { FilePosition } from "../message/headers.js";
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
 import type { ByteInput } from "../storage/input.js";
-import { type Framing, type Head, WARC_MAGIC, warcFraming } from "../warc/head.js";
+import { type Framing, type RecordHead, WARC_MAGIC, warcFraming } from "../warc/head.js";
 import type { ArchiveContent } from "./archive.js";
 import type { Member } from "./members.js";
 import { paddingEnd } from "./padding.js";
@@ -29,7 +29,7 @@ export async function readHead(
   framing: Framing,
   limits: Limits,
   location: FilePosition,
-): Promise<Head | Flaw> {
+): Promise<RecordHead | Flaw> {
   let requested = 1;
   for (;;) {
     const bytes = await input.peek(position, requested);

@@ -1,7 +1,7 @@
 // The results of framing, which means finding where a record starts and ends, and the checks that decide between them.
 import type { FilePosition } from "../message/headers.js";
 import type { Flaw } from "../message/problem.js";
-import type { Head } from "../warc/head.js";
+import type { RecordHead } from "../warc/head.js";
 import type { RecordParts } from "../warc/record.js";
 import type { ArchiveContent } from "./archive.js";
 import type { ExpiringBlock } from "./blocks.js";
@@ -24,7 +24,7 @@ export interface RecordStart {
 export interface FramingFailure extends RecordStart {
   readonly flaw: Flaw;
   /** Its header, if that could be parsed. */
-  readonly head: Head | undefined;
+  readonly head: RecordHead | undefined;
 }
 
 /** A record whose boundaries have been found. */
@@ -59,7 +59,7 @@ export function flawAfterBlock(
 /** Whether a member holds exactly this WARC record and its standard trailer, so that a writer can copy it unchanged. */
 export function hasReusableMember(
   { member, position }: RecordStart,
-  head: Head,
+  head: RecordHead,
   trailer: RecordTrailer,
 ): boolean {
   return (

@@ -1,11 +1,11 @@
 // Splits an archive's uncompressed content into records.
-import type { Context } from "../message/block.js";
+import type { ReadContext } from "../message/block.js";
 import { KIB, MIB, startsWith, toByteString } from "../message/bytes.js";
 import type { Flaw } from "../message/problem.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import { sourceChunks } from "../storage/source.js";
 import { arcFraming, isVersionBlock } from "../warc/arc.js";
-import { type Framing, type Head, isPadding, WARC_MAGIC, warcFraming } from "../warc/head.js";
+import { type Framing, type RecordHead, isPadding, WARC_MAGIC, warcFraming } from "../warc/head.js";
 import type { Archive, ArchiveContent } from "./archive.js";
 import { unstatedBlockSize, versionBlockSize } from "./block-size.js";
 import { type DirectRead, RandomAccessBlock } from "./blocks.js";
@@ -40,7 +40,7 @@ export class Framer {
   /** Where the next record should start. */
   position: number;
   readonly #archive: Archive;
-  readonly #context: Context;
+  readonly #context: ReadContext;
   readonly #readDirectly: DirectRead | undefined;
   /** WARC or ARC, once a record has shown which. */
   #framing: Framing | undefined;
@@ -52,7 +52,7 @@ export class Framer {
   /** The records up to this position are known not to belong to a nested archive. */
   #verifiedUpTo = 0;
 
-  constructor(archive: Archive, content: ArchiveContent, context: Context) {
+  constructor(archive: Archive, content: ArchiveContent, context: ReadContext) {
     const { source } = archive;
     this.#archive = archive;
     this.#context = context;
@@ -74,7 +74,7 @@ export class Framer {
     const head = warcFraming.parseHead(bytes, false, this.#context.limits, start.location);
     if (head === "more" || "code" in head) return undefined;
     const size = head.blockSize;
-    if (size === undefined || size > content.input.reach) return undefined;
+    if (size === undefined || size > content.input.maxLookahead) return undefined;
     const trailer = bufferedTrailer(content, position + head.size + size, warcFraming);
     return trailer && this.#toFramedRecord(start, head, size, trailer);
   }
@@ -98,7 +98,7 @@ export class Framer {
     if (isVersionBlock(head)) size = await versionBlockSize(this.content, blockStart, size!);
     if (size === undefined) return { ...start, head, flaw: NO_LENGTH };
     const blockEnd = blockStart + size;
-    if (size > input.reach) {
+    if (size > input.maxLookahead) {
       const accept = (trailer: RecordTrailer): number | undefined =>
         this.#accept(start, head, blockEnd, trailer);
       const framer = { ...this.#searchContext(), archive: this.#archive, context: this.#context, accept };
@@ -149,7 +149,7 @@ export class Framer {
     return arcIndex >= 0 && (warcIndex < 0 || arcIndex < warcIndex);
   }
 
-  #toFramedRecord(start: RecordStart, head: Head, size: number, trailer: RecordTrailer): FramedRecord {
+  #toFramedRecord(start: RecordStart, head: RecordHead, size: number, trailer: RecordTrailer): FramedRecord {
     const { offset, location, position } = start;
     const blockStart = position + head.size;
     const length = this.#accept(start, head, blockStart + size, trailer);
@@ -161,7 +161,15 @@ export class Framer {
       container: this.content.feed?.container.format,
       storedIn: hasReusableMember(start, head, trailer) ? this.#archive : undefined,
     };
-    return { head, block, extent, checkEnd: undefined, place: location, position, context: this.#context };
+    return {
+      head,
+      block,
+      extent,
+      checkEnd: undefined,
+      filePosition: location,
+      position,
+      context: this.#context,
+    };
   }
 
   #searchContext(): SearchContext {
@@ -213,7 +221,7 @@ export class Framer {
   async #stopsAtNestedArchive(blockEnd: number, { end, next, member }: RecordTrailer): Promise<boolean> {
     const lacksTrailer = end === blockEnd && next === "record" && !member;
     if (!lacksTrailer || end < this.#verifiedUpTo || this.#hasSurplusTrailers) return false;
-    const chain = await followRecords(this.#searchContext(), end, REACH);
+    const chain = await followRecords(this.#searchContext(), end, MAX_LOOKAHEAD);
     this.#verifiedUpTo = chain.end;
     return chain.ending === "double-trailer";
   }
@@ -238,7 +246,12 @@ export class Framer {
   }
 
   /** Moves past an intact record, reports its quirks, and returns its stored length if it is seekable. */
-  #accept(start: RecordStart, head: Head, blockEnd: number, trailer: RecordTrailer): number | undefined {
+  #accept(
+    start: RecordStart,
+    head: RecordHead,
+    blockEnd: number,
+    trailer: RecordTrailer,
+  ): number | undefined {
     const { feed } = this.content;
     this.#gapStart = blockEnd;
     this.position = trailer.end;

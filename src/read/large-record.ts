@@ -1,11 +1,11 @@
 // Frames a record that is too large to buffer.
 import { GZIP } from "../codecs/container.js";
-import { BODY_SAMPLE } from "../http/message.js";
-import { type Context, errorAt } from "../message/block.js";
+import { BODY_SAMPLE_SIZE } from "../http/message.js";
+import { type ReadContext, errorAt } from "../message/block.js";
 import { startsWith } from "../message/bytes.js";
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
-import { type Head, WARC_MAGIC } from "../warc/head.js";
+import { type RecordHead, WARC_MAGIC } from "../warc/head.js";
 import type { Archive } from "./archive.js";
 import { consumeRange, LargeBlock } from "./blocks.js";
 import { readTrailer, type RecordTrailer } from "./boundaries.js";
@@ -21,14 +21,14 @@ import type { SearchContext } from "./record-chain.js";
 /** What `frameLargeRecord` needs from the framer. */
 export interface FramerState extends SearchContext {
   readonly archive: Archive;
-  readonly context: Context;
+  readonly context: ReadContext;
   /** Moves past the record, and returns its stored length. */
   accept(trailer: RecordTrailer): number | undefined;
 }
 
 /** How much of a large block stays in memory: enough to parse an HTTP header and to sniff the body after it. */
 export function largeBlockPrefixSize(limits: Limits): number {
-  return limits.headerBytes + 2 * BODY_SAMPLE;
+  return limits.headerBytes + 2 * BODY_SAMPLE_SIZE;
 }
 
 /**
@@ -38,7 +38,7 @@ export function largeBlockPrefixSize(limits: Limits): number {
 export async function frameLargeRecord(
   framer: FramerState,
   start: RecordStart,
-  head: Head,
+  head: RecordHead,
   size: number,
 ): Promise<FramedRecord | FramingFailure> {
   const { archive, content, context, framing } = framer;
@@ -47,7 +47,7 @@ export async function frameLargeRecord(
   const blockStart = position + head.size;
   const blockEnd = blockStart + size;
 
-  const firstBytes = await input.peek(blockStart, input.reach);
+  const firstBytes = await input.peek(blockStart, input.maxLookahead);
   const earlyFlaw = checkFirstBytes(framer, start, blockStart, size, firstBytes);
   if (earlyFlaw) return { ...start, head, flaw: earlyFlaw };
   const prefix = firstBytes.slice(0, largeBlockPrefixSize(context.limits));
@@ -60,7 +60,7 @@ export async function frameLargeRecord(
     container: feed?.container.format,
     storedIn: undefined as Archive | undefined,
   };
-  const record = { head, extent, place: location, position, context };
+  const record = { head, extent, filePosition: location, position, context };
   let endCheck: Promise<FramingFailure | undefined> | undefined;
   let hasBeenRead = false;
 
@@ -127,7 +127,7 @@ function checkFirstBytes(
   size: number,
   bytes: Uint8Array,
 ): Flaw | undefined {
-  const { reach } = content.input;
+  const { maxLookahead: reach } = content.input;
   const memberEndIndex =
     start.member?.endOffset === undefined ? Infinity : start.member.contentEnd - blockStart;
   const endsWithMember =

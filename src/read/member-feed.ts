@@ -3,7 +3,7 @@ import { type Container, SIGNATURE_SIZE, startsMember } from "../codecs/containe
 import { KIB, MIB, NO_BYTES } from "../message/bytes.js";
 import type { Decompressor } from "../message/platform.js";
 import type { Flaw } from "../message/problem.js";
-import type { ByteInput, Feed } from "../storage/input.js";
+import type { ByteInput, ChunkFeed } from "../storage/input.js";
 import type { Source } from "../storage/source.js";
 import { isPadding } from "../warc/head.js";
 import { findMember } from "./member-search.js";
@@ -63,7 +63,7 @@ const TARGET_OUTPUT = MIB;
 const ASSUMED_RATIO = 16;
 
 /** The content of a compressed file. It stops at a fault, and continues when `resume` has found the next member. */
-export class MemberFeed implements Feed {
+export class MemberFeed implements ChunkFeed {
   readonly members: MemberList = new MemberList();
   readonly container: Container;
   fault: MemberFault | undefined;
@@ -86,7 +86,7 @@ export class MemberFeed implements Feed {
   async next(released: number): Promise<Uint8Array | undefined> {
     const { source, stored, readAhead } = this.#options;
     this.members.dropBefore(released - MEMBER_HISTORY);
-    if (source.kind === "local") await source.pause();
+    if (source.kind === "local") await source.yieldIfDue();
     const output = this.#growOutput();
     const target = Math.min(output.length / 2, TARGET_OUTPUT);
     let filled = 0;

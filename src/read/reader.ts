@@ -1,7 +1,7 @@
 // The options and types of the reading functions, which are the same in Node and in a browser.
 /// <reference lib="esnext.disposable" preserve="true" />
 import type { Filter } from "../filter/compile.js";
-import { type Context, errorAt } from "../message/block.js";
+import { type ReadContext, errorAt } from "../message/block.js";
 import { OptionError } from "../message/error.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import type { Platform } from "../message/platform.js";
@@ -110,12 +110,12 @@ export function toReader<T>(generator: AsyncGenerator<T, void>): Reader<T> {
 }
 
 /** The settings that a reader shares with its records. */
-export function contextOf(options: ReadOptions, platform: Platform): Context {
+export function contextOf(options: ReadOptions, platform: Platform): ReadContext {
   return { platform, warn: quirkHandler(options), limits: resolveLimits(options.limits) };
 }
 
 /** Returns `undefined` if nobody listens for quirks, so that the reader can skip looking for them. */
-function quirkHandler({ strict, onWarning }: ReadOptions): Context["warn"] {
+function quirkHandler({ strict, onWarning }: ReadOptions): ReadContext["warn"] {
   if (strict) {
     return (flaw, location) => {
       throw errorAt(location, flaw);

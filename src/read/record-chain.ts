@@ -2,7 +2,7 @@
 import type { Limits } from "../message/limits.js";
 import type { Flaw } from "../message/problem.js";
 import { isVersionBlock } from "../warc/arc.js";
-import type { Framing, Head } from "../warc/head.js";
+import type { Framing, RecordHead } from "../warc/head.js";
 import type { ArchiveContent } from "./archive.js";
 import { readHead, readTrailer } from "./boundaries.js";
 
@@ -40,7 +40,7 @@ const NO_LOCATION = { file: "", offset: 0 };
 export function probeHead(
   { content, framing, limits }: SearchContext,
   position: number,
-): Promise<Head | Flaw> {
+): Promise<RecordHead | Flaw> {
   return readHead(content.input, position, framing, limits, NO_LOCATION);
 }
 
@@ -61,7 +61,7 @@ export async function followRecords(
     const blockEnd = position + head.size + head.blockSize;
     const isTooFar = blockEnd - from > lookAhead;
     // An uncompressed local file can be checked at any distance. Other content would have to be buffered.
-    if (isTooFar && content.input.reach < Infinity) {
+    if (isTooFar && content.input.maxLookahead < Infinity) {
       const endsSooner = (await byteAt(from + lookAhead)) === undefined;
       return { end: position, ending: endsSooner ? "truncated" : "too-far" };
     }

@@ -1,5 +1,5 @@
 // Steps through the intact records of one archive, and throws or reports the damage between them.
-import { type Context, errorAt } from "../message/block.js";
+import { type ReadContext, errorAt } from "../message/block.js";
 import { KIB, toByteString } from "../message/bytes.js";
 import { type Damage, type Flaw, type Problem, WarcError } from "../message/problem.js";
 import { describeNonArchive, knownFileKind } from "../warc/file-kind.js";
@@ -25,7 +25,7 @@ const MAX_EMPTY_SIZE = 4;
 export class RecordCursor {
   readonly #archive: Archive;
   readonly #framer: Framer;
-  readonly #context: Context;
+  readonly #context: ReadContext;
   readonly #startOffset: number;
   readonly #onDamage: DamageListener | undefined;
   #current: FramedRecord | undefined;
@@ -39,7 +39,7 @@ export class RecordCursor {
     archive: Archive,
     framer: Framer,
     startOffset: number,
-    context: Context,
+    context: ReadContext,
     onDamage?: DamageListener,
   ) {
     this.#archive = archive;
@@ -52,7 +52,7 @@ export class RecordCursor {
   static async open(
     archive: Archive,
     startOffset: number,
-    context: Context,
+    context: ReadContext,
     onDamage?: DamageListener,
   ): Promise<RecordCursor> {
     const framer = new Framer(archive, await archive.openContent(startOffset, 0, "main"), context);
@@ -90,7 +90,7 @@ export class RecordCursor {
   #enter(record: FramedRecord): FramedRecord {
     this.#isAtStart = false;
     this.#notAnArchive = undefined;
-    if (this.#pendingDamage) this.#reportDamage(record.place.offset, record.position);
+    if (this.#pendingDamage) this.#reportDamage(record.filePosition.offset, record.position);
     this.#current = record;
     return record;
   }
@@ -130,7 +130,7 @@ export class RecordCursor {
     const { input, feed } = this.#framer.content;
     // Decompress the rest of the member, as far as the buffer allows, because its checksum is at its end.
     if (member && position >= input.released) {
-      for (let size = KIB; member.contentEnd === Infinity && size <= input.reach; size *= 2)
+      for (let size = KIB; member.contentEnd === Infinity && size <= input.maxLookahead; size *= 2)
         await input.peek(position, size);
     }
     const fault = feed?.fault;

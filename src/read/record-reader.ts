@@ -1,10 +1,10 @@
 // The iterator that `readWarc` returns.
 import type { Filter } from "../filter/compile.js";
-import type { Context } from "../message/block.js";
+import type { ReadContext } from "../message/block.js";
 import type { Source } from "../storage/source.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord, RecordParts } from "../warc/record.js";
-import { recordMaker, typeNameOf } from "../warc/record-types.js";
+import { recordFactory, typeNameOf } from "../warc/record-types.js";
 import { Archive } from "./archive.js";
 import type { FramedRecord } from "./framed-record.js";
 import { type ArchivePart, partsOf } from "./parts.js";
@@ -25,7 +25,7 @@ export class RecordReader<Input> implements Reader<BaseRecord> {
   readonly #environment: ReaderEnvironment<Input>;
   readonly #input: Input;
   readonly #options: ReadOptions;
-  readonly #context: Context;
+  readonly #context: ReadContext;
   readonly #makeRecord: (parts: RecordParts) => BaseRecord;
   readonly #types: ReadonlySet<string> | undefined;
   readonly #filter: Filter | undefined;
@@ -53,7 +53,7 @@ export class RecordReader<Input> implements Reader<BaseRecord> {
     this.#options = options;
     this.#context = contextOf(options, environment.platform);
     this.#filter = typeof filter === "string" ? environment.compileFilter(filter) : filter;
-    this.#makeRecord = recordMaker(options.recordTypes);
+    this.#makeRecord = recordFactory(options.recordTypes);
     this.#types = options.types && new Set(options.types.map((type) => type.toLowerCase()));
   }
 
@@ -124,7 +124,11 @@ export class RecordReader<Input> implements Reader<BaseRecord> {
     while (this.#cursor) {
       this.#recordCount++;
       const source = this.#partSource!;
-      if (this.#recordCount % RECORDS_PER_CLOCK_CHECK === 0 && source.kind === "local" && source.isDue())
+      if (
+        this.#recordCount % RECORDS_PER_CLOCK_CHECK === 0 &&
+        source.kind === "local" &&
+        source.shouldYield()
+      )
         break;
       const framed = this.#cursor.nextBuffered();
       if (!framed) break;
@@ -139,7 +143,7 @@ export class RecordReader<Input> implements Reader<BaseRecord> {
       this.#cursor ??= await this.#openNextPart();
       const cursor = this.#cursor;
       if (!cursor) break;
-      if (this.#partSource!.kind === "local") await this.#partSource!.pause();
+      if (this.#partSource!.kind === "local") await this.#partSource!.yieldIfDue();
       const framed = await cursor.next();
       if (!framed) {
         this.#cursor = undefined;
@@ -159,13 +163,13 @@ export class RecordReader<Input> implements Reader<BaseRecord> {
     const types = this.#types;
     const source = this.#partSource!;
     signal?.throwIfAborted();
-    onProgress?.({ ...framed.place, size: source.kind === "local" ? source.size : undefined });
+    onProgress?.({ ...framed.filePosition, size: source.kind === "local" ? source.size : undefined });
     const record = this.#makeRecord(framed);
     if (types && !types.has(record.type) && !types.has(typeNameOf(record).toLowerCase())) return undefined;
     if (this.#filter && !this.#filter(record)) return undefined;
     const { warn } = this.#context;
     if (!warn) return record;
-    for (const quirk of framed.head.quirks()) warn(quirk, framed.place);
+    for (const quirk of framed.head.quirks()) warn(quirk, framed.filePosition);
     // Parsing the HTTP header reports its quirks too, even if the caller never calls `http()`.
     if (record instanceof HttpRecord) record.tryHttp();
     return record;

@@ -6,9 +6,9 @@
 import { startsWithStatusLine } from "../http/head.js";
 import { KIB, toByteString } from "../message/bytes.js";
 import { parseCount } from "../message/fields.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import { isVersionBlock } from "../warc/arc.js";
-import { type Head, warcFraming } from "../warc/head.js";
+import { type RecordHead, warcFraming } from "../warc/head.js";
 import { followRecords, probeHead, type RecordChain, type SearchContext } from "./record-chain.js";
 
 /** What can still be learnt from a damaged record's header. The numbers are positions in the content. */
@@ -55,7 +55,7 @@ const LATER_VERSION_LINE = /[^]WARC\/\d\.\d+\r?\n/;
 export async function findRecord(
   search: SearchContext,
   from: number,
-  head: Head | undefined,
+  head: RecordHead | undefined,
 ): Promise<number> {
   const { framing, hasMemberPerRecord, keepInput } = search;
   const { input, feed } = search.content;
@@ -63,7 +63,11 @@ export async function findRecord(
   const damagedStartsMember = startsMember(from);
   const damaged = await examineDamagedRecord(search, from, head);
   const statedEnd = damaged?.statedEnd;
-  if (statedEnd !== undefined && statedEnd - from < input.reach && (await recordEndsAt(search, statedEnd)))
+  if (
+    statedEnd !== undefined &&
+    statedEnd - from < input.maxLookahead &&
+    (await recordEndsAt(search, statedEnd))
+  )
     return statedEnd + framing.trailer.length;
 
   // Only the first candidate can show whether there is a nested archive. Until then this is `undefined`.
@@ -74,7 +78,7 @@ export async function findRecord(
   let position = head && (damaged || keepInput) ? from + head.size : from + 1;
 
   for (;;) {
-    if (keepInput && position - from > REACH) return Infinity;
+    if (keepInput && position - from > MAX_LOOKAHEAD) return Infinity;
     if (!atContentEnd && position + OVERLAP >= windowStart + window.length) {
       // The window includes the bytes before the position, where a trailer would be.
       windowStart = Math.max(from, position - warcFraming.trailer.length);
@@ -107,7 +111,7 @@ export async function findRecord(
     // An ARC version block in the middle of a file starts another archive, which is either nested or concatenated.
     if (nesting === "no" && isVersionBlock(candidateHead)) nesting = "perhaps";
 
-    const chain = await followRecords(search, start, nesting === "yes" ? input.reach : REACH);
+    const chain = await followRecords(search, start, nesting === "yes" ? input.maxLookahead : MAX_LOOKAHEAD);
     if (!isNestedChain(search, chain, candidate, nesting, statedEnd)) return start;
     if (chain.ending === "double-trailer") nesting = "no";
     position = Math.max(position, chain.end);
@@ -150,7 +154,7 @@ function isNestedChain(
 async function examineDamagedRecord(
   { content, framing }: SearchContext,
   from: number,
-  head: Head | undefined,
+  head: RecordHead | undefined,
 ): Promise<DamagedRecord | undefined> {
   const sampleSize = (head?.size ?? 0) + 2 * MIN_WINDOW;
   const text = toByteString(await content.input.peek(from, sampleSize), sampleSize);

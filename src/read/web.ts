@@ -3,15 +3,15 @@ import { RE2JS } from "re2js";
 import { webPlatform } from "../codecs/web-platform.js";
 import { type Filter, filterCompiler } from "../filter/compile.js";
 import { type HttpGet, urlSource } from "../storage/http-source.js";
-import { type Data, dataSource, webChunks } from "../storage/source.js";
+import { type ArchiveData, dataSource, webChunks } from "../storage/source.js";
 import type { RecordClasses, WarcinfoRecord } from "../warc/record-types.js";
 import type { Reader, ReaderEnvironment, ReadOptions, ReadRecordOptions, RecordOf } from "./reader.js";
 import { RecordReader } from "./record-reader.js";
 import { type ArchivedResponse, responsesOf } from "./responses.js";
-import { firstWarcinfo, recordAt } from "./shortcuts.js";
+import { firstWarcinfo, readRecordAt } from "./single-record.js";
 
 /** Anything that a browser can read an archive from: a `File` or `Blob`, a fetch response, a URL, bytes, or a stream. */
-export type WarcSource = string | URL | Data;
+export type WarcSource = string | URL | ArchiveData;
 
 const compile = filterCompiler(() => RE2JS);
 
@@ -60,7 +60,7 @@ export function readRecord<Classes extends RecordClasses = RecordClasses>(
   source: WarcSource,
   options: ReadRecordOptions<Classes>,
 ): Promise<RecordOf<string, Classes>> {
-  return recordAt(webEnvironment, source, options) as Promise<RecordOf<string, Classes>>;
+  return readRecordAt(webEnvironment, source, options) as Promise<RecordOf<string, Classes>>;
 }
 
 /** Reads only the HTTP responses of an archive, each with its URL, status, content type and body. */

@@ -1,14 +1,14 @@
 // Finds the resources that pages need, and checks whether replay would find them.
 import { assetsOf, type ScannableDocument } from "../content/document.js";
-import { isHtmlType, languageOf } from "../content/payload-type.js";
-import { isSuccess, readContent } from "../content/payload.js";
+import { isHtmlType, sourceLanguageOf } from "../content/payload-type.js";
+import { isSuccess, readPayloadSample } from "../content/payload.js";
 import { yieldToEventLoop } from "../runtime/concurrency.js";
 import { DiskSet } from "../storage/sqlite/disk-set.js";
 import { type Capture, REVISIT } from "../store/capture.js";
 import type { Collection } from "../store/collection.js";
 import type { CollectionView } from "../store/view.js";
 import { OWNER } from "../store/visibility.js";
-import { passOn, type SourceOptions } from "../tools/sources.js";
+import { reportSourceError, type SourceOptions } from "../tools/sources.js";
 import { contentOf } from "./entity.js";
 import { lookUp } from "./lookup/lookup.js";
 import { type Memento, openMemento } from "./lookup/memento.js";
@@ -37,10 +37,10 @@ function hourOf({ timestamp }: Capture): string {
 
 async function assetUrlsOf(memento: Memento, { findAssets }: NeedOptions): Promise<string[]> {
   const { type, capture, status } = memento;
-  const language = languageOf(type, capture.url.split("?", 1)[0]!);
+  const language = sourceLanguageOf(type, capture.url.split("?", 1)[0]!);
   if (!language || !isSuccess(status)) return [];
   const content = await contentOf(memento);
-  const { bytes } = await readContent(content.chunks(0), { whole: true });
+  const { bytes } = await readPayloadSample(content.chunks(0), { whole: true });
   return findAssets({ bytes, language, contentType: type?.raw, url: capture.url });
 }
 
@@ -88,7 +88,7 @@ export async function* needsOf(
           queue.push({ from: need.url, urls: await assetUrlsOf(memento, options) });
         if (need.url === url || addUrlIfNew(need.url)) yield { ...need, from };
       } catch (error) {
-        passOn(error, options);
+        reportSourceError(error, options);
         yield { url, from, state: "failed" };
       }
       await yieldToEventLoop();
@@ -130,7 +130,7 @@ export async function* audit(
           if ((await isLacking(view, need)) && addIfNew(need.url)) yield need;
         }
       } catch (error) {
-        passOn(error, options);
+        reportSourceError(error, options);
       }
     }
   } finally {

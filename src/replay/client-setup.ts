@@ -1,9 +1,9 @@
 // The settings that the server sends to the shim and the banner, and the message that the shim sends to the banner.
-import type { Layout } from "./rewrite/addresses.js";
+import type { AddressLayout } from "./rewrite/addresses.js";
 
 /** The settings of the shim, the script that runs first in every replayed page and worker. */
 export interface ShimSetup {
-  readonly layout: Layout;
+  readonly layout: AddressLayout;
   /** When the page was captured, in milliseconds since the epoch. */
   readonly time: number;
 }
@@ -13,7 +13,7 @@ export interface BannerSetup {
   readonly collection: string;
   /** The archived URL to show first. */
   readonly url: string;
-  readonly layout: Layout;
+  readonly layout: AddressLayout;
   /** The collection's address on the management origin. Permanent links start with it. */
   readonly home: string;
   /** The endpoint that returns the captures before and after a URL's current one. The banner appends the URL. */
@@ -28,7 +28,7 @@ interface CaptureAddress {
 }
 
 /** The capture that replay shows for a URL, and the captures just before and after it. */
-export interface Neighbours {
+export interface AdjacentCaptures {
   readonly current?: CaptureAddress | undefined;
   readonly previous?: CaptureAddress | undefined;
   readonly next?: CaptureAddress | undefined;

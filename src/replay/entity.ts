@@ -1,5 +1,5 @@
 // The body of an archived response, in a form from which any range can be read.
-import type { View } from "../message/body.js";
+import type { BodyView } from "../message/body.js";
 import { firstBytes, MIB, startsWith } from "../message/bytes.js";
 import { blockView } from "../warc/hashing.js";
 import { printableAscii } from "./http.js";
@@ -44,7 +44,12 @@ async function* skipBytes(chunks: AsyncIterable<Uint8Array>, count: number): Asy
 }
 
 /** A body whose size is known needs no decoding: it is the last `size` bytes of its record's block. */
-async function entityOf(memento: Memento, body: View, maxBuffered: number, coding?: string): Promise<Entity> {
+async function entityOf(
+  memento: Memento,
+  body: BodyView,
+  maxBuffered: number,
+  coding?: string,
+): Promise<Entity> {
   const { block } = memento.payloadRecord.parts;
   const { size } = body;
   if (size === undefined || size <= maxBuffered) {

@@ -1,5 +1,5 @@
 // The first half of replay, which all three fronts share: from a client's request to the capture that answers it.
-import { MAX_KEYED_BODY, type Sent } from "../cdx/request-key.js";
+import { MAX_KEYED_BODY, type KeyedRequest } from "../cdx/request-key.js";
 import { concat } from "../message/bytes.js";
 import { MediaType } from "../message/media-type.js";
 import type { CollectionView } from "../store/view.js";
@@ -46,7 +46,7 @@ export function lookupKindOf(destination: string | undefined): NonNullable<Looku
 }
 
 /** Reads the method and as much of the body as an index key depends on. `undefined` for GET and HEAD. */
-async function readMethodAndBody({ request }: Exchange): Promise<Sent | undefined> {
+async function readMethodAndBody({ request }: Exchange): Promise<KeyedRequest | undefined> {
   const { method = "GET", headers } = request;
   if (method === "GET" || method === "HEAD") return undefined;
   const chunks: Uint8Array[] = [];

@@ -1,5 +1,5 @@
 // The times that requests ask for, as 14-digit timestamps.
-import { parseWarcDate, timeOf, toTimestamp } from "../warc/date.js";
+import { parseWarcDate, timestampToMillis, toTimestamp } from "../warc/date.js";
 import { type Exchange, headerOf, HttpError } from "./http.js";
 
 /** The capture that is closest to this time is the latest one. */
@@ -27,7 +27,7 @@ export function lastMoment(digits: string): string {
 
 /** Formats a timestamp for an HTTP header. */
 export function httpDate(timestamp: string): string {
-  return new Date(timeOf(timestamp)).toUTCString();
+  return new Date(timestampToMillis(timestamp)).toUTCString();
 }
 
 /** The time in a request's `Accept-Datetime` header, if it has one. An ISO 8601 date is accepted too. */

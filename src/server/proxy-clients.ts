@@ -8,7 +8,7 @@ import { HttpError } from "../replay/http.js";
 import { END_OF_TIME, lastMoment } from "../replay/time.js";
 import { isHttpUrl } from "../replay/urls.js";
 import type { CollectionView } from "../store/view.js";
-import { DATE_FORMS, typedDate } from "../warc/date.js";
+import { DATE_FORMS, parseTypedDate } from "../warc/date.js";
 import type { StoreView } from "./identity.js";
 import { type ServeOptions, withHint } from "./options.js";
 
@@ -79,7 +79,7 @@ export class ProxyClients {
   timestampOf(request: IncomingMessage): string {
     const { password } = this.#credentialsOf(request);
     if (!/^\s*\d/.test(password)) return lastMoment(this.#options.proxy?.timestamp ?? END_OF_TIME);
-    const digits = typedDate(password);
+    const digits = parseTypedDate(password);
     if (digits === undefined)
       throw new HttpError(400, `the proxy's password chooses the time, and must be ${DATE_FORMS}`);
     return lastMoment(digits);

@@ -1,7 +1,7 @@
 // Takes a screenshot of each page of a collection, through the replay proxy.
 import type { Browser } from "playwright-core";
 import { launchChromium, NO_BYPASS } from "../browser/chromium.js";
-import { render } from "../browser/render.js";
+import { renderPage } from "../browser/render.js";
 import { Authority } from "../net/authority.js";
 import { htmlPagesOf } from "../replay/pages.js";
 import { isHttpUrl } from "../replay/urls.js";
@@ -37,7 +37,7 @@ async function takeScreenshot(
       proxy: { server: proxy.url, bypass: NO_BYPASS },
       acceptDownloads: false,
     });
-    const page = await render(context, capture.url, true).finally(() => context.close());
+    const page = await renderPage(context, capture.url, true).finally(() => context.close());
     // A page that failed to load ends on one of the browser's own error pages.
     return { capture, png: isHttpUrl(page?.url) ? page?.screenshot : undefined };
   } finally {

@@ -7,7 +7,7 @@ import type { LocalSource, Source, StreamSource } from "./source.js";
 /** Bytes that can be looked at by position, whether they come from a file, a stream or a decompressor. */
 export interface ByteInput {
   /** How far past the released position a caller may look without making the input buffer too much. */
-  readonly reach: number;
+  readonly maxLookahead: number;
   /**
    * Returns at least `length` bytes from a position, and often more. It returns fewer only if the input ends first.
    * The result is valid only until the next call.
@@ -23,7 +23,7 @@ export interface ByteInput {
 }
 
 /** The most bytes of a stream that are buffered in order to check a record before it is yielded. */
-export const REACH: number = 16 * MIB;
+export const MAX_LOOKAHEAD: number = 16 * MIB;
 
 /**
  * Wraps a failure to read in a `WarcError` that names the file. An error that already names it, a caller's mistake
@@ -55,7 +55,7 @@ const MAX_READ_AHEAD = 2 * MIB;
  * follows. Reads stay small while the caller skips over blocks, and grow while it reads sequentially.
  */
 class LocalInput implements ByteInput {
-  readonly reach = Infinity;
+  readonly maxLookahead = Infinity;
   readonly released = 0;
   readonly #source: LocalSource;
   readonly #end: number;
@@ -115,7 +115,7 @@ class LocalInput implements ByteInput {
 }
 
 /** Supplies the bytes of a stream in order. */
-export interface Feed {
+export interface ChunkFeed {
   /** Returns the next chunk, which is valid until the next call, or `undefined` at the end. */
   next(released: number): Promise<Uint8Array | undefined>;
   /** Skips to a later position, if that is quicker than reading up to it. Returns whether it did. */
@@ -127,8 +127,8 @@ const MIN_JOIN_BUFFER_SIZE = 64 * KIB;
 
 /** Buffers a feed, keeping the bytes that are not yet released contiguous. Chunks are copied only to join them. */
 export class FeedInput implements ByteInput {
-  readonly reach: number = REACH;
-  readonly #feed: Feed;
+  readonly maxLookahead: number = MAX_LOOKAHEAD;
+  readonly #feed: ChunkFeed;
   /** The buffered bytes, which are a view of either the feed's latest chunk or `#joinBuffer`. */
   #bytes = NO_BYTES;
   /** The position of `#bytes[0]`. */
@@ -136,7 +136,7 @@ export class FeedInput implements ByteInput {
   #released: number;
   #joinBuffer = NO_BYTES;
 
-  constructor(feed: Feed, start: number) {
+  constructor(feed: ChunkFeed, start: number) {
     this.#feed = feed;
     this.#start = start;
     this.#released = start;
@@ -190,7 +190,7 @@ export class FeedInput implements ByteInput {
     this.#bytes = this.#bytes.subarray(discardedSize);
     if (this.#bytes.length > 0) {
       this.#join(NO_BYTES);
-    } else if (this.#joinBuffer.length > REACH) {
+    } else if (this.#joinBuffer.length > MAX_LOOKAHEAD) {
       // Only the look-ahead at the start of a large record needs so large a buffer, so free it.
       this.#joinBuffer = NO_BYTES;
     }
@@ -218,7 +218,7 @@ export class FeedInput implements ByteInput {
 const MIN_JUMP_DISTANCE = 4 * MIB;
 
 /** The feed of a stream or a remote file. */
-class SourceFeed implements Feed {
+class SourceFeed implements ChunkFeed {
   readonly #source: StreamSource;
   readonly #end: number;
   #position: number;

@@ -11,9 +11,9 @@ export interface LocalSource {
   /** Fills `into` from a position, as far as there are bytes, and returns how many it read. */
   read(position: number, into: Uint8Array): number;
   /** Whether synchronous reading has blocked the event loop for long enough that it should get a turn. */
-  isDue(): boolean;
+  shouldYield(): boolean;
   /** If the event loop should get a turn, returns a promise that gives it one. */
-  pause(): Promise<void> | undefined;
+  yieldIfDue(): Promise<void> | undefined;
   /** The file descriptor and start position with which another thread can read the same bytes. */
   readonly shared?: { readonly descriptor: number; readonly start: number } | undefined;
   close(): void;
@@ -37,12 +37,12 @@ export type Source = (LocalSource | StreamSource) & {
 };
 
 /** Archive data that a program already holds, as opposed to a path or a URL. */
-export type Data =
+export type ArchiveData =
   Uint8Array | ArrayBuffer | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Makes the source for any kind of data that a program holds. */
 export function dataSource(
-  data: Data,
+  data: ArchiveData,
   { name, signal }: { readonly name?: string | undefined; readonly signal?: AbortSignal | undefined },
 ): Source {
   if (data instanceof Uint8Array) return bytesSource(plainBytes(data), name);
@@ -70,8 +70,8 @@ export function bytesSource(bytes: Uint8Array, name = "<bytes>"): LocalSource {
       into.set(available);
       return available.length;
     },
-    isDue: () => false,
-    pause: () => undefined,
+    shouldYield: () => false,
+    yieldIfDue: () => undefined,
     close: () => undefined,
   };
 }
@@ -186,6 +186,6 @@ export async function* sourceChunks(source: Source, start: number, end: number):
     if (count === 0) return;
     position += count;
     yield chunk.subarray(0, count);
-    await source.pause();
+    await source.yieldIfDue();
   }
 }

@@ -2,7 +2,7 @@
 import type { Cluster } from "../jobs/cluster.js";
 import type { Source } from "../storage/source.js";
 import type { Capture, Span } from "./capture.js";
-import type { Facet, FacetTally } from "./census.js";
+import type { Facet, FacetTally } from "./facets.js";
 
 /** A file's entry in a collection's ledger. The index can be rebuilt from the ledger and the files alone. */
 export interface StoredFile {
@@ -62,14 +62,14 @@ export interface PageQuery extends Span {
 }
 
 /** A collection's captures, in order of key and time. */
-export interface Index {
+export interface CaptureIndex {
   page(query: PageQuery): Promise<Capture[]>;
   files(): Promise<IndexedFile[]>;
   /** A facet's most frequent values, the most frequent first. */
   tallies(facet: Facet, limit: number): Promise<FacetTally[]>;
 }
 
-export interface IndexWriter extends Pick<Index, "files"> {
+export interface IndexWriter extends Pick<CaptureIndex, "files"> {
   /** Adds all of one file's rows. If `batches` throws, it adds none. */
   add(
     file: Pick<StoredFile, "name" | "size">,
@@ -82,7 +82,7 @@ export interface IndexWriter extends Pick<Index, "files"> {
 /** A collection that is open for reading. */
 export interface CollectionParts {
   readonly files: FileStore;
-  readonly index: Index;
+  readonly index: CaptureIndex;
   /** Whether the collection has a text index. */
   hasText(): boolean;
   /** The path of the text index on this machine, if the collection has one. A remote one is downloaded first. */

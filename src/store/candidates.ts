@@ -10,7 +10,7 @@ import {
   SAME_URL,
 } from "../cdx/revisit-rules.js";
 import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
-import { recordAt } from "../read/shortcuts.js";
+import { readRecordAt } from "../read/single-record.js";
 import { mapConcurrently } from "../runtime/concurrency.js";
 import type { Source } from "../storage/source.js";
 import { TargetRecord } from "../warc/record.js";
@@ -133,7 +133,7 @@ export class CandidateSearch {
     if (!stored) return undefined;
     const open = (): Promise<Source> => files.open(stored, entry);
     const environment = { platform: nodeEnvironment.platform, compileFilter, open };
-    const record = await recordAt(environment, file, { offset });
+    const record = await readRecordAt(environment, file, { offset });
     if (!(record instanceof TargetRecord)) return undefined;
     const { url, id } = record;
     const timestamp = timestampOf(record);

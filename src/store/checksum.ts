@@ -19,8 +19,8 @@ export function stampOf({ size, mtimeMs }: Stats): string {
 /** The stamp of a local file or an S3 object, or `undefined` if it does not exist. */
 export async function currentStamp(path: string): Promise<string | undefined> {
   if (isS3Url(path)) {
-    const { factsOf } = await import("../storage/s3/objects.js");
-    const facts = await factsOf(path);
+    const { objectMetadata } = await import("../storage/s3/objects.js");
+    const facts = await objectMetadata(path);
     return facts && `${facts.size}@${facts.etag}`;
   }
   const stats = statSync(path, { throwIfNoEntry: false });

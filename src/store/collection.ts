@@ -2,18 +2,20 @@
 import { errorAt } from "../message/block.js";
 import { WarcsmithError } from "../message/error.js";
 import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
-import { soundRecordAt } from "../read/node/sound-record.js";
-import { recordAt } from "../read/shortcuts.js";
+import { tryReadSmallRecord } from "../read/node/small-record.js";
+import { readRecordAt } from "../read/single-record.js";
 import { yieldToEventLoop } from "../runtime/concurrency.js";
 import type { Source } from "../storage/source.js";
-import { joinStored } from "../tools/joined.js";
+import { joinStoredSegments } from "../tools/joined-record.js";
 import type { WarcRecord } from "../warc/record-types.js";
-import type { CollectionParts, FileStore, Index, PageQuery } from "./backend.js";
+import type { CollectionParts, FileStore, CaptureIndex, PageQuery } from "./backend.js";
 import { type Capture, keyOf, keySpan, type MatchType, prefixSpan, segmentsKey, urlSpan } from "./capture.js";
 import { fileChanged } from "./checksum.js";
 import type { SearchOptions, SearchResults, TextCapture } from "./text/results.js";
 import { CollectionView } from "./view.js";
 import type { ReaderIdentity } from "./visibility.js";
+import { unchangedFiles } from "./unchanged-files.js";
+import type { SourceOptions } from "../tools/sources.js";
 
 /** The size of a collection, and the period that it covers. */
 export interface CollectionSummary {
@@ -42,7 +44,7 @@ export class Collection {
   /** The collection's name in its store. */
   readonly name: string;
   /** @internal */
-  readonly index: Index;
+  readonly index: CaptureIndex;
   /** @internal */
   readonly files: FileStore;
   readonly #parts: CollectionParts;
@@ -73,6 +75,12 @@ export class Collection {
       first: timestamps[0],
       last: timestamps.at(-1),
     };
+  }
+
+  /** Lists the paths or URLs of the archive files. One that has changed since it was ingested goes to `onError`. */
+  async filePaths(options: Pick<SourceOptions, "onError"> = {}): Promise<string[]> {
+    const files = await unchangedFiles(this.files, await this.files.list(), options);
+    return files.map((file) => this.files.locate(file));
   }
 
   /** Lists captures in order of key and time. `url` is a URL, `host/path*`, `*.domain`, or `*` for all of them. */
@@ -159,13 +167,13 @@ export class Collection {
     // The fast path reads an undamaged record of a local file synchronously.
     const source = await open();
     try {
-      const record = source.kind === "local" && soundRecordAt(source, offset, length);
+      const record = source.kind === "local" && tryReadSmallRecord(source, offset, length);
       if (record) return record;
     } finally {
       source.close();
     }
     const environment = { platform: nodeEnvironment.platform, compileFilter, open };
-    return (await recordAt(environment, location.file, { offset, length })) as WarcRecord;
+    return (await readRecordAt(environment, location.file, { offset, length })) as WarcRecord;
   }
 
   async #joinSegments(capture: Capture, first: WarcRecord): Promise<WarcRecord> {
@@ -176,10 +184,11 @@ export class Collection {
       if (record.type !== "continuation" || record.segmentNumber !== segments.length + 1) continue;
       segments.push({ size: record.contentLength, open: () => this.storedRecord(segment) });
       totalSize += record.contentLength;
-      if (record.segmentTotalLength === totalSize) return (await joinStored(first, segments)) as WarcRecord;
+      if (record.segmentTotalLength === totalSize)
+        return (await joinStoredSegments(first, segments)) as WarcRecord;
     }
     const detail = `segment ${segments.length + 1} of the record is not in the collection`;
-    throw errorAt(first.parts.place, { code: "incomplete-segments", detail });
+    throw errorAt(first.parts.filePosition, { code: "incomplete-segments", detail });
   }
 
   /** @internal Where `readWarc` finds the archive that a capture is in. `entry` is its name inside a WACZ. */

@@ -6,7 +6,7 @@ import { nodeEnvironment } from "../read/node/environment.js";
 import { isArchivePath, isZip } from "../read/parts.js";
 import type { ReadOptions } from "../read/reader.js";
 import { storedInput } from "../storage/input.js";
-import { absolute, saveAs } from "../storage/node/files.js";
+import { absoluteLocation, saveAs } from "../storage/node/files.js";
 import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
 import { isRegularFile } from "../storage/node/output-path.js";
 import { openZip } from "../storage/node/zip.js";
@@ -50,7 +50,7 @@ export async function receive(
 ): Promise<IncomingFile> {
   const isInPlace =
     typeof source === "string" && isReadInPlace(source, Boolean(options.inPlace || fingerprint));
-  const path = isInPlace ? absolute(source) : temporaryPath(scratch, "received");
+  const path = isInPlace ? absoluteLocation(source) : temporaryPath(scratch, "received");
   const label = isInPlace ? source : await saveAs(source, path, options);
   return {
     label,

@@ -1,13 +1,13 @@
 // Adds files to a collection.
 import { rmSync } from "node:fs";
-import { itemsOf, JobRunner } from "../jobs/runner.js";
+import { clusterFilesOf, JobRunner } from "../jobs/runner.js";
 import { WarcError } from "../message/problem.js";
 import { mapConcurrently } from "../runtime/concurrency.js";
-import { absolute } from "../storage/node/files.js";
+import { absoluteLocation } from "../storage/node/files.js";
 import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
 import { isRegularFile } from "../storage/node/output-path.js";
 import { isS3Url } from "../storage/s3/address.js";
-import { passOn } from "../tools/sources.js";
+import { reportSourceError } from "../tools/sources.js";
 import type { Draft, StoredFile } from "./backend.js";
 import type { Capture } from "./capture.js";
 import { captureJob, type CaptureRow, indexRowsOf } from "./capture-job.js";
@@ -86,7 +86,9 @@ export class Ingest {
     const { spark } = this.#options;
     if (!spark) return new Map();
     const files = sources.filter((source) => !isHttpUrl(source));
-    const items = (await itemsOf(files, [], this.#options)).map(([, item]) => ({ ...item, isWhole: true }));
+    const items = (await clusterFilesOf(files, [], this.#options)).map(([, item]) => ({
+      ...item,
+    }));
     if (items.length === 0) return new Map();
     const fetchResult = await spark.run<Fingerprint>("checksum", undefined, items);
     const fingerprints = await mapConcurrently([...items.keys()], (i) => fetchResult(i, 0));
@@ -97,7 +99,7 @@ export class Ingest {
       if (!checksums.has(sha256)) newItems.push(items[i]!);
       checksums.add(sha256);
     }
-    await this.#runner.ship(
+    await this.#runner.runOnCluster(
       newItems.map(({ path }) => path),
       newItems.map(({ name }) => name),
     );
@@ -110,13 +112,13 @@ export class Ingest {
     const isFirst = this.#filesByChecksum.size === 0 && this.#queue.length === 0 && fingerprints.size === 0;
     let jobRows: JobRows | undefined;
     if (isFirst && typeof source === "string" && isRegularFile(source))
-      jobRows = await this.#runner.add(absolute(source), source);
+      jobRows = await this.#runner.add(absoluteLocation(source), source);
 
     let incoming: IncomingFile;
     try {
       incoming = await receive(source, this.#draft.scratch, this.#options, fingerprints.get(source));
     } catch (error) {
-      passOn(error, this.#options);
+      reportSourceError(error, this.#options);
       return;
     }
     const { sha256 } = incoming;
@@ -129,7 +131,7 @@ export class Ingest {
 
   async #addNextQueued(): Promise<void> {
     const { incoming, jobRows } = this.#queue.shift()!;
-    await this.#add(incoming, jobRows).catch((error: unknown) => passOn(error, this.#options));
+    await this.#add(incoming, jobRows).catch((error: unknown) => reportSourceError(error, this.#options));
     if (incoming.isTemporary) rmSync(incoming.path, { force: true });
   }
 

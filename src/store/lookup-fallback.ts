@@ -1,12 +1,12 @@
 // Stands in for the look-up rows of files that were indexed in format 1, without writing to the store.
 import { JobRunner } from "../jobs/runner.js";
 import { MIB } from "../message/bytes.js";
-import type { Index, IndexedFile } from "./backend.js";
+import type { CaptureIndex, IndexedFile } from "./backend.js";
 import { type Capture, EVERYTHING, keySpan, splitArchiveName } from "./capture.js";
 import { captureJob, indexRowsOf } from "./capture-job.js";
 import type { Collection } from "./collection.js";
 import { LookupRowWriter, MARKER_KEY } from "./lookup-rows.js";
-import { soundFiles } from "./upkeep.js";
+import { unchangedFiles } from "./unchanged-files.js";
 
 /** Format 1 has no record ids, so only the archives can give them. They are read again if they are no larger than this. */
 const MAX_BYTES_TO_REREAD = 1024 * MIB;
@@ -18,7 +18,7 @@ const ignore = (): void => undefined;
 
 /** The look-up rows that an index lacks. They are made when they are first needed, and kept while the index is open. */
 export class LookupFallback {
-  static readonly #byIndex = new WeakMap<Index, LookupFallback>();
+  static readonly #byIndex = new WeakMap<CaptureIndex, LookupFallback>();
   readonly #collection: Collection;
   readonly #fileNames: ReadonlySet<string>;
   /** Whether the archives are small enough to be read again, so that every original can be found. */
@@ -76,7 +76,7 @@ export class LookupFallback {
     const oldFiles = (await files.list()).filter(({ name }) => this.#fileNames.has(name));
     const runner = new JobRunner(captureJob, undefined, {});
     try {
-      for (const file of await soundFiles(files, oldFiles, { onError: ignore })) {
+      for (const file of await unchangedFiles(files, oldFiles, { onError: ignore })) {
         const jobRows = await runner.add(files.locate(file));
         for await (const rows of indexRowsOf(jobRows, file.name, { onDamage: ignore })) rows.forEach(keep);
       }

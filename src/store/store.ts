@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { OptionError, WarcsmithError } from "../message/error.js";
 import { quote } from "../message/problem.js";
-import { expanded } from "../read/node/folders.js";
+import { expandS3Prefixes } from "../read/node/folders.js";
 import type { Sources, WarcSource } from "../storage/node/open.js";
 import { isS3Url } from "../storage/s3/address.js";
 import { type Draft, type DraftOptions, isCollectionName, type StoreBackend } from "./backend.js";
@@ -89,7 +89,7 @@ export class Store {
   /** Adds WARC, ARC and WACZ files to a collection. Each file is added whole or not at all, and only once. */
   async ingest(name: string, sources: Sources, options: IngestOptions = {}): Promise<Ingested[]> {
     await this.#checkNewName(name);
-    const files = await expanded(sources);
+    const files = await expandS3Prefixes(sources);
     if (options.inPlace && isS3Url(this.location) && !files.every(isS3Url)) {
       throw new OptionError(
         "a store in S3 can index in place only what is in S3, where all its servers can read it",

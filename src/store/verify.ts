@@ -1,7 +1,7 @@
 // Checks that a collection is intact.
 import { messageOf } from "../message/error.js";
 import { type Problem, WarcError } from "../message/problem.js";
-import type { FileStore, Index, StoredFile } from "./backend.js";
+import type { FileStore, CaptureIndex, StoredFile } from "./backend.js";
 import { checksumOf, fileChanged } from "./checksum.js";
 import type { StoreReadOptions } from "./options.js";
 
@@ -41,7 +41,7 @@ async function checksumProblem(
 export async function verifyFiles(
   collectionName: string,
   files: FileStore,
-  openIndex: () => Promise<Index>,
+  openIndex: () => Promise<CaptureIndex>,
   options: StoreReadOptions,
 ): Promise<Verified> {
   const problems: Problem[] = [];

@@ -4,7 +4,7 @@ import type { RevisitRecord, WarcRecord } from "../warc/record-types.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { PageQuery } from "./backend.js";
 import { type Capture, EVERYTHING } from "./capture.js";
-import { Census, type Facet, type FacetTally, summed } from "./census.js";
+import { CaptureCounter, type Facet, type FacetTally, mostFrequent } from "./facets.js";
 import type { Collection, CollectionSummary } from "./collection.js";
 import { confirmedBy, originalOf } from "./revisits.js";
 import type { TextCapture } from "./text/results.js";
@@ -91,7 +91,7 @@ export class CollectionView {
   /** A facet's most frequent values, the most frequent first. */
   async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
     const scan = await this.#visibilityScan();
-    return scan ? summed(scan.tallies, facet, limit) : this.#collection.index.tallies(facet, limit);
+    return scan ? mostFrequent(scan.tallies, facet, limit) : this.#collection.index.tallies(facet, limit);
   }
 
   /** The text index, whose queries run on `threads` because they block. */
@@ -136,12 +136,12 @@ async function* filterPages(
 }
 
 async function scanVisibility(collection: Collection, isVisible: VisibilityTest): Promise<VisibilityScan> {
-  const census = new Census();
+  const census = new CaptureCounter();
   const hidden: Capture[] = [];
   for await (const capture of collection.captures()) {
     if (isVisible(capture)) census.count(capture);
     else hidden.push(capture);
   }
   const { captures, first, last } = census;
-  return { totals: { captures, first, last }, tallies: census.take(), hidden };
+  return { totals: { captures, first, last }, tallies: census.takeTallies(), hidden };
 }

@@ -13,9 +13,10 @@ export async function serveRequests<Setup>(
   let previous = Promise.resolve();
   parentPort!.on("message", (request: unknown) => {
     previous = previous.then(async () => {
-      if (request === null) return parentPort!.close();
+      // In a worker this ends only the thread. Deno has no `parentPort.close`.
+      if (request === null) process.exit();
       const reply = (await answer(request as never)) as { buffer?: ArrayBuffer };
-      return parentPort!.postMessage(reply, reply.buffer ? [reply.buffer] : []);
+      parentPort!.postMessage(reply, reply.buffer ? [reply.buffer] : []);
     });
   });
   parentPort!.postMessage("ready");

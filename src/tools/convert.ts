@@ -9,7 +9,7 @@ import { type Produced, type RecordOutput, writeArchive } from "./record-output.
 import { ArcUpgrader, bodyOf, canRewrite, fieldsOf } from "./rewrite.js";
 import { type JoinedRecord, SegmentJoiner } from "./segment-joiner.js";
 import { segmentOf } from "./segments.js";
-import { eachRecord, passOn, type SourceOptions } from "./sources.js";
+import { eachRecord, reportSourceError, type SourceOptions } from "./sources.js";
 
 /** The options of `convertWarc`. They include those of the reader and of the writer. */
 export interface ConvertOptions extends SourceOptions, WriteOptions {
@@ -77,7 +77,7 @@ class RecordConverter {
   async #writeJoined({ record, segments }: JoinedRecord): Promise<void> {
     if (!canRewrite(record)) {
       const detail = "the first segment has an invalid field";
-      await this.#copyUnjoined(segments, { ...record.parts.place, code: "invalid-field", detail });
+      await this.#copyUnjoined(segments, { ...record.parts.filePosition, code: "invalid-field", detail });
       return;
     }
     // The last segment says whether the whole record is truncated. The first segment's field is copied in any case.
@@ -86,7 +86,10 @@ class RecordConverter {
   }
 
   async #copyUnjoined(segments: readonly BaseRecord[], problem: Problem): Promise<void> {
-    passOn(new WarcError({ ...problem, detail: `${problem.detail}, so it was not joined` }), this.#options);
+    reportSourceError(
+      new WarcError({ ...problem, detail: `${problem.detail}, so it was not joined` }),
+      this.#options,
+    );
     for (const segment of segments) await this.#output.write(segment);
   }
 }

@@ -1,13 +1,13 @@
 // How the tools write a new archive, and when they keep it.
 import { WarcsmithError } from "../message/error.js";
 import type { WarcError } from "../message/problem.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import type { WarcSource } from "../storage/node/open.js";
 import { isRegularFile, OutputRefused } from "../storage/node/output-path.js";
 import { isS3Url } from "../storage/s3/address.js";
 import type { BaseRecord } from "../warc/record.js";
 import type { NewRecord } from "../write/new-record.js";
-import { createGuarded, type WarcTarget } from "../write/node/create-warc.js";
+import { createWarcProtectingInputs, type WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { SourceOptions } from "./sources.js";
@@ -69,7 +69,7 @@ export class RecordOutput {
 
 /** Whether the writer will read a record's body as a stream, because the body is not in memory. */
 function isStreamed(record: BaseRecord | NewRecord): boolean {
-  if ("finish" in record) return record.length === undefined && record.contentLength > REACH;
+  if ("finish" in record) return record.length === undefined && record.contentLength > MAX_LOOKAHEAD;
   return !(record.body instanceof Uint8Array);
 }
 
@@ -83,7 +83,7 @@ export async function writeArchive(
   options: WriteOptions & SourceOptions,
   work: (output: RecordOutput, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
-  const writer = createGuarded(target, options, inputs);
+  const writer = createWarcProtectingInputs(target, options, inputs);
   const output = new RecordOutput(writer);
   const replacesFile = mayReplaceFile(target, options);
   let hasSourceFailed = false;

@@ -2,7 +2,7 @@
 import { indexOfBytes } from "../message/bytes.js";
 import { type Damage, type Flaw, WarcError } from "../message/problem.js";
 import { readWarc } from "../read/node/read.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import type { WarcSource } from "../storage/node/open.js";
 import { Digest } from "../warc/digest.js";
 import { WARC_MAGIC, warcFraming } from "../warc/head.js";
@@ -103,12 +103,12 @@ class RecordSalvager {
 
   /** Whether reading can start again at an offset in the record's file. */
   #canSeekIn(record: BaseRecord): boolean {
-    const isInWacz = record.parts.place.file.includes("#archive/");
+    const isInWacz = record.parts.filePosition.file.includes("#archive/");
     return !isInWacz && (typeof this.#source === "string" || this.#source instanceof Uint8Array);
   }
 
   #reportLeftOut(record: BaseRecord, mismatch: Flaw, trueEnd: number | undefined): void {
-    const { file, offset } = record.parts.place;
+    const { file, offset } = record.parts.filePosition;
     const description = `the ${record.type} record ${record.id ?? record.url} of ${record.contentLength} bytes`;
     const detail = `${description} is left out, since ${mismatch.detail}`;
     const end = trueEnd ?? offset + (record.length ?? 0);
@@ -127,7 +127,7 @@ function hasOwnChecksum(record: BaseRecord): boolean {
  */
 function findTrueEnd({ parts, blockDigest, offset }: BaseRecord): number | undefined {
   const { block, context, head, extent } = parts;
-  if (!blockDigest || extent.container !== undefined || block.size > REACH) return undefined;
+  if (!blockDigest || extent.container !== undefined || block.size > MAX_LOOKAHEAD) return undefined;
   const { algorithm } = blockDigest;
   const bytes = block.peek(block.size);
   let boundary = -1;

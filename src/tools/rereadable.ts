@@ -1,8 +1,8 @@
 import { NO_BYTES } from "../message/bytes.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import { ScratchFile } from "../storage/node/scratch-file.js";
 import type { BaseRecord } from "../warc/record.js";
-import { looseRecord } from "../warc/record-types.js";
+import { detachedRecord } from "../warc/record-types.js";
 import { spool } from "../write/spool.js";
 
 /**
@@ -13,12 +13,12 @@ export async function withRereadable<T>(
   record: BaseRecord,
   use: (record: BaseRecord) => Promise<T>,
 ): Promise<T> {
-  const isRereadable = record.contentLength <= REACH || record.length !== undefined;
+  const isRereadable = record.contentLength <= MAX_LOOKAHEAD || record.length !== undefined;
   if (isRereadable) return use(record);
-  const { block, context, place, head } = record.parts;
+  const { block, context, filePosition, head } = record.parts;
   const copy = await spool(NO_BYTES, block.chunks(0), () => new ScratchFile());
   try {
-    return await use(looseRecord(head, copy, context, place));
+    return await use(detachedRecord(head, copy, context, filePosition));
   } finally {
     copy.free?.();
   }

@@ -4,7 +4,7 @@ import { escapeField } from "../message/escape.js";
 import type { BaseRecord } from "../warc/record.js";
 import { typeNameOf } from "../warc/record-types.js";
 import type { NewRecord } from "../write/new-record.js";
-import { refusalOf } from "../write/prepare.js";
+import { findHeaderFlaw } from "../write/prepare.js";
 
 /** The writer makes these fields itself, from a new record's properties and body. */
 const GENERATED_FIELDS = /^(?:Content-Length|WARC-(?:Type|Record-ID|Date|Target-URI|Block-Digest))$/i;
@@ -34,7 +34,7 @@ function dateOf(record: BaseRecord): string | Date | undefined {
 
 /** Whether the writer would accept a record's fields in a new record. */
 export function canRewrite(record: BaseRecord): boolean {
-  return isArc(record) || refusalOf(record.headers, "WARC/1.1") === undefined;
+  return isArc(record) || findHeaderFlaw(record.headers, "WARC/1.1") === undefined;
 }
 
 /** Returns a record's block as the body of a new record. A small one is copied now, so that the reader can move on. */

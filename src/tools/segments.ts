@@ -31,7 +31,7 @@ export function segmentOf(record: WarcRecord): Segment | undefined {
   const origin = isContinuation ? record.segmentOriginId : record.id;
   if (origin === undefined) return undefined;
   const total = isContinuation ? record.segmentTotalLength : undefined;
-  return { origin, number, total, size: record.contentLength, ...record.parts.place };
+  return { origin, number, total, size: record.contentLength, ...record.parts.filePosition };
 }
 
 /** Collects segments into sets. They may come in any order and from any file. */

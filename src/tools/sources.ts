@@ -5,8 +5,6 @@ import { readWarc } from "../read/node/read.js";
 import { listOf, type Sources, type WarcSource } from "../storage/node/open.js";
 import type { WarcRecord } from "../warc/record-types.js";
 
-export type { Produced } from "./record-output.js";
-
 /** The options with which a tool reads its sources. */
 export interface SourceOptions extends Omit<JobOptions, "recordTypes" | "offset" | "length"> {
   /** Called when a source cannot be read, after which the tool goes on to the next. Without it, the error is thrown. */
@@ -14,7 +12,7 @@ export interface SourceOptions extends Omit<JobOptions, "recordTypes" | "offset"
 }
 
 /** Passes a source's failure to `onError`. It throws the error if there is no `onError`, or if no source caused it. */
-export function passOn(error: unknown, { onError }: SourceOptions): void {
+export function reportSourceError(error: unknown, { onError }: SourceOptions): void {
   const isSourceError = error instanceof WarcError && error.code !== "unwritable";
   if (!onError || !isSourceError) throw error;
   onError(error);
@@ -37,7 +35,7 @@ export async function eachRecord(
         }
       }
     } catch (error) {
-      passOn(error, options);
+      reportSourceError(error, options);
     }
   }
 }

@@ -1,19 +1,19 @@
 // Counts the records and bytes of archives or of their indexes.
 import { readIndex } from "../cdx/read-index.js";
 import { HttpResponse } from "../http/message.js";
-import { type Job, type ProblemRow, problemRows, report } from "../jobs/job.js";
+import { type Job, type ProblemRow, problemRows, reportProblemRow } from "../jobs/job.js";
 import { JobRunner } from "../jobs/runner.js";
-import { flat } from "../message/bytes.js";
+import { detachedString } from "../message/bytes.js";
 import { OptionError } from "../message/error.js";
 import { MediaType } from "../message/media-type.js";
 import { WarcError } from "../message/problem.js";
 import { compileFilter } from "../read/node/environment.js";
-import { expanded } from "../read/node/folders.js";
+import { expandS3Prefixes } from "../read/node/folders.js";
 import type { Sources, WarcSource } from "../storage/node/open.js";
 import { warcFraming } from "../warc/head.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { typeNameOf, type WarcRecord } from "../warc/record-types.js";
-import { isSound, passOn, type SourceOptions } from "./sources.js";
+import { isSound, reportSourceError, type SourceOptions } from "./sources.js";
 
 /** One row of a table of `Stats`. */
 export interface Tally {
@@ -54,7 +54,7 @@ class TallyTable {
     let tally = this.#tallies.get(String(key));
     if (!tally) {
       // The key is copied, so that it does not keep the whole of its record's header in memory.
-      tally = { key: flat(String(key)), count: 0, size: 0 };
+      tally = { key: detachedString(String(key)), count: 0, size: 0 };
       this.#tallies.set(tally.key, tally);
     }
     tally.count += count;
@@ -151,8 +151,10 @@ export async function warcStats(sources: Sources, options: SourceOptions = {}): 
   const counter = new StatsCounter();
   const runner = new JobRunner(statsJob, { filter: options.filter, types: options.types }, options);
   try {
-    for await (const [source, batches] of runner.each(await expanded(sources)))
-      await countSource(counter, source, batches, options).catch((error: unknown) => passOn(error, options));
+    for await (const [source, batches] of runner.each(await expandS3Prefixes(sources)))
+      await countSource(counter, source, batches, options).catch((error: unknown) =>
+        reportSourceError(error, options),
+      );
   } finally {
     await runner.close();
   }
@@ -170,7 +172,7 @@ async function countSource(
     for await (const rows of batches) {
       for (const row of rows) {
         if (row.kind === "stats") counter.addStats(row.stats);
-        else report(row, options);
+        else reportProblemRow(row, options);
       }
     }
   } catch (error) {

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
-import { flat } from "../message/bytes.js";
+import { detachedString } from "../message/bytes.js";
 import { messageOf, WarcsmithError } from "../message/error.js";
 import { toJson } from "../message/escape.js";
 import { type ProblemCode, WarcError } from "../message/problem.js";
@@ -11,13 +11,13 @@ import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { TargetRecord } from "../warc/record.js";
 import { RevisitRecord, type WarcRecord } from "../warc/record-types.js";
-import { keyOf } from "./dedupe/identity.js";
+import { digestKey } from "./dedupe/identity.js";
 import { pathFor } from "./file-names.js";
 import { type CreatedFile, FileTree } from "./file-tree.js";
 import { withRereadable } from "./rereadable.js";
 import { SegmentJoiner } from "./segment-joiner.js";
 import { segmentOf } from "./segments.js";
-import { eachRecord, passOn, type SourceOptions } from "./sources.js";
+import { eachRecord, reportSourceError, type SourceOptions } from "./sources.js";
 
 /** The options of `unpackWarc`. They include those of the reader. */
 export interface UnpackOptions extends SourceOptions {
@@ -104,7 +104,7 @@ class PayloadUnpacker {
     const complete = segment ? (await this.#joiner.add(record, segment))?.record : record;
     if (!(complete instanceof TargetRecord) || !this.#types.includes(complete.type)) return;
     await withRereadable(complete, (rereadable) => {
-      const offset = segment ? complete.parts.place.offset : record.offset;
+      const offset = segment ? complete.parts.filePosition.offset : record.offset;
       return this.#unpack(rereadable as TargetRecord, offset);
     });
   }
@@ -112,7 +112,10 @@ class PayloadUnpacker {
   /** Reports the sets of segments that never became complete, and returns the totals. */
   finish(): Unpacked {
     for (const { problem } of this.#joiner.incomplete())
-      passOn(new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }), this.#options);
+      reportSourceError(
+        new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }),
+        this.#options,
+      );
     return {
       files: this.#fileCount,
       bytes: this.#byteCount,
@@ -159,7 +162,7 @@ class PayloadUnpacker {
       saved = await this.#saveUndecoded(record, names, error);
     }
     for (const key of [record.id, payloadKey(record)]) {
-      if (key && !this.#savedPaths.has(key)) this.#savedPaths.set(flat(key), saved.path);
+      if (key && !this.#savedPaths.has(key)) this.#savedPaths.set(detachedString(key), saved.path);
     }
     return saved;
   }
@@ -171,8 +174,8 @@ class PayloadUnpacker {
     error: WarcError,
   ): Promise<SavedPayload> {
     const detail = `${error.detail}; saved the record's block as it is stored`;
-    passOn(
-      new WarcError({ ...record.parts.place, code: error.code, detail }, { cause: error }),
+    reportSourceError(
+      new WarcError({ ...record.parts.filePosition, code: error.code, detail }, { cause: error }),
       this.#options,
     );
     const blockNames = [...names.slice(0, -1), `${names.at(-1)}.block`];
@@ -200,5 +203,5 @@ class PayloadUnpacker {
 }
 
 function payloadKey({ payloadDigest }: TargetRecord): string | undefined {
-  return payloadDigest && keyOf(payloadDigest);
+  return payloadDigest && digestKey(payloadDigest);
 }

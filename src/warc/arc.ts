@@ -14,7 +14,7 @@ import { overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
 import { parseWarcDate, TIMESTAMP_LENGTH } from "./date.js";
 import { isIpAddress } from "./field-rules.js";
-import type { Framing, Head } from "./head.js";
+import type { Framing, RecordHead } from "./head.js";
 
 /** Any word followed by a date in digits, or an IPv4 address followed by any word. The groups are those two fields. */
 const IP_AND_DATE = / (\S{0,45}) (\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,20}) /g;
@@ -75,7 +75,7 @@ export const arcFraming: Framing = {
 };
 
 /** Whether a header is that of the record that starts an ARC file. Any number of blank lines may follow that record. */
-export function isVersionBlock(head: Head): boolean {
+export function isVersionBlock(head: RecordHead): boolean {
   return head.version.startsWith("ARC") && head.headers.has("WARC-Filename");
 }
 
@@ -140,7 +140,7 @@ function startsFile(header: ArcHeader): boolean {
 }
 
 /** Builds the header that the record would have had in a WARC file. */
-function toWarcHead(header: ArcHeader, blockSample: string, position: FilePosition): Head {
+function toWarcHead(header: ArcHeader, blockSample: string, position: FilePosition): RecordHead {
   const date = parseWarcDate(header.date.padEnd(TIMESTAMP_LENGTH, "0").slice(0, TIMESTAMP_LENGTH));
   const fieldLines = warcFields(header, date, blockSample, position.offset).map(
     ([name, value]) => `${name}: ${value.replaceAll("\r", "%0D")}\r\n`,

@@ -77,7 +77,7 @@ export function toTimestamp(date: Date): string {
 }
 
 /** Converts a 14-digit timestamp to milliseconds since 1970. */
-export function timeOf(timestamp: string): number {
+export function timestampToMillis(timestamp: string): number {
   const digits = (from: number, to: number): number => Number(timestamp.slice(from, to));
   return Date.UTC(
     digits(0, 4),
@@ -97,7 +97,7 @@ export const DATE_FORMS =
  * Parses a date as a user types it, such as `2024`, `2024-03-01`, `2024/03/01 09:00` or `20240301090000`. Returns
  * the digits that a timestamp would start with, or `undefined` if the text is not a date.
  */
-export function typedDate(text: string): string | undefined {
+export function parseTypedDate(text: string): string | undefined {
   const withoutZone = text.trim().replace(/(?:\.\d+)?z$/i, "");
   const [year = "", ...laterParts] = withoutZone.split(/[-/.:T ]+/i);
   if (laterParts.length > 0 && year.length !== 4) return undefined;
@@ -121,7 +121,7 @@ export function periodOf(dates: {
 
 function paddedTimestamp(text: string | undefined, padding: "0" | "9"): string {
   if (text === undefined) return padding.repeat(TIMESTAMP_LENGTH);
-  const digits = typedDate(text);
+  const digits = parseTypedDate(text);
   if (digits === undefined) throw new OptionError(`expected ${DATE_FORMS}, not ${quote(text)}`);
   return digits.padEnd(TIMESTAMP_LENGTH, padding);
 }

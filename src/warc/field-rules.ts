@@ -35,7 +35,7 @@ function patternSyntax(description: string, pattern: RegExp): ValueSyntax {
 /** Matches a token, which is the form of a field's name and of a record's type. */
 export const TOKEN: RegExp = /^[\w!#$%&'*+.^`|~-]+$/;
 /** Matches the control characters that a field's value may not have, which is all of them but tab. */
-export const CONTROL: RegExp = /[\0-\x08\n-\x1f\x7f]/;
+export const CONTROL_CHARACTER: RegExp = /[\0-\x08\n-\x1f\x7f]/;
 
 const W3C_DATE = /^\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d))?)?)?$/;
 const BASE32_SHA1 = /^sha1:[A-Z2-7]{32}$/;
@@ -159,7 +159,7 @@ export function checkFields(headers: Headers, version: string): Flaw[] {
     if (!field || (field.rule.since && version < field.rule.since)) {
       flaws.push({ code: "extension", detail: `${quoteBytes(name)} is not a field of ${version}` });
     }
-    if (CONTROL.test(value) || (!field && !TOKEN.test(name))) {
+    if (CONTROL_CHARACTER.test(value) || (!field && !TOKEN.test(name))) {
       const detail = `the field ${quoteBytes(name)} has a character that is not allowed`;
       flaws.push({ code: "invalid-field", detail });
     }

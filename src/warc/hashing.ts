@@ -1,6 +1,6 @@
 // Computes the digests of a record's block and payload.
 import type { LocatedBlock } from "../message/block.js";
-import { storedView, type View } from "../message/body.js";
+import { storedView, type BodyView } from "../message/body.js";
 import { MIB } from "../message/bytes.js";
 import type { Platform } from "../message/platform.js";
 import { Digest } from "./digest.js";
@@ -25,7 +25,7 @@ export async function digestOf(
 /** Computes the digest of a view of a block, synchronously if it can. It is `undefined` for an unknown algorithm. */
 export function digestOfView(
   { block, context }: LocatedBlock,
-  view: View,
+  view: BodyView,
   algorithm: string,
 ): Digest | undefined | Promise<Digest | undefined> {
   // A view that knows its size needs no decoding: it is the last `size` bytes of the block.
@@ -40,12 +40,12 @@ export function digestOfView(
 }
 
 /** Returns the bytes that a record's block digest covers. */
-export function blockView(record: BaseRecord): View {
+export function blockView(record: BaseRecord): BodyView {
   return storedView(record.parts, 0, undefined);
 }
 
 /** Returns the bytes that a record's payload digest covers. */
-export function payloadView(record: BaseRecord): View {
+export function payloadView(record: BaseRecord): BodyView {
   const message = record instanceof HttpRecord ? record.tryHttp() : undefined;
   return message ? message.payloadView() : blockView(record);
 }

@@ -14,7 +14,7 @@ import { type Flaw, quote } from "../message/problem.js";
 import { isWarcDate } from "./date.js";
 
 /** The parsed header of a WARC or ARC record. */
-export interface Head {
+export interface RecordHead {
   /** The format and its version, such as `WARC/1.1` or `ARC/1.0`. */
   readonly version: string;
   readonly headers: Headers;
@@ -27,7 +27,7 @@ export interface Head {
 }
 
 /** A header, the flaw that makes it unreadable, or "more" if the bytes end before it does. */
-export type HeadResult = Head | Flaw | "more";
+export type RecordHeadResult = RecordHead | Flaw | "more";
 
 /** The syntax that delimits records in a file. There is one for WARC and one for ARC. */
 export interface Framing {
@@ -35,7 +35,7 @@ export interface Framing {
   /** The bytes that should follow each block. */
   readonly trailer: readonly number[];
   /** Parses the header at the start of `bytes`. `complete` says that no more bytes follow. */
-  parseHead(bytes: Uint8Array, complete: boolean, limits: Limits, position: FilePosition): HeadResult;
+  parseHead(bytes: Uint8Array, complete: boolean, limits: Limits, position: FilePosition): RecordHeadResult;
   /** Whether `bytes` start with a header's first line, or with as much of one as there are bytes. */
   startsRecord(bytes: Uint8Array): boolean;
   /** Returns the first index in a byte string, at or after `from`, at which a header may start, or -1. */
@@ -130,7 +130,7 @@ function buildHead(
   starts: FieldStarts,
   limits: Limits,
   position: FilePosition,
-): Head | Flaw {
+): RecordHead | Flaw {
   const headers = new Headers(text, starts, position);
   const size = starts[starts.length - 1]!;
   if (headers.size > limits.fieldCount) return overLimit("the number of fields", "fieldCount", limits);

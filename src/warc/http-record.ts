@@ -61,7 +61,7 @@ function parseMessage(record: CaptureRecord): HttpMessage | undefined {
     if (type !== "response") {
       parts.context.warn?.(
         { code: "http-no-start-line", detail: `the block is not an HTTP ${kind}` },
-        parts.place,
+        parts.filePosition,
       );
       return undefined;
     }
@@ -84,7 +84,7 @@ function peekHttpHead(located: LocatedBlock, kind: HttpMessageKind): HttpHead | 
     const result = parseHttpHead(bytes, kind, bytes.length >= block.size, context.limits);
     if (result === "none") return undefined;
     if (result !== "more") {
-      if ("code" in result) throw errorAt(located.place, result);
+      if ("code" in result) throw errorAt(located.filePosition, result);
       return result;
     }
     const doubled = Math.max(2 * bytes.length, 2 * KIB);
@@ -103,10 +103,10 @@ function reportQuirks(
   if (!isDeclared) {
     warn(
       { code: "http-undeclared", detail: "the block is HTTP, but its Content-Type is not" },
-      located.place,
+      located.filePosition,
     );
   }
-  for (const quirk of head.quirks()) warn(quirk, located.place);
+  for (const quirk of head.quirks()) warn(quirk, located.filePosition);
   const lengthQuirk = message.lengthQuirk();
-  if (lengthQuirk) warn(lengthQuirk, located.place);
+  if (lengthQuirk) warn(lengthQuirk, located.filePosition);
 }

@@ -4,7 +4,7 @@ import type { FilePosition, Headers } from "../message/headers.js";
 import { type Limits, resolveLimits } from "../message/limits.js";
 import { type Flaw, type Problem, WarcError } from "../message/problem.js";
 import { arcFraming, isVersionBlock } from "./arc.js";
-import { type Framing, type Head, isPadding, WARC_MAGIC, warcFraming } from "./head.js";
+import { type Framing, type RecordHead, isPadding, WARC_MAGIC, warcFraming } from "./head.js";
 
 /** One event from a `WarcParser`. Each record gives one `start`, any number of `data`, and one `end`. */
 export type ParserEvent =
@@ -150,7 +150,7 @@ export class WarcParser {
     return NO_BYTES;
   }
 
-  #startRecord(head: Head, events: ParserEvent[]): void {
+  #startRecord(head: RecordHead, events: ParserEvent[]): void {
     const { version, headers, blockSize } = head;
     if (blockSize === undefined)
       this.#fail({ code: "bad-length", detail: "the record has no Content-Length" });

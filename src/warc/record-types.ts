@@ -1,16 +1,16 @@
 // One class for each type of record in the WARC standard, and the factory that picks the class for a header.
 import type { HttpRequest, HttpResponse } from "../http/message.js";
-import type { Block, Context } from "../message/block.js";
+import type { Block, ReadContext } from "../message/block.js";
 import { toByteString } from "../message/bytes.js";
 import { type FilePosition, Headers } from "../message/headers.js";
 import { parseWarcDate } from "./date.js";
-import type { Head } from "./head.js";
+import type { RecordHead } from "./head.js";
 import { HttpRecord } from "./http-record.js";
 import { BaseRecord, CaptureRecord, type RecordParts, TargetRecord } from "./record.js";
 
 async function readFields(record: BaseRecord): Promise<Headers> {
   const bytes = await record.block.bytes();
-  return Headers.ofBlock(toByteString(bytes), record.parts.place);
+  return Headers.ofBlock(toByteString(bytes), record.parts.filePosition);
 }
 
 /** A record that describes the records after it, such as by naming the crawl and the software that wrote them. */
@@ -155,7 +155,7 @@ const STANDARD_CLASSES: RecordClasses = {
 };
 
 /** Returns a function that makes a record of the right class for its type. A custom class replaces a standard one. */
-export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) => BaseRecord {
+export function recordFactory(custom: RecordClasses = {}): (parts: RecordParts) => BaseRecord {
   const classesByType = new Map<string, RecordClass>();
   for (const [type, recordClass] of Object.entries({ ...STANDARD_CLASSES, ...custom })) {
     classesByType.set(type.toLowerCase(), recordClass);
@@ -167,13 +167,13 @@ export function recordMaker(custom: RecordClasses = {}): (parts: RecordParts) =>
   };
 }
 
-const makeStandardRecord = recordMaker();
+const makeStandardRecord = recordFactory();
 
 /** Makes a record that belongs to no reader. It has an offset and a length only if `stored` gives them. */
-export function looseRecord(
-  head: Head,
+export function detachedRecord(
+  head: RecordHead,
   block: Block,
-  context: Context,
+  context: ReadContext,
   position: FilePosition,
   stored?: { offset: number; length: number },
 ): BaseRecord {
@@ -182,7 +182,7 @@ export function looseRecord(
     length: stored?.length,
     finish: (): Promise<void> => Promise.resolve(),
   };
-  return makeStandardRecord({ head, block, context, extent, place: position });
+  return makeStandardRecord({ head, block, context, extent, filePosition: position });
 }
 
 /** Returns a record's type as it was written, or `-` if it has none. Listings show this. */

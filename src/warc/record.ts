@@ -1,7 +1,7 @@
 // The base classes of records. The class of each record type is in record-types.ts.
 import type { HttpMessage } from "../http/message.js";
 import type { LocatedBlock } from "../message/block.js";
-import { Body, storedView, type View } from "../message/body.js";
+import { Body, storedView, type BodyView } from "../message/body.js";
 import { decodeByteString, isAscii, isUtf8, percentEscape } from "../message/bytes.js";
 import { parseCount } from "../message/fields.js";
 import type { Headers } from "../message/headers.js";
@@ -9,7 +9,7 @@ import { MediaType } from "../message/media-type.js";
 import type { CompressionFormat } from "../message/platform.js";
 import { parseWarcDate } from "./date.js";
 import { Digest } from "./digest.js";
-import type { Head } from "./head.js";
+import type { RecordHead } from "./head.js";
 
 /** Where a record is stored in its file. The length of a large record in a stream is known only after `finish`. */
 export interface RecordExtent {
@@ -28,7 +28,7 @@ export interface RecordExtent {
 /** The argument of a record's constructor. A custom record class only needs to pass it to its base class. */
 export interface RecordParts extends LocatedBlock {
   /** The record's parsed header. */
-  readonly head: Head;
+  readonly head: RecordHead;
   /** Where the record is stored. */
   readonly extent: RecordExtent;
 }
@@ -56,7 +56,7 @@ export abstract class BaseRecord {
 
   /** The name of the file, URL or stream that the record was read from, as errors show it. */
   get file(): string {
-    return this.parts.place.file;
+    return this.parts.filePosition.file;
   }
 
   /**
@@ -156,7 +156,7 @@ export abstract class BaseRecord {
   }
 }
 
-function wholeBlockView(record: BaseRecord): View {
+function wholeBlockView(record: BaseRecord): BodyView {
   return storedView(record.parts, 0, record.contentType);
 }
 

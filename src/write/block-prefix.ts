@@ -1,5 +1,5 @@
 // Builds the text that comes before the body in a new record's block: an HTTP header, or `name: value` lines.
-import { checkSingleLine, type Field, fieldLines, hasField, invalidField, toFields } from "./fields.js";
+import { checkSingleLine, type FieldPair, fieldLines, hasField, invalidField, toFields } from "./fields.js";
 import type { HttpRequestInit, HttpResponseInit, NewRecord } from "./new-record.js";
 
 /** The record types whose block can be an HTTP message. */
@@ -42,6 +42,6 @@ function formatResponseHead(response: HttpResponseInit): string {
   );
 }
 
-function formatHttpHead(startLine: string, headers: readonly Field[]): string {
+function formatHttpHead(startLine: string, headers: readonly FieldPair[]): string {
   return `${checkSingleLine("the HTTP start line", startLine)}\r\n${fieldLines(headers)}\r\n`;
 }

@@ -1,7 +1,7 @@
 // Turns new and copied records into the bytes that are stored: header, block and trailer, compressed if the file is.
 import { concat, MIB, NO_BYTES } from "../message/bytes.js";
 import type { Archive } from "../read/archive.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import { type LocalSource, sourceChunks } from "../storage/source.js";
 import { warcFraming } from "../warc/head.js";
 import type { BaseRecord } from "../warc/record.js";
@@ -84,7 +84,7 @@ export function encodeCopy(
   if (source) return copyStoredMember(record, source);
 
   const header = copiedHeader(record);
-  const isCheckedToItsEnd = block.size <= REACH || record.length !== undefined;
+  const isCheckedToItsEnd = block.size <= MAX_LOOKAHEAD || record.length !== undefined;
   if (isCheckedToItsEnd) {
     return {
       encoded: encodeRecord({ id, header, block }, options),

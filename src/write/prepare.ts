@@ -1,5 +1,5 @@
 // Checks a new record, reads its body, and completes its header with the length and the digests.
-import { type Block, type Context, memoryBlock } from "../message/block.js";
+import { type Block, type ReadContext, memoryBlock } from "../message/block.js";
 import { concat, encodeByteString, fromByteString, KIB, toByteString, utf8 } from "../message/bytes.js";
 import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
@@ -9,9 +9,9 @@ import type { Digest } from "../warc/digest.js";
 import { checkFields } from "../warc/field-rules.js";
 import { blockView, digestOf, digestOfView, payloadView } from "../warc/hashing.js";
 import type { BaseRecord } from "../warc/record.js";
-import { looseRecord } from "../warc/record-types.js";
+import { detachedRecord } from "../warc/record-types.js";
 import { blockPrefix } from "./block-prefix.js";
-import { type Field, fieldLines, invalidField, InvalidRecord, newId } from "./fields.js";
+import { type FieldPair, fieldLines, invalidField, InvalidRecord, newId } from "./fields.js";
 import type { NewRecord } from "./new-record.js";
 import { bodyBytes, bodyChunks, type OwnedBlock, type ScratchSpace, spool } from "./spool.js";
 import { type VersionLine, warcFields } from "./warc-fields.js";
@@ -28,7 +28,7 @@ export interface RecordSettings {
   readonly version: VersionLine;
   readonly digestAlgorithm: string;
   readonly segmentSize: number | undefined;
-  readonly context: Context;
+  readonly context: ReadContext;
   readonly createScratch: (() => ScratchSpace) | undefined;
 }
 
@@ -41,7 +41,7 @@ const RESERVED_HEADER_BYTES = KIB;
 const RESERVED_FIELDS = 8;
 
 /** The flaw for which a new record with these fields would be refused, if there is one. */
-export function refusalOf(headers: Headers, version: VersionLine): Flaw | undefined {
+export function findHeaderFlaw(headers: Headers, version: VersionLine): Flaw | undefined {
   return checkFields(headers, version).find(
     ({ code, detail }) => code !== "extension" && code !== "date-precision" && !TOLERATED_FLAWS.test(detail),
   );
@@ -62,7 +62,7 @@ export function checkNewRecord(record: NewRecord, defaults: RecordSettings): () 
   const headerLines = `${version}\r\n${fieldLines(fields)}`;
   // The real length is not known yet, but the checks require the field.
   const headers = parseHeaderLines(`${headerLines}Content-Length: 0\r\n`);
-  const flaw = refusalOf(headers, version) ?? checkHeaderSize(headerLines, fields, context.limits);
+  const flaw = findHeaderFlaw(headers, version) ?? checkHeaderSize(headerLines, fields, context.limits);
   if (flaw) throw new InvalidRecord(flaw);
 
   const bytes = bodyBytes(record.body);
@@ -86,7 +86,11 @@ function parseHeaderLines(lines: string): Headers {
 }
 
 /** A header that the reader would refuse must not be written. */
-function checkHeaderSize(headerLines: string, fields: readonly Field[], limits: Limits): Flaw | undefined {
+function checkHeaderSize(
+  headerLines: string,
+  fields: readonly FieldPair[],
+  limits: Limits,
+): Flaw | undefined {
   const fits =
     headerLines.length <= limits.headerBytes - RESERVED_HEADER_BYTES &&
     fields.length <= limits.fieldCount - RESERVED_FIELDS;
@@ -103,7 +107,7 @@ async function completeRecord(
 ): Promise<PreparedRecord[]> {
   // The digests are computed from a record object, so that the writer and the reader agree on what the payload is.
   const head = { version: settings.version, headers, size: 0, blockSize: block.size, quirks: () => [] };
-  const record = looseRecord(head, block, settings.context, NEW_RECORD_LOCATION);
+  const record = detachedRecord(head, block, settings.context, NEW_RECORD_LOCATION);
   const blockDigest = (await digestOfView(record.parts, blockView(record), settings.digestAlgorithm))!;
   const needsPayloadDigest =
     !TYPES_WITHOUT_PAYLOAD.includes(record.type) &&
@@ -149,7 +153,7 @@ async function splitIntoSegments(
     // The segments share one temporary file, which is freed with the last of them.
     const block: OwnedBlock = { ...slice, free: isLast ? wholeBlock.free : undefined };
     const id = isFirst ? record.id : newId();
-    const fields: Field[] = [["WARC-Segment-Number", String(segments.length + 1)]];
+    const fields: FieldPair[] = [["WARC-Segment-Number", String(segments.length + 1)]];
     if (isLast) fields.push(["WARC-Segment-Total-Length", String(wholeBlock.size)]);
     const lines = isFirst ? headerLines : continuationLines(record, id!, settings.version);
     const digest = (await digestOf(block.chunks(0), settings.digestAlgorithm, settings.context.platform))!;
@@ -159,7 +163,7 @@ async function splitIntoSegments(
 }
 
 function continuationLines(origin: BaseRecord, id: string, version: VersionLine): string {
-  const fields: Field[] = [
+  const fields: FieldPair[] = [
     ["WARC-Type", "continuation"],
     ["WARC-Record-ID", `<${id}>`],
     ["WARC-Date", origin.headers.first("WARC-Date")!],

@@ -3,7 +3,7 @@ import { escapeField } from "../message/escape.js";
 import { quote } from "../message/problem.js";
 import { parseWarcDate } from "../warc/date.js";
 import { HTTP_RECORD_TYPES } from "./block-prefix.js";
-import { checkSingleLine, type Field, hasField, invalidField, newId, toFields } from "./fields.js";
+import { checkSingleLine, type FieldPair, hasField, invalidField, newId, toFields } from "./fields.js";
 import type { NewRecord } from "./new-record.js";
 
 /** The first line of a record. */
@@ -13,12 +13,12 @@ export type VersionLine = "WARC/1.1" | "WARC/1.0";
 const UTC_DATE = /^\d{4}(?:-\d\d(?:-\d\d(?:T[\d:.]{5,18}Z)?)?)?$/;
 
 /** A new record's WARC fields, except for its length and the digests that are computed from its block. */
-export function warcFields(record: NewRecord, version: VersionLine): Field[] {
+export function warcFields(record: NewRecord, version: VersionLine): FieldPair[] {
   const extraFields = toFields(record.headers);
   if (hasField(extraFields, "Content-Length") || hasField(extraFields, "WARC-Block-Digest"))
     throw invalidField("the length and the block digest are computed, and cannot be given");
 
-  const fields: Field[] = [];
+  const fields: FieldPair[] = [];
   /** Adds a field if it has a value. The default is not used if `record.headers` has the field. */
   function add<T>(
     name: string,

@@ -17,7 +17,7 @@ import {
   MAX_BUFFERED_BLOCK,
 } from "./encode.js";
 import { exchangeRecords } from "./exchange.js";
-import { type Field, InvalidRecord, toFields } from "./fields.js";
+import { type FieldPair, InvalidRecord, toFields } from "./fields.js";
 import { OutputFiles, type Written } from "./files.js";
 import type { FieldsInit, NewExchange, NewRecord } from "./new-record.js";
 import { checkWriteOptions, type WriteOptions, type WriterEnvironment } from "./options.js";
@@ -35,7 +35,7 @@ export class WarcWriter implements AsyncDisposable {
   readonly #settings: RecordSettings;
   readonly #encodeOptions: EncodeOptions;
   readonly #dictionary: Uint8Array | undefined;
-  readonly #warcinfoFields: Field[] | undefined;
+  readonly #warcinfoFields: FieldPair[] | undefined;
   readonly #files: OutputFiles;
   readonly #queue: WriteQueue;
   /** The result of the first call of `close` or `abort`. */
@@ -234,7 +234,7 @@ function withLocation(error: unknown, file: string, offset: number): unknown {
 }
 
 /** Adds the default fields to the user's warcinfo fields, and checks them before any file is created. */
-function checkedWarcinfoFields(init: FieldsInit, settings: RecordSettings): Field[] {
+function checkedWarcinfoFields(init: FieldsInit, settings: RecordSettings): FieldPair[] {
   const ownFields = toFields(init);
   const ownNames = new Set(ownFields.map(([name]) => name));
   const defaults = toFields({

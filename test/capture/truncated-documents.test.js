@@ -1,7 +1,7 @@
 // A crawl may get only the start of a document, and must not find references in it that the whole does not have.
 import { expect, test } from "vitest";
 import { scanCss } from "../../src/content/css.js";
-import { scanHtml } from "../../src/content/html/references.js";
+import { scanHtml } from "../../src/content/html/extract.js";
 import { scanScript } from "../../src/content/script.js";
 import { parseSitemap } from "../../src/crawl/sitemap.js";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findInText } from "../../src/content/document.js";
-import { extractFromHtml } from "../../src/content/html/references.js";
-import { Page } from "../../src/content/page.js";
+import { findReferencesInText } from "../../src/content/document.js";
+import { extractFromHtml } from "../../src/content/html/extract.js";
+import { HtmlPage } from "../../src/content/page.js";
 
 describe("an element's references", () => {
   // `listed` is where tables put the URL `u`, and `kind` is what the crawler takes it for.
@@ -58,10 +58,10 @@ test("text has a line for each block, and leaves out what a reader does not see"
 test("the crawler and the tables use the same base, which is the first one outside a template", () => {
   const html = "<template><base href=/no/></template><base href=/yes/><base href=/later/><a href=x>";
   const urls = [];
-  const page = new Page("http://a.test/", undefined, Buffer.from(`<html>${html}`), {}, () => {});
+  const page = new HtmlPage("http://a.test/", undefined, Buffer.from(`<html>${html}`), {}, () => {});
   page.forEachUrl("links", (url) => urls.push(url));
   expect(urls).toEqual(["http://a.test/yes/x"]);
-  expect(findInText(html, "html", "http://a.test/").base).toBe("http://a.test/yes/");
+  expect(findReferencesInText(html, "html", "http://a.test/").base).toBe("http://a.test/yes/");
 });
 
 test("asking for one part of a page gives the same as asking for all of them", () => {

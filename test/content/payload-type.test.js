@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { detectType } from "../../src/content/detected-type.js";
-import { isHtml, isHtmlType, languageOf, payloadKind } from "../../src/content/payload-type.js";
+import { isHtml, isHtmlType, sourceLanguageOf, payloadKind } from "../../src/content/payload-type.js";
 import { encodingOf } from "../../src/message/charset.js";
 import { MediaType } from "../../src/message/media-type.js";
 
@@ -54,7 +54,7 @@ test.for(CASES)("case %#: a payload stated as $type is of the kind $kind", async
   expect(payloadKind(parsed)).toBe(kind);
   expect(payloadKind(type)).toBe(kind);
   expect(isHtml(parsed, bytes)).toBe(isPage);
-  expect(languageOf(parsed, path)).toBe(language);
+  expect(sourceLanguageOf(parsed, path)).toBe(language);
   expect(await detectType(bytes, parsed)).toBe(detected);
 });
 

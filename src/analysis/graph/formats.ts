@@ -1,7 +1,7 @@
 // Chooses the files that a graph is written to, and writes the formats that other programs read.
 import { OptionError } from "../../message/error.js";
 import { quote } from "../../message/problem.js";
-import { inside, makeFolder } from "../../storage/node/files.js";
+import { joinLocation, makeFolder } from "../../storage/node/files.js";
 import { TextOutput, withOutputs } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import type { Analysis, AnalysisOptions } from "../analysis.js";
@@ -126,7 +126,7 @@ export function withGraphOutputs<FileName extends string, T>(
     return withOutputs([output], analysis.outputOptions, (sinks) => writeTo([], sinks));
   }
   makeFolder(output);
-  const paths = [...standardFiles, ...fileNamesOf(format)].map((name) => inside(output, name));
+  const paths = [...standardFiles, ...fileNamesOf(format)].map((name) => joinLocation(output, name));
   return withOutputs(paths, analysis.outputOptions, (sinks) =>
     writeTo(sinks.slice(0, standardFiles.length), sinks.slice(standardFiles.length)),
   );

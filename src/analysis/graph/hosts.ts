@@ -1,5 +1,5 @@
 // Builds the graph of hosts or domains, in the files of Common Crawl's web graphs.
-import type { Engine } from "../../jobs/engine.js";
+import type { SqlEngine } from "../../jobs/engine.js";
 import { LineSorter } from "../../jobs/line-sorter.js";
 import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
@@ -27,18 +27,18 @@ const FILES = ["vertices.txt", "edges.txt", "ranks.txt"] as const;
 const POSITION_WIDTH = 10;
 
 /** Makes the engine's tables `nodes` and `edges`. An edge counts the distinct pages that have such a link. */
-async function buildTables(analysis: Analysis, level: HostLevel): Promise<Engine> {
+async function buildTables(analysis: Analysis, level: HostLevel): Promise<SqlEngine> {
   const files = await runGraphJob(analysis, { level });
   const engine = await analysis.engine();
   await engine.load("captured", ["name"], files.nodes);
   await engine.load("links", LINK_COLUMNS, files.links);
   const eachLink = `SELECT page, node, ${engine.words("targets")} AS name FROM links WHERE targets <> '${NONE}'`;
   const distinctLinks = `SELECT DISTINCT page, node, name FROM (${eachLink}) each_link`;
-  await engine.keep(
+  await engine.createTable(
     "edges",
     `SELECT node, name, count(*) AS pages FROM (${distinctLinks}) distinct_links GROUP BY node, name`,
   );
-  await engine.number("nodes", "SELECT name FROM captured UNION ALL SELECT name FROM edges");
+  await engine.createNumberedTable("nodes", "SELECT name FROM captured UNION ALL SELECT name FROM edges");
   return engine;
 }
 
@@ -51,7 +51,7 @@ function* vertexLines(names: UrlMap): Iterable<string> {
 }
 
 /** Writes `edges.txt`, and adds the same edges to `edges`. */
-async function writeEdges(engine: Engine, sink: Pick<Sink, "write">, edges: EdgeFile): Promise<void> {
+async function writeEdges(engine: SqlEngine, sink: Pick<Sink, "write">, edges: EdgeFile): Promise<void> {
   const query = `SELECT s.id AS source, t.id AS target, e.pages FROM edges e
     JOIN nodes s ON s.name = e.node JOIN nodes t ON t.name = e.name`;
   const output = new TextOutput(sink);

@@ -1,8 +1,8 @@
 // The job that finds a graph's captured nodes, and what each page links to.
 import { hostIn, normalizedUrl } from "../../content/references.js";
-import { Spill, type WorkFolder } from "../../jobs/work-folder.js";
+import { PartWriter, type WorkFolder } from "../../jobs/work-folder.js";
 import { KIB } from "../../message/bytes.js";
-import type { Analysis, Located } from "../analysis.js";
+import type { Analysis, InputFile } from "../analysis.js";
 import { scan } from "../scan.js";
 import { type Analyzer, type ScanJob, scanJob } from "../scan-job.js";
 
@@ -65,13 +65,13 @@ async function graphAnalyzer(
   work: WorkFolder,
   emit: (file: GraphTableFile) => void,
 ): Promise<Analyzer> {
-  const nodes = new Spill(work, (file) => emit({ table: "nodes", file }));
-  const links = new Spill(work, (file) => emit({ table: "links", file }));
+  const nodes = new PartWriter(work, (file) => emit({ table: "nodes", file }));
+  const links = new PartWriter(work, (file) => emit({ table: "links", file }));
   const nodeOf = await loadNodeNamer(level);
   let previousNode = "";
   return {
     needs: { pages: level !== "urls" },
-    async see(capture, _content, page) {
+    async analyze(capture, _content, page) {
       const url = normalizedUrl(capture.url);
       if (url === undefined) return;
       const node = nodeOf(url);
@@ -99,7 +99,7 @@ export const graphJob: ScanJob<GraphSettings, GraphTableFile> = scanJob("graph",
 export async function runGraphJob(
   analysis: Analysis,
   settings: GraphSettings,
-  inputs?: readonly Located[],
+  inputs?: readonly InputFile[],
 ): Promise<GraphTableFiles> {
   const files: GraphTableFiles = { nodes: [], links: [] };
   const addFile = ({ table, file }: GraphTableFile): void => {

@@ -10,7 +10,7 @@ import type { Graph } from "./graph.js";
 /** Writes the names in the engine's table `nodes` as a temporary URL map, and returns its path. */
 export async function writeNodeMap(analysis: Analysis): Promise<string> {
   const engine = await analysis.engine();
-  const path = analysis.local.locate("nodes.map");
+  const path = analysis.localFolder.locate("nodes.map");
   await withOutputs([path], {}, ([sink]) =>
     writeUrlMap(engine.lines("SELECT name FROM nodes", "name"), sink!),
   );

@@ -1,9 +1,9 @@
 // Builds the graph of links between pages, as a URL map and an adjacency list.
 import { normalizedUrl } from "../../content/references.js";
-import { type Engine, NULL } from "../../jobs/engine.js";
-import { Spill } from "../../jobs/work-folder.js";
+import { type SqlEngine, NULL_FIELD } from "../../jobs/engine.js";
+import { PartWriter } from "../../jobs/work-folder.js";
 import { OptionError } from "../../message/error.js";
-import { bytesOf } from "../../storage/node/files.js";
+import { readChunks } from "../../storage/node/files.js";
 import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type Input } from "../analysis.js";
@@ -44,7 +44,7 @@ const FILES = ["urls.map", "links.tsv"] as const;
  */
 async function loadNodesFromMap(analysis: Analysis, path: string): Promise<void> {
   const files: string[] = [];
-  const spill = new Spill(analysis.work, (file) => files.push(file));
+  const spill = new PartWriter(analysis.workFolder, (file) => files.push(file));
   const map = await openUrlMap(path);
   try {
     let id = 0;
@@ -60,7 +60,7 @@ async function loadNodesFromMap(analysis: Analysis, path: string): Promise<void>
   await spill.flush();
   const engine = await analysis.engine();
   await engine.load("mapped", ["name", "id"], files);
-  await engine.keep("nodes", "SELECT name, min(CAST(id AS BIGINT)) AS id FROM mapped GROUP BY name");
+  await engine.createTable("nodes", "SELECT name, min(CAST(id AS BIGINT)) AS id FROM mapped GROUP BY name");
 }
 
 /** Makes the engine's tables `links` and `nodes`, and returns the path of a URL map of the nodes. */
@@ -77,7 +77,7 @@ async function buildNodesAndLinks(
   await engine.load("captured", ["name"], files.nodes);
   const captured = "SELECT name FROM captured";
   const targets = `SELECT ${engine.words("targets")} AS name FROM links WHERE targets <> '${NONE}'`;
-  await engine.number("nodes", allTargets ? `${captured} UNION ALL ${targets}` : captured);
+  await engine.createNumberedTable("nodes", allTargets ? `${captured} UNION ALL ${targets}` : captured);
   return writeNodeMap(analysis);
 }
 
@@ -85,16 +85,16 @@ async function buildNodesAndLinks(
  * Makes the table `pairs`, with the ids of each link's source and target. If the target is not a node, its id is null and
  * `outside` has its URL. A page without links has one row in which both are null.
  */
-async function buildPairs(engine: Engine): Promise<void> {
-  await engine.keep("sources", "SELECT s.id, l.targets FROM links l JOIN nodes s ON s.name = l.page");
-  await engine.keep(
+async function buildPairs(engine: SqlEngine): Promise<void> {
+  await engine.createTable("sources", "SELECT s.id, l.targets FROM links l JOIN nodes s ON s.name = l.page");
+  await engine.createTable(
     "pairs",
     `SELECT p.id AS source, t.id AS target, CASE WHEN t.id IS NULL AND p.name <> '${NONE}' THEN p.name END AS outside
     FROM (SELECT id, ${engine.words("targets")} AS name FROM sources) p LEFT JOIN nodes t ON t.name = p.name`,
   );
 }
 
-async function countRows(engine: Engine, query: string): Promise<number> {
+async function countRows(engine: SqlEngine, query: string): Promise<number> {
   let count = 0;
   for await (const [line] of engine.lines(`SELECT count(*) AS n FROM (${query}) q`, "n"))
     count = Number(line);
@@ -103,7 +103,7 @@ async function countRows(engine: Engine, query: string): Promise<number> {
 
 /** Writes `links.tsv` from the table `pairs`, and adds the same links to `edges` if that is given. */
 async function writeLinks(
-  engine: Engine,
+  engine: SqlEngine,
   sink: Pick<Sink, "write">,
   edges: EdgeFile | undefined,
 ): Promise<{ pages: number; links: number }> {
@@ -128,7 +128,7 @@ async function writeLinks(
         pages++;
       }
       const target = pair.slice(tab + 1);
-      if (target === NULL) continue;
+      if (target === NULL_FIELD) continue;
       text += separator + target;
       separator = ",";
       edges?.add(Number(source), Number(target), 1);
@@ -147,7 +147,7 @@ async function writePageGraph(
   { sinks, writeFormat }: GraphOutputs<(typeof FILES)[number]>,
 ): Promise<PageGraphSummary> {
   const mapPath = await buildNodesAndLinks(analysis, options);
-  for await (const chunk of bytesOf(mapPath)) await sinks["urls.map"].write(chunk);
+  for await (const chunk of readChunks(mapPath)) await sinks["urls.map"].write(chunk);
 
   const engine = await analysis.engine();
   await buildPairs(engine);

@@ -1,7 +1,7 @@
 // Merges a graph of pages into a graph of sites, each of which is defined by URL prefixes.
 import { OptionError } from "../../message/error.js";
 import { quote, WarcError } from "../../message/problem.js";
-import { allBytesOf, bytesOf, inside, linesIn } from "../../storage/node/files.js";
+import { readAllBytes, readChunks, joinLocation, readLineBatches } from "../../storage/node/files.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { parseColumns, type TableRow } from "../tables/columns.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
@@ -107,7 +107,7 @@ async function addSiteEdges(file: string, siteOfUrl: Int32Array, edges: EdgeFile
   const weights = new Map<number, number>();
   let outside = 0;
   let lineNumber = 0;
-  for await (const lines of linesIn(bytesOf(file))) {
+  for await (const lines of readLineBatches(readChunks(file))) {
     for (const line of lines) {
       lineNumber++;
       if (line.trim() === "") continue;
@@ -152,10 +152,10 @@ export async function siteGraph(
   options: Pick<GraphOptions, "format" | "overwrite"> = {},
 ): Promise<SiteGraphSummary> {
   const format = chooseFormat(output, options.format) ?? "csv";
-  const prefixes = parsePrefixes(await allBytesOf(prefixFile), prefixFile);
+  const prefixes = parsePrefixes(await readAllBytes(prefixFile), prefixFile);
   const ids = sortedSiteIds(prefixes);
-  const mapFile = inside(graphFolder, "urls.map");
-  const linkFile = inside(graphFolder, "links.tsv");
+  const mapFile = joinLocation(graphFolder, "urls.map");
+  const linkFile = joinLocation(graphFolder, "links.tsv");
   const outputOptions = { ...options, inputs: [prefixFile, mapFile, linkFile] };
   const map = await openUrlMap(mapFile);
   const edges = new EdgeFile(ids.length);

@@ -28,7 +28,7 @@ export async function writeTables(
 ): Promise<number[]> {
   const writers = tables.map((table, i) => new TableWriter(sinks[i]!, format, TABLES[table]));
   await scan(analysis, tableJob, { tables, format }, ({ table, batch }) =>
-    writers[tables.indexOf(table)]!.addBatch(batch, analysis.work),
+    writers[tables.indexOf(table)]!.addBatch(batch, analysis.workFolder),
   );
   for (const writer of writers) await writer.end();
   return writers.map((writer) => writer.rowCount);

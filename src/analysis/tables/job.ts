@@ -1,12 +1,12 @@
 // The job that makes the rows of one or more tables in one pass over the archives.
 import { loadLanguageDetector } from "../../content/natural-language.js";
-import type { Page } from "../../content/page.js";
+import type { HtmlPage } from "../../content/page.js";
 import { isSuccess, type PayloadSample } from "../../content/payload.js";
 import { isHtml } from "../../content/payload-type.js";
 import type { WorkFolder } from "../../jobs/work-folder.js";
-import { flat, MIB } from "../../message/bytes.js";
+import { detachedString, MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
-import type { Captured } from "../captured.js";
+import type { CaptureMetadata } from "../capture-metadata.js";
 import { type Analyzer, type ScanJob, scanJob } from "../scan-job.js";
 import { type RowBatch, RowSender } from "./batch.js";
 import { type TableName, TABLES } from "./columns.js";
@@ -26,14 +26,19 @@ export interface TableBatch {
 const MAX_RETAINED_PAGE_BYTES = 64 * MIB;
 
 /** Whether a capture belongs in the table `files`. */
-function isFile(capture: Captured, content: PayloadSample | undefined): content is PayloadSample {
+function isFile(capture: CaptureMetadata, content: PayloadSample | undefined): content is PayloadSample {
   if (!content?.hashes || !isSuccess(capture.status)) return false;
   return !isHtml(MediaType.parse(capture.type), content.bytes);
 }
 
 /** Adds a row for each link or image of a page. */
-function addReferenceRows(sender: RowSender, kind: "links" | "images", capture: Captured, page: Page): void {
-  const source = flat(capture.url);
+function addReferenceRows(
+  sender: RowSender,
+  kind: "links" | "images",
+  capture: CaptureMetadata,
+  page: HtmlPage,
+): void {
+  const source = detachedString(capture.url);
   page.forEachUrl(kind, (target, label) => sender.add([capture.timestamp, source, target, label]));
 }
 
@@ -67,7 +72,7 @@ async function tableAnalyzer(
       sample: Boolean(captures),
       hashes: Boolean(files),
     },
-    async see(capture, content, page) {
+    async analyze(capture, content, page) {
       const hasFileRow = files !== undefined && isFile(capture, content);
       if (rows && (captures || (pages && page) || hasFileRow)) {
         const detected = await rows.detectProperties(capture, content, page, detectLanguage);

@@ -3,12 +3,12 @@ import { unescape } from "node:querystring";
 import { detectType } from "../../content/detected-type.js";
 import { dimensionsOf } from "../../content/image.js";
 import { type LanguageDetector, threeLetterCode } from "../../content/natural-language.js";
-import type { Page } from "../../content/page.js";
+import type { HtmlPage } from "../../content/page.js";
 import type { PayloadSample } from "../../content/payload.js";
 import { MediaType } from "../../message/media-type.js";
 import { keyOf } from "../../store/capture.js";
-import { timeOf, toTimestamp } from "../../warc/date.js";
-import type { Captured } from "../captured.js";
+import { timestampToMillis, toTimestamp } from "../../warc/date.js";
+import type { CaptureMetadata } from "../capture-metadata.js";
 import { domainOf, isIpAddress, reversedHost } from "../hosts.js";
 import type { TableRow } from "./columns.js";
 
@@ -20,9 +20,9 @@ export interface DetectedProperties {
 }
 
 export async function detectProperties(
-  capture: Captured,
+  capture: CaptureMetadata,
   content: PayloadSample | undefined,
-  page: Page | undefined,
+  page: HtmlPage | undefined,
   detectLanguage: LanguageDetector | undefined,
 ): Promise<DetectedProperties> {
   return {
@@ -43,7 +43,7 @@ const TIME_OF_DAY = /\d\d:\d\d/;
 const TIME_ZONE = /GMT|UTC?|Z$|[ :\d][+-]\d\d:?\d\d$|[ECMP][SD]T/;
 
 /** The `Last-Modified` header as 14 digits, if it is a date. */
-function lastModifiedOf({ lastModified }: Captured): string | undefined {
+function lastModifiedOf({ lastModified }: CaptureMetadata): string | undefined {
   if (!lastModified || !TIME_OF_DAY.test(lastModified)) return undefined;
   // HTTP's oldest date format names no zone, and is in GMT like the others.
   const date = new Date(TIME_ZONE.test(lastModified) ? lastModified : `${lastModified} GMT`);
@@ -51,7 +51,7 @@ function lastModifiedOf({ lastModified }: Captured): string | undefined {
   return year >= 0 && year <= 9999 ? toTimestamp(date) : undefined;
 }
 
-function redirectTargetOf({ status = 0, location, url }: Captured): string | undefined {
+function redirectTargetOf({ status = 0, location, url }: CaptureMetadata): string | undefined {
   if (status < 300 || status >= 400 || !location) return undefined;
   return tryParseUrl(location, url)?.href ?? location;
 }
@@ -78,8 +78,8 @@ function hostValues(host: string | undefined): TableRow {
 }
 
 export function captureRow(
-  capture: Captured,
-  page: Page | undefined,
+  capture: CaptureMetadata,
+  page: HtmlPage | undefined,
   detected: DetectedProperties,
 ): TableRow {
   const url = tryParseUrl(capture.url);
@@ -95,7 +95,7 @@ export function captureRow(
     url?.port ? Number(url.port) : undefined,
     url?.pathname,
     url?.search.slice(1) || undefined,
-    timeOf(capture.timestamp),
+    timestampToMillis(capture.timestamp),
     capture.status,
     redirectTargetOf(capture),
     capture.digest,
@@ -112,7 +112,7 @@ export function captureRow(
   ];
 }
 
-export function pageRow(capture: Captured, page: Page, detected: DetectedProperties): TableRow {
+export function pageRow(capture: CaptureMetadata, page: HtmlPage, detected: DetectedProperties): TableRow {
   const host = hostOf(tryParseUrl(capture.url));
   const domain = host && (domainOf(host, "private").domain ?? host);
   return [
@@ -128,7 +128,11 @@ export function pageRow(capture: Captured, page: Page, detected: DetectedPropert
   ];
 }
 
-export function fileRow(capture: Captured, content: PayloadSample, detected: DetectedProperties): TableRow {
+export function fileRow(
+  capture: CaptureMetadata,
+  content: PayloadSample,
+  detected: DetectedProperties,
+): TableRow {
   const path = tryParseUrl(capture.url)?.pathname ?? capture.url;
   const filename = unescape(path.split("/").at(-1)!);
   const extension = /.\.([a-z\d]{1,10})$/i.exec(filename)?.[1]!.toLowerCase();

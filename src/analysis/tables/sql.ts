@@ -1,10 +1,10 @@
 // Runs a user's SQL on the tables, with DuckDB. DuckDB is optional, so no exported declaration may name its types.
 import type { DuckDBConnection, DuckDBResult, DuckDBValueConverter, Json } from "@duckdb/node-api";
-import { Duck, sqlText } from "../../jobs/duckdb.js";
+import { DuckDbEngine, sqlText } from "../../jobs/duckdb.js";
 import { WorkFolder } from "../../jobs/work-folder.js";
 import { messageOf, OptionError, WarcsmithError } from "../../message/error.js";
 import { type Reader, toReader } from "../../read/reader.js";
-import { bytesOf } from "../../storage/node/files.js";
+import { readChunks } from "../../storage/node/files.js";
 import { withOutputs } from "../../write/node/outputs.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
 import { isoTime, jsonInteger, TABLE_NAMES, type TableName } from "./columns.js";
@@ -96,14 +96,14 @@ export function withQuery<T>(
   read: (result: SqlResult) => Promise<T>,
 ): Promise<T> {
   return Analysis.run(input, { ...options, spark: undefined }, async (analysis) => {
-    const database = await Duck.open(analysis.work, options);
+    const database = await DuckDbEngine.open(analysis.workFolder, options);
     const { connection } = database;
     try {
       await connection.run("SET TimeZone = 'UTC'");
       // The query is checked against empty tables, so that a mistake in it costs no pass over the archives.
-      await defineEmptyTables(connection, analysis.work);
+      await defineEmptyTables(connection, analysis.workFolder);
       const tables = await checkQuery(connection, query);
-      if (tables.length > 0) await buildTables(analysis, tables, analysis.work);
+      if (tables.length > 0) await buildTables(analysis, tables, analysis.workFolder);
       // On one thread, the order of tied rows and the sums of fractions are the same on every machine.
       await connection.run("SET threads = 1");
       const result = await connection.stream(query).catch(rejectQuery);
@@ -132,7 +132,7 @@ export function writeQuery(
           // The statement is complete only once its result, a row count, has been read.
         }
       });
-      for await (const chunk of bytesOf(resultPath)) await sink!.write(chunk);
+      for await (const chunk of readChunks(resultPath)) await sink!.write(chunk);
     } finally {
       await work.remove();
     }

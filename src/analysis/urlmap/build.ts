@@ -1,11 +1,11 @@
 // Builds a URL map from archives and from lists of URLs.
-import { Spill } from "../../jobs/work-folder.js";
+import { PartWriter } from "../../jobs/work-folder.js";
 import { firstBytes, toByteString } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 import { readWarc } from "../../read/node/read.js";
-import { bytesOf } from "../../storage/node/files.js";
+import { readChunks } from "../../storage/node/files.js";
 import { withOutputs } from "../../write/node/outputs.js";
-import { Analysis, type AnalysisOptions, type Input, type Located } from "../analysis.js";
+import { Analysis, type AnalysisOptions, type Input, type InputFile } from "../analysis.js";
 import { runGraphJob } from "../graph/job.js";
 import { listedUrls } from "./list.js";
 import { writeUrlMap } from "./writer.js";
@@ -13,7 +13,7 @@ import { writeUrlMap } from "./writer.js";
 const SCHEME_LENGTH = "https:".length;
 
 /** Whether an input is a list. An unreadable input counts as an archive, and is reported when the archives are read. */
-async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<boolean> {
+async function isList({ path }: InputFile, { headers }: AnalysisOptions): Promise<boolean> {
   const reader = readWarc(path, { headers, threads: 1 });
   try {
     await reader.next();
@@ -22,7 +22,7 @@ async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<
     if (!(error instanceof WarcError) || error.code === "unreadable") return false;
     if (error.code === "not-an-archive") return true;
     // The reader may take a line that starts with a URL for a damaged ARC record.
-    const start = await firstBytes(bytesOf(path, { headers }), SCHEME_LENGTH);
+    const start = await firstBytes(readChunks(path, { headers }), SCHEME_LENGTH);
     return /^https?:/i.test(toByteString(start, SCHEME_LENGTH));
   } finally {
     await reader.close();
@@ -32,9 +32,9 @@ async function isList({ path }: Located, { headers }: AnalysisOptions): Promise<
 /** Writes the URLs of all the inputs to files in the work folder, and returns the files' names. */
 async function collectUrls(analysis: Analysis): Promise<string[]> {
   const { options } = analysis;
-  const archives: Located[] = [];
+  const archives: InputFile[] = [];
   const listFiles: string[] = [];
-  const spill = new Spill(analysis.work, (file) => listFiles.push(file));
+  const spill = new PartWriter(analysis.workFolder, (file) => listFiles.push(file));
   for (const input of analysis.inputs) {
     if (!(await isList(input, options))) {
       archives.push(input);

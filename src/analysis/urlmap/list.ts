@@ -1,8 +1,8 @@
 // Reads the URLs of a text file, which may be a plain list or a table with a `url` column.
-import { MAX_URL } from "../../content/references.js";
+import { MAX_URL_LENGTH } from "../../content/references.js";
 import { WarcsmithError } from "../../message/error.js";
 import { quote, WarcError } from "../../message/problem.js";
-import { parsedLines } from "../../read/node/text-lines.js";
+import { parseLines } from "../../read/node/text-lines.js";
 import type { ReadOptions } from "../../read/reader.js";
 
 const WITH_SCHEME = /^[a-z][\w+.-]*:[^\s,;]/iu;
@@ -40,7 +40,7 @@ class UrlListParser {
     const token = firstToken(this.#urlCell(line));
     const isCommentOrEmptyRow = /^(?:#|[,;|]*$)/.test(token);
     if (isCommentOrEmptyRow) return undefined;
-    if (token.length > MAX_URL) throw invalidLine("the URL is over the limit of 64 KiB");
+    if (token.length > MAX_URL_LENGTH) throw invalidLine("the URL is over the limit of 64 KiB");
     if (/[\0-\x1f\x7f\ufffd]/.test(token))
       throw invalidLine(
         `${quote(token)} is not a URL in UTF-8; the file is no archive, so it was read as a list`,
@@ -73,7 +73,7 @@ class UrlListParser {
 /** Yields a list's URLs, many at a time. Each is the first token of its line, or of the column that is headed `url`. */
 export async function* listedUrls(path: string, options: ReadOptions): AsyncGenerator<string[], void> {
   const parser = new UrlListParser();
-  yield* parsedLines(path, options, "unreadable", (line) => parser.parseLine(line));
+  yield* parseLines(path, options, "unreadable", (line) => parser.parseLine(line));
   if (parser.hasTitle && !parser.hasUrl) {
     const detail = "it is no archive, and no line of it starts with a URL";
     throw new WarcError({ code: "unreadable", file: options.name ?? path, offset: 0, detail });

@@ -13,7 +13,7 @@ import {
 import type { Decompressor } from "../../message/platform.js";
 import { WarcError } from "../../message/problem.js";
 import { nodeEnvironment } from "../../read/node/environment.js";
-import { bytesOf } from "../../storage/node/files.js";
+import { readChunks } from "../../storage/node/files.js";
 import { ScratchFile } from "../../storage/node/scratch-file.js";
 import type { LocalSource } from "../../storage/source.js";
 import {
@@ -242,7 +242,7 @@ export async function openUrlMap(path: string): Promise<UrlMap> {
     if (source.kind !== "local") {
       source.close();
       const copy = new ScratchFile();
-      for await (const chunk of bytesOf(path)) copy.append(chunk);
+      for await (const chunk of readChunks(path)) copy.append(chunk);
       source = copy.asSource(source.name);
     }
     const decompressor = await nodePlatform.decompressor("gzip", { bulk: true });

@@ -1,6 +1,6 @@
 // Writes a URL map. format.ts describes the layout.
 import { gzipSync } from "node:zlib";
-import { encodeByteString, flat, MIB } from "../../message/bytes.js";
+import { encodeByteString, detachedString, MIB } from "../../message/bytes.js";
 import { WarcsmithError } from "../../message/error.js";
 import type { Sink } from "../../write/sink.js";
 import {
@@ -52,7 +52,7 @@ class UrlMapEncoder {
     let shared = sharedPrefixLength(this.#previousUrl, url);
     if (this.count % URLS_PER_BLOCK === 0) {
       this.#endBlock();
-      this.#blockKey = flat(url.slice(0, shared + 1));
+      this.#blockKey = detachedString(url.slice(0, shared + 1));
       // A block's first URL is stored whole, so that the block can be read alone.
       shared = 0;
     }

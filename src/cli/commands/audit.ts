@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { toJson } from "../../message/escape.js";
 import { audit } from "../../replay/audit.js";
-import { plural } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { type OutputFlags, withOutput } from "../output.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
 import { withExample, withOutputOptions } from "../usage.js";

@@ -5,7 +5,9 @@ import { browse } from "../../server/browse.js";
 import type { Store } from "../../store/store.js";
 import { withRemedy } from "../remedies.js";
 import { dateDigits, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
-import { interruption, UsageError, withExample, withWorkOptions } from "../usage.js";
+import { withExample, withWorkOptions } from "../usage.js";
+import { abortOnInterrupt } from "../signals.js";
+import { UsageError } from "../exit-status.js";
 
 interface BrowseFlags extends StoreFlags {
   readonly name?: string;
@@ -28,7 +30,7 @@ function runBrowse(filesAndUrl: string[], flags: BrowseFlags): Promise<void> {
   const [url, secondUrl] = filesAndUrl.filter((argument) => !isArchive(argument));
   if (secondUrl !== undefined)
     throw new UsageError(`${url} and ${secondUrl} are not files, and only one URL can be opened`);
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   return inStoreOrFiles(filesAndUrl.filter(isArchive), flags, signal, async (store, session) => {
     const name = flags.name ?? (await onlyCollectionName(store));
     const onError = (error: unknown): void => session.say(`error: ${withRemedy(error)}`);

@@ -4,15 +4,10 @@ import { cdxBatches } from "../../cdx/index-warc.js";
 import { type Problem, WarcError } from "../../message/problem.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
-import type { ReadingFlags, Session } from "../session.js";
-import {
-  commaList,
-  inSession,
-  withExample,
-  withOutputOptions,
-  withReadingOptions,
-  withSparkOptions,
-} from "../usage.js";
+import type { ReadingFlags, CommandSession } from "../session.js";
+import { withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
+import { inSession } from "../session.js";
+import { commaList } from "../option-values.js";
 
 interface CdxFlags extends ReadingFlags, OutputFlags {
   readonly format?: string;
@@ -66,7 +61,7 @@ async function writeIndex(
   commandName: string,
   args: string[],
   flags: CdxFlags,
-  session: Session,
+  session: CommandSession,
 ): Promise<void> {
   const sources = await resolveInputs(args, session);
   const { onWarning, onError } = session.reading;

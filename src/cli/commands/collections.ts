@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { messageOf } from "../../message/error.js";
 import { toJson } from "../../message/escape.js";
 import type { CollectionSummary } from "../../store/collection.js";
 import type { Store } from "../../store/store.js";
 import { withOutput } from "../output.js";
-import type { Session } from "../session.js";
+import type { CommandSession } from "../session.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
 import { alignedRows, formatDay, formatSize } from "../terminal.js";
 import { withExample } from "../usage.js";
+import { withRemedy } from "../remedies.js";
 
 interface CollectionsFlags extends StoreFlags {
   readonly json?: boolean;
@@ -25,7 +25,7 @@ export function register(program: Command): void {
   withExample(withStoreOption(command), "collections");
 }
 
-async function list(store: Store, flags: CollectionsFlags, session: Session): Promise<void> {
+async function list(store: Store, flags: CollectionsFlags, session: CommandSession): Promise<void> {
   const names = await store.names();
   if (names.length === 0)
     session.note(`${store.location} has no collections; warcsmith ingest --name NAME FILE makes one`);
@@ -36,7 +36,7 @@ async function list(store: Store, flags: CollectionsFlags, session: Session): Pr
       summaries.push(await collection.summary());
     } catch (error) {
       // A collection that cannot be opened does not hide the others.
-      session.fail(messageOf(error));
+      session.fail(withRemedy(error));
     }
   }
   if (summaries.length === 0) return;

@@ -10,7 +10,7 @@ import {
 } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { byteSize } from "../option-values.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { plural } from "../terminal.js";
 import { withExample, withReadingOptions } from "../usage.js";
 
@@ -40,7 +40,7 @@ export function register(program: Command): void {
   );
 }
 
-async function convert(args: string[], flags: ConvertFlags, session: Session): Promise<void> {
+async function convert(args: string[], flags: ConvertFlags, session: CommandSession): Promise<void> {
   const output = requireOutput(flags);
   const sources = await resolveInputs(args, session);
   const { records, files } = await convertWarc(sources, archiveTarget(flags, session), {

@@ -10,8 +10,8 @@ import {
 } from "../capture-options.js";
 import { crawlAndReport } from "../crawl-report.js";
 import { resolveInputs } from "../inputs.js";
-import { byteSize, commaList, repeated, wholeNumber } from "../option-values.js";
-import { inSession, type Session } from "../session.js";
+import { byteSize, commaList, collectRepeated, wholeNumber } from "../option-values.js";
+import { inSession, type CommandSession } from "../session.js";
 import { withExample } from "../usage.js";
 
 /** Most of the flags have the same names and values as the library's options. */
@@ -35,16 +35,16 @@ export function register(program: Command): void {
     .command("crawl")
     .description("capture pages with their assets, or whole sites")
     .argument("[urls...]", "the seeds: URLs to start from")
-    .option("--url <url>", "a seed; may be repeated", repeated)
+    .option("--url <url>", "a seed; may be repeated", collectRepeated)
     .option(
       "--url-file <file>",
       "a file that lists seeds, or - for standard input; may be repeated",
-      repeated,
+      collectRepeated,
     )
     .option(
       "--sitemap <file or url>",
       "a sitemap or sitemap index that lists seeds; may be repeated",
-      repeated,
+      collectRepeated,
     )
     .option("--mirror", "follow links on the first seed's domain and its subdomains")
     .option("--domains <list>", "follow links on these comma-separated domains instead", commaList)
@@ -78,7 +78,7 @@ export function register(program: Command): void {
     .option(
       "--dedupe-against <archive>",
       "store the payloads that this earlier archive has as revisit records; may be repeated",
-      repeated,
+      collectRepeated,
     )
     .option("--browser", "render each page in Chromium, to capture what its scripts load")
     .option("--resume", "continue an interrupted crawl to the same output")
@@ -92,7 +92,7 @@ export function register(program: Command): void {
   withExample(command, "crawl --mirror https://example.org/ -o site.warc.gz");
 }
 
-async function runCrawl(urls: string[], flags: CrawlFlags, session: Session): Promise<void> {
+async function runCrawl(urls: string[], flags: CrawlFlags, session: CommandSession): Promise<void> {
   const dedupeAgainst = flags.dedupeAgainst && (await resolveInputs(flags.dedupeAgainst, session));
   const options: CrawlOptions = {
     ...flags,

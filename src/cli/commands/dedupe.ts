@@ -1,15 +1,14 @@
 // `warcsmith dedupe`: replaces responses whose payload is already stored by revisit records.
 import type { Command } from "commander";
-import { OptionError } from "../../message/error.js";
 import { isHttpUrl } from "../../storage/node/open.js";
 import { dedupeWarc } from "../../tools/dedupe/dedupe.js";
-import type { Original } from "../../tools/dedupe/originals.js";
+import type { DedupeOriginal } from "../../tools/dedupe/originals.js";
 import type { BaseRecord } from "../../warc/record.js";
 import { type ArchiveFlags, archiveTarget, withArchiveOptions, writeOptions } from "../archive-output.js";
 import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
-import { byteSize, repeated, wholeNumber } from "../option-values.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { byteSize, collectRepeated, wholeNumber } from "../option-values.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { formatSize, plural } from "../terminal.js";
 import { withExample, withReadingOptions } from "../usage.js";
 
@@ -27,7 +26,11 @@ export function register(program: Command): void {
     .command("dedupe")
     .description("replace responses that repeat a payload by revisit records")
     .argument("<files...>", "files, folders or URLs")
-    .option("--cdx <file>", "also refer to the captures in this CDX or CDXJ index; may be repeated", repeated)
+    .option(
+      "--cdx <file>",
+      "also refer to the captures in this CDX or CDXJ index; may be repeated",
+      collectRepeated,
+    )
     .option("--cdx-server <url>", "also ask this CDX server for earlier captures")
     .option(
       "--cache-size <count>",
@@ -49,7 +52,7 @@ export function register(program: Command): void {
   withExample(command, "dedupe june.warc.gz --cdx may.cdx");
 }
 
-async function dedupe(args: string[], flags: DedupeFlags, session: Session): Promise<void> {
+async function dedupe(args: string[], flags: DedupeFlags, session: CommandSession): Promise<void> {
   const { cdx, cdxServer, cacheSize, minimumSize, dryRun } = flags;
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
@@ -65,19 +68,13 @@ async function dedupe(args: string[], flags: DedupeFlags, session: Session): Pro
     onRevisit(record, original) {
       if (flags.verbose) session.say(revisitLine(record, original));
     },
-  }).catch(suggestOutputFlag);
+  });
   for (const { file, records, revisits, savedBytes } of results) {
     const outcome = `${revisits} of ${plural(records, "record")}, with ${formatSize(savedBytes)} of bodies`;
     session.note(file === undefined ? `would dedupe ${outcome}` : `${file}: deduped ${outcome}`);
   }
 }
 
-/** When two inputs would get the same output, the library says to name one output. This adds the flag for that. */
-function suggestOutputFlag(error: unknown): never {
-  const isCollision = error instanceof OptionError && error.code === "output-refused";
-  throw isCollision ? new UsageError(`${error.message} with -o`) : error;
-}
-
-function revisitLine({ file, url, parts }: BaseRecord, original: Original): string {
-  return `${file}: offset ${parts.place.offset}: ${url} repeats ${original.url} of ${original.date}`;
+function revisitLine({ file, url, parts }: BaseRecord, original: DedupeOriginal): string {
+  return `${file}: offset ${parts.filePosition.offset}: ${url} repeats ${original.url} of ${original.date}`;
 }

@@ -2,10 +2,11 @@ import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import { WarcsmithError } from "../../message/error.js";
 import type { Store } from "../../store/store.js";
-import type { Session } from "../session.js";
+import type { CommandSession } from "../session.js";
 import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
 import { isTerminal } from "../terminal.js";
-import { UsageError, withExample } from "../usage.js";
+import { withExample } from "../usage.js";
+import { UsageError } from "../exit-status.js";
 
 interface DropFlags extends StoreFlags {
   readonly file?: string;
@@ -27,7 +28,12 @@ export function register(program: Command): void {
   withExample(withStoreOption(command), "drop news");
 }
 
-async function drop(store: Store, name: string, { file, yes }: DropFlags, session: Session): Promise<void> {
+async function drop(
+  store: Store,
+  name: string,
+  { file, yes }: DropFlags,
+  session: CommandSession,
+): Promise<void> {
   // For a collection that does not exist, the store's error is more useful than a question.
   const mustAsk = !yes && (await store.names()).includes(name);
   const question =

@@ -9,8 +9,8 @@ import type { WarcRecord } from "../../warc/record-types.js";
 import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
 import { wholeNumber } from "../option-values.js";
-import { type Output, type OutputFlags, withOutput } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { type CommandOutput, type OutputFlags, withOutput } from "../output.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { withDecodingOption, withExample, withOutputOptions, withReadingOptions } from "../usage.js";
 
 interface ExtractFlags extends ReadingFlags, OutputFlags {
@@ -46,7 +46,7 @@ async function extract(
   file: string,
   offsets: number[],
   flags: ExtractFlags,
-  session: Session,
+  session: CommandSession,
 ): Promise<void> {
   const [source, ...others] = await resolveInputs([file], session);
   if (!source || others.length > 0)
@@ -80,7 +80,7 @@ async function* recordsAt(
   source: WarcSource,
   offset: number,
   { concurrent }: ExtractFlags,
-  session: Session,
+  session: CommandSession,
 ): AsyncIterable<WarcRecord> {
   // Skipping damage or filtered records would print the next record when the offset is wrong.
   const options = { ...session.reading, onDamage: undefined, filter: undefined, offset };
@@ -104,15 +104,19 @@ function linkingIds(record: WarcRecord): string[] {
 async function print(
   record: WarcRecord,
   flags: ExtractFlags,
-  output: Output,
-  session: Session,
+  output: CommandOutput,
+  session: CommandSession,
 ): Promise<void> {
   if (flags.payload) await printPayload(record, output, session);
   else if (flags.headers) await printHeaders(record, output);
   else await printRecord(record, output);
 }
 
-async function printPayload(record: WarcRecord, output: Output, session: Session): Promise<void> {
+async function printPayload(
+  record: WarcRecord,
+  output: CommandOutput,
+  session: CommandSession,
+): Promise<void> {
   if (record.type === "revisit") {
     const { offset, refersToUrl } = record;
     session.note(
@@ -123,13 +127,13 @@ async function printPayload(record: WarcRecord, output: Output, session: Session
   for await (const chunk of body) await output.write(chunk);
 }
 
-async function printHeaders(record: WarcRecord, output: Output): Promise<void> {
+async function printHeaders(record: WarcRecord, output: CommandOutput): Promise<void> {
   await output.write(record.headers.raw);
   const http = await record.http();
   if (http) await output.write(http.headers.raw);
 }
 
-async function printRecord(record: WarcRecord, output: Output): Promise<void> {
+async function printRecord(record: WarcRecord, output: CommandOutput): Promise<void> {
   await output.write(record.headers.raw);
   for await (const chunk of record.block) await output.write(chunk);
   await output.write(Uint8Array.from(warcFraming.trailer));

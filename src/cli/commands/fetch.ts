@@ -21,8 +21,8 @@ import {
 } from "../capture-options.js";
 import { UsageError } from "../exit-status.js";
 import { withRecording } from "../recording.js";
-import { inSession, type Session } from "../session.js";
-import { interruption } from "../signals.js";
+import { inSession, type CommandSession } from "../session.js";
+import { abortOnInterrupt } from "../signals.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";
 
@@ -41,13 +41,13 @@ export function register(program: Command): void {
   withExample(command, "fetch https://example.org/ -o page.warc.gz");
 }
 
-async function fetchAll(urlTexts: string[], flags: CaptureFlags, session: Session): Promise<void> {
+async function fetchAll(urlTexts: string[], flags: CaptureFlags, session: CommandSession): Promise<void> {
   const output = captureOutputOf(flags);
   if (output === undefined && isTerminal(1))
     throw new UsageError("name the archive with -o, or pipe it somewhere");
   const urls = urlTexts.map(requireUserUrl);
   const options = { ...fetchOptionsOf(flags), allowHosts: urls.map(hostOf) };
-  const signal = interruption();
+  const signal = abortOnInterrupt();
 
   await withRecording(output, flags, session, async ({ writer, onCapture, onError }) => {
     const client = new RecordingClient(writer, options);
@@ -87,7 +87,7 @@ function getRequest(url: URL, signal: AbortSignal, onRedirect: () => void): Fetc
 async function checkResponse(
   { exchange, urls }: FetchResult,
   options: FetchOptions,
-  session: Session,
+  session: CommandSession,
 ): Promise<void> {
   const { status } = await httpResponseOf(exchange);
   const { truncated } = exchange;

@@ -3,10 +3,12 @@ import type { GraphFormat } from "../../analysis/graph/formats.js";
 import { toJson } from "../../message/escape.js";
 import { quote } from "../../message/problem.js";
 import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis-options.js";
-import { plural, requireOutput } from "../archive-output.js";
+import { requireOutput } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { withOutput } from "../output.js";
-import type { Session } from "../session.js";
-import { inSession, withExample, withOutputOptions, withSparkOptions } from "../usage.js";
+import type { CommandSession } from "../session.js";
+import { withExample, withOutputOptions, withSparkOptions } from "../usage.js";
+import { inSession } from "../session.js";
 
 interface GraphFlags extends AnalysisFlags {
   readonly format?: GraphFormat;
@@ -29,7 +31,7 @@ const FOLDER_OUTPUT = "the folder to write, or a single .gexf, .graphml or .html
 /** Prints the summary as JSON with `--json`, and otherwise as a sentence on standard error. */
 async function printSummary(
   flags: GraphFlags,
-  session: Session,
+  session: CommandSession,
   summary: object,
   sentence: string,
 ): Promise<void> {

@@ -2,10 +2,10 @@ import { type Command, Option } from "commander";
 import { toJson } from "../../message/escape.js";
 import type { Ingested, IngestOptions } from "../../store/options.js";
 import type { Store } from "../../store/store.js";
-import { plural } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
-import type { Session } from "../session.js";
+import type { CommandSession } from "../session.js";
 import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
 import { withExample, withSparkOptions, withWorkOptions } from "../usage.js";
 
@@ -35,7 +35,12 @@ export function register(program: Command): void {
   withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "ingest --name news crawls/");
 }
 
-async function ingest(store: Store, paths: string[], flags: IngestFlags, session: Session): Promise<void> {
+async function ingest(
+  store: Store,
+  paths: string[],
+  flags: IngestFlags,
+  session: CommandSession,
+): Promise<void> {
   const sources = await resolveInputs(paths, session);
   const results = await store.ingest(flags.name, sources, {
     ...storeOptionsOf(session),
@@ -54,7 +59,7 @@ function modeOf({ create, append }: IngestFlags): IngestOptions["mode"] {
   return append ? "append" : undefined;
 }
 
-function noteOutcome({ source, name, outcome }: Ingested, session: Session): void {
+function noteOutcome({ source, name, outcome }: Ingested, session: CommandSession): void {
   if (outcome === "replaced")
     session.note(`note: ${source} has changed, so it replaces its earlier captures`);
   if (outcome === "converted")

@@ -7,8 +7,8 @@ import { readWarc } from "../../read/node/read.js";
 import type { WarcSource } from "../../storage/node/open.js";
 import { typeNameOf, type WarcRecord } from "../../warc/record-types.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
-import { type Output, type OutputFlags, withOutput } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { type CommandOutput, type OutputFlags, withOutput } from "../output.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { withExample, withOutputOptions, withReadingOptions } from "../usage.js";
 
 interface LsFlags extends ReadingFlags, OutputFlags {
@@ -27,7 +27,7 @@ export function register(program: Command): void {
   withExample(command, "ls crawl.warc.gz");
 }
 
-async function list(args: string[], flags: LsFlags, session: Session): Promise<void> {
+async function list(args: string[], flags: LsFlags, session: CommandSession): Promise<void> {
   const sources = await resolveInputs(args, session);
   await withOutput(flags, sources, session, async (output) => {
     for (const source of sources) await session.attempt(() => listSource(source, flags, output, session));
@@ -37,8 +37,8 @@ async function list(args: string[], flags: LsFlags, session: Session): Promise<v
 async function listSource(
   source: WarcSource,
   flags: LsFlags,
-  output: Output,
-  session: Session,
+  output: CommandOutput,
+  session: CommandSession,
 ): Promise<void> {
   const formatLine = flags.json ? jsonLine : textLine;
   for await (const record of readWarc(source, session.reading)) {

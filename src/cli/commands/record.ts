@@ -10,8 +10,8 @@ import {
 } from "../capture-options.js";
 import { crawlAndReport } from "../crawl-report.js";
 import { withRecording } from "../recording.js";
-import { inSession, type Session } from "../session.js";
-import { interruption } from "../signals.js";
+import { inSession, type CommandSession } from "../session.js";
+import { abortOnInterrupt } from "../signals.js";
 import { withExample } from "../usage.js";
 
 interface RecordFlags extends CaptureFlags {
@@ -40,7 +40,7 @@ export function register(program: Command): void {
   withExample(command, "record --screenshot https://example.org/ -o page.warc.gz");
 }
 
-async function recordHeadless(seeds: string[], flags: RecordFlags, session: Session): Promise<void> {
+async function recordHeadless(seeds: string[], flags: RecordFlags, session: CommandSession): Promise<void> {
   const options: CrawlOptions = {
     ...fetchOptionsOf(flags),
     seeds,
@@ -56,10 +56,10 @@ async function recordHeadless(seeds: string[], flags: RecordFlags, session: Sess
   await crawlAndReport(options, session);
 }
 
-async function recordHeaded(seeds: string[], flags: RecordFlags, session: Session): Promise<void> {
+async function recordHeaded(seeds: string[], flags: RecordFlags, session: CommandSession): Promise<void> {
   const options = fetchOptionsOf(flags);
   const output = captureOutputOf(flags) ?? DEFAULT_CRAWL_OUTPUT;
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   session.note("recording; close the browser to finish");
   await withRecording(output, flags, session, ({ writer, onCapture, onError }) =>
     recordBrowsing(seeds, writer, { ...options, onCapture, onError, signal }),

@@ -15,8 +15,8 @@ import {
 } from "../capture-options.js";
 import { defaultPort, wholeNumber } from "../option-values.js";
 import { withRecording } from "../recording.js";
-import { inSession, type Session } from "../session.js";
-import { interruption } from "../signals.js";
+import { inSession, type CommandSession } from "../session.js";
+import { abortOnInterrupt } from "../signals.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";
 
@@ -65,12 +65,16 @@ export function register(program: Command): void {
   withExample(command, "recorder -o session.warc.gz curl https://example.org/");
 }
 
-async function runRecorder(commandLine: string[], flags: RecorderFlags, session: Session): Promise<void> {
+async function runRecorder(
+  commandLine: string[],
+  flags: RecorderFlags,
+  session: CommandSession,
+): Promise<void> {
   const [program, ...args] = commandLine;
   const port = flags.port ?? (program === undefined ? defaultPort() : 0);
   const canWriteToStdout = program === undefined && !isTerminal(1);
   const output = captureOutputOf(flags) ?? (canWriteToStdout ? undefined : "out.warc.gz");
-  const signal = interruption();
+  const signal = abortOnInterrupt();
 
   await withRecording(output, flags, session, async ({ writer, onCapture, onError }) => {
     const recorder = await startRecorder(writer, { ...fetchOptionsOf(flags), onCapture, onError, port });

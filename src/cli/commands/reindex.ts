@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Store } from "../../store/store.js";
-import { plural } from "../archive-output.js";
-import type { Session } from "../session.js";
+import { plural } from "../terminal.js";
+import type { CommandSession } from "../session.js";
 import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
 import { withExample, withSparkOptions, withWorkOptions } from "../usage.js";
 
@@ -28,7 +28,12 @@ export function register(program: Command): void {
   withExample(withSparkOptions(withWorkOptions(withStoreOption(command))), "reindex news");
 }
 
-async function reindex(store: Store, name: string, flags: ReindexFlags, session: Session): Promise<void> {
+async function reindex(
+  store: Store,
+  name: string,
+  flags: ReindexFlags,
+  session: CommandSession,
+): Promise<void> {
   const options = storeOptionsOf(session);
   if (flags.textOnly) {
     await store.indexText(name, options);

@@ -7,7 +7,7 @@ import { type ArchiveFlags, requireOutput, withArchiveOptions, writeOptions } fr
 import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { plural } from "../terminal.js";
 import { withExample, withReadingOptions } from "../usage.js";
 
@@ -31,7 +31,7 @@ export function register(program: Command): void {
   withExample(command, "repair crawl.warc.gz.open -o crawl.warc.gz");
 }
 
-async function repair(file: string, flags: RepairFlags, session: Session): Promise<void> {
+async function repair(file: string, flags: RepairFlags, session: CommandSession): Promise<void> {
   const target = requireOutput(flags);
   if (target === "-")
     throw new UsageError("standard output is for the list of lost ranges, so -o has to name a file");

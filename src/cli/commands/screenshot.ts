@@ -3,17 +3,20 @@ import { hash } from "node:crypto";
 import type { Command } from "commander";
 import { escapeField } from "../../message/escape.js";
 import { screenshots } from "../../server/screenshots.js";
-import { inside, makeFolder } from "../../storage/node/files.js";
+import { joinLocation, makeFolder } from "../../storage/node/files.js";
 import type { Capture } from "../../store/capture.js";
-import { timeOf } from "../../warc/date.js";
-import { createGuarded } from "../../write/node/create-warc.js";
+import { timestampToMillis } from "../../warc/date.js";
+import { createWarcProtectingInputs } from "../../write/node/create-warc.js";
 import { openOutput } from "../../write/node/outputs.js";
 import type { WarcWriter } from "../../write/writer.js";
-import { archiveTarget, plural } from "../archive-output.js";
+import { archiveTarget } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import type { OutputFlags } from "../output.js";
 import { withRemedy } from "../remedies.js";
-import { FILES, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
-import { interruption, UsageError, withExample, withOutputOptions, withWorkOptions } from "../usage.js";
+import { FILES_COLLECTION, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
+import { withExample, withOutputOptions, withWorkOptions } from "../usage.js";
+import { abortOnInterrupt } from "../signals.js";
+import { UsageError } from "../exit-status.js";
 
 interface ScreenshotFlags extends StoreFlags, OutputFlags {
   readonly name?: string;
@@ -42,7 +45,7 @@ async function writePngRecord(writer: WarcWriter, capture: Capture, png: Uint8Ar
   await writer.write({
     type: "resource",
     url: `urn:screenshot:${escapeField(capture.url)}`,
-    date: new Date(timeOf(capture.timestamp)),
+    date: new Date(timestampToMillis(capture.timestamp)),
     contentType: "image/png",
     body: png,
   });
@@ -54,24 +57,25 @@ function runScreenshot(files: string[], flags: ScreenshotFlags): Promise<void> {
     throw new UsageError("name some files, or a collection with --name");
   if (output === undefined && folder === undefined)
     throw new UsageError("name an archive to write with -o, or a folder with --png");
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   return inStoreOrFiles(files, flags, signal, async (store, session) => {
     const writer =
       output === undefined
         ? undefined
-        : createGuarded(archiveTarget(flags, session), { overwrite, warcinfo: {} }, files);
+        : createWarcProtectingInputs(archiveTarget(flags, session), { overwrite, warcinfo: {} }, files);
     const onError = (error: unknown): void => session.fail(withRemedy(error));
     let count = 0;
     try {
       if (folder !== undefined) makeFolder(folder);
-      for await (const { capture, png } of screenshots(store, flags.name ?? FILES, { onError })) {
+      for await (const { capture, png } of screenshots(store, flags.name ?? FILES_COLLECTION, { onError })) {
         signal.throwIfAborted();
         if (!png) {
           session.fail(`${capture.url} did not load`);
           continue;
         }
         if (writer) await writePngRecord(writer, capture, png);
-        if (folder !== undefined) await writePngFile(inside(folder, pngFileName(capture)), png, overwrite);
+        if (folder !== undefined)
+          await writePngFile(joinLocation(folder, pngFileName(capture)), png, overwrite);
         count++;
         session.progress.show(plural(count, "picture"));
       }

@@ -3,11 +3,12 @@ import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
 import type { Marked, SearchHit } from "../../store/text/results.js";
 import { withPeriodOptions } from "../analysis-options.js";
-import { plural } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { withOutput } from "../output.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
 import { formatDay } from "../terminal.js";
-import { wholeNumber, withExample } from "../usage.js";
+import { withExample } from "../usage.js";
+import { wholeNumber } from "../option-values.js";
 
 interface SearchFlags extends StoreFlags {
   readonly name: string;

@@ -8,8 +8,16 @@ import type { ErrorHints } from "../../server/options.js";
 import { serve } from "../../server/serve.js";
 import type { Store } from "../../store/store.js";
 import { withRemedy } from "../remedies.js";
-import { dateDigits, FILES, inStoreOrFiles, type StoreFlags, withStoreOption } from "../store-options.js";
-import { commaList, defaultPort, interruption, wholeNumber, withExample, withWorkOptions } from "../usage.js";
+import {
+  dateDigits,
+  FILES_COLLECTION,
+  inStoreOrFiles,
+  type StoreFlags,
+  withStoreOption,
+} from "../store-options.js";
+import { withExample, withWorkOptions } from "../usage.js";
+import { abortOnInterrupt } from "../signals.js";
+import { commaList, defaultPort, wholeNumber } from "../option-values.js";
 
 interface ServeFlags extends StoreFlags {
   readonly port?: number;
@@ -32,7 +40,7 @@ const HINTS: ErrorHints = {
 
 /** Builds the text index in a child process, so that replay never waits for it. Returns a function that stops it. */
 function startTextIndexing(store: Store): () => Promise<void> {
-  const args = ["reindex", "--quiet", "--text-only", "--store", store.location, FILES];
+  const args = ["reindex", "--quiet", "--text-only", "--store", store.location, FILES_COLLECTION];
   const child = spawn(process.execPath, [builtFile("warcsmith.cjs"), ...args], {
     stdio: ["ignore", "ignore", "inherit"],
   });
@@ -44,7 +52,7 @@ function startTextIndexing(store: Store): () => Promise<void> {
 }
 
 function runServe(files: string[], flags: ServeFlags): Promise<void> {
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   const port = flags.port ?? defaultPort();
   return inStoreOrFiles(files, flags, signal, async (store, session) => {
     // A mistyped name is reported now, and not at the proxy's first request.

@@ -3,7 +3,7 @@ import type { TableValue } from "../../analysis/tables/columns.js";
 import type { SqlResult, SqlValue } from "../../analysis/tables/sql.js";
 import { escapeControls, toJson } from "../../message/escape.js";
 import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis-options.js";
-import { type Output, withOutput } from "../output.js";
+import { type CommandOutput, withOutput } from "../output.js";
 import { alignedRows } from "../terminal.js";
 import { withExample, withOutputOptions } from "../usage.js";
 
@@ -25,7 +25,7 @@ function toScalar(value: SqlValue): TableValue {
 }
 
 /** Prints aligned columns. Each batch is aligned by itself, so that a large result is never held in memory. */
-async function printTable({ columns, batches }: SqlResult, output: Output): Promise<void> {
+async function printTable({ columns, batches }: SqlResult, output: CommandOutput): Promise<void> {
   const toCell = (value: SqlValue): string => {
     const text = escapeControls(String(toScalar(value) ?? "NULL").replaceAll("\n", " "));
     return output.isTerminal && text.length > MAX_CELL_WIDTH ? `${text.slice(0, MAX_CELL_WIDTH - 1)}…` : text;
@@ -42,7 +42,7 @@ async function printTable({ columns, batches }: SqlResult, output: Output): Prom
   if (!isHeaderPrinted) await output.line(header.join("  "));
 }
 
-async function printCsv({ columns, batches }: SqlResult, output: Output): Promise<void> {
+async function printCsv({ columns, batches }: SqlResult, output: CommandOutput): Promise<void> {
   const { csvCell } = await import("../../analysis/tables/encode.js");
   await output.line(columns.map(csvCell).join(","));
   for await (const rows of batches) {
@@ -60,11 +60,11 @@ async function* jsonRows({ columns, batches }: SqlResult): AsyncIterable<string>
   }
 }
 
-async function printJsonLines(result: SqlResult, output: Output): Promise<void> {
+async function printJsonLines(result: SqlResult, output: CommandOutput): Promise<void> {
   for await (const row of jsonRows(result)) await output.line(row);
 }
 
-async function printJsonArray(result: SqlResult, output: Output): Promise<void> {
+async function printJsonArray(result: SqlResult, output: CommandOutput): Promise<void> {
   // A row is held back until the next one shows that it needs a comma.
   let previousRow: string | undefined;
   for await (const row of jsonRows(result)) {

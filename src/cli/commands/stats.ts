@@ -5,7 +5,7 @@ import { type Stats, type Tally, warcStats } from "../../tools/stats.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { wholeNumber } from "../option-values.js";
 import { type OutputFlags, withOutput } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { DEFAULT_COLUMNS, formatSize } from "../terminal.js";
 import { withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
 
@@ -65,7 +65,7 @@ export function register(program: Command): void {
   withExample(command, "stats crawl.warc.gz");
 }
 
-async function printStats(args: string[], flags: StatsFlags, session: Session): Promise<void> {
+async function printStats(args: string[], flags: StatsFlags, session: CommandSession): Promise<void> {
   const sources = await resolveInputs(args, session);
   await withOutput(flags, sources, session, async (output) => {
     const stats = await warcStats(sources, session.reading);

@@ -4,7 +4,7 @@ import { unpackWarc } from "../../tools/unpack.js";
 import { requireOutput } from "../archive-output.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { OutputFlags } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { formatSize, plural } from "../terminal.js";
 import { withDecodingOption, withExample, withReadingOptions } from "../usage.js";
 
@@ -25,7 +25,7 @@ export function register(program: Command): void {
   withExample(command, "unpack crawl.warc.gz -o site");
 }
 
-async function unpack(args: string[], flags: UnpackFlags, session: Session): Promise<void> {
+async function unpack(args: string[], flags: UnpackFlags, session: CommandSession): Promise<void> {
   const folder = requireOutput(flags);
   const sources = await resolveInputs(args, session);
   const { files, bytes, manifest } = await unpackWarc(sources, folder, {

@@ -2,9 +2,12 @@ import type { Command } from "commander";
 import { openUrlMap, type UrlMap } from "../../analysis/urlmap/reader.js";
 import { quote } from "../../message/problem.js";
 import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis-options.js";
-import { plural, requireOutput } from "../archive-output.js";
+import { requireOutput } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { withOutput } from "../output.js";
-import { inSession, wholeNumber, withExample, withOutputOptions } from "../usage.js";
+import { withExample, withOutputOptions } from "../usage.js";
+import { inSession } from "../session.js";
+import { wholeNumber } from "../option-values.js";
 
 /** How much of a URL an error message repeats. */
 const QUOTED_LENGTH = 300;

@@ -6,7 +6,7 @@ import type { CheckedRecord, Finding } from "../../tools/validate/checks.js";
 import { type ValidateOptions, validationEvents } from "../../tools/validate/validate.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { type OutputFlags, withOutput } from "../output.js";
-import { detailWithRemedy, inSession, type ReadingFlags, type Session } from "../session.js";
+import { detailWithRemedy, inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { plural } from "../terminal.js";
 import { withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
 
@@ -40,7 +40,7 @@ export function register(program: Command): void {
   withExample(command, "validate crawl.warc.gz");
 }
 
-async function validate(args: string[], flags: ValidateFlags, session: Session): Promise<void> {
+async function validate(args: string[], flags: ValidateFlags, session: CommandSession): Promise<void> {
   const sources = await resolveInputs(args, session);
   const counts = new FindingCounts(flags);
   const options: ValidateOptions = {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
 import { describeProblem } from "../../message/problem.js";
 import type { Verified } from "../../store/verify.js";
-import { plural } from "../archive-output.js";
+import { plural } from "../terminal.js";
 import { withOutput } from "../output.js";
 import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
 import { formatSize } from "../terminal.js";

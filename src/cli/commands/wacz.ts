@@ -5,7 +5,7 @@ import { requireOutput } from "../archive-output.js";
 import { UsageError } from "../exit-status.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import type { OutputFlags } from "../output.js";
-import { inSession, type ReadingFlags, type Session } from "../session.js";
+import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { plural } from "../terminal.js";
 import { withExample, withOutputOptions, withReadingOptions } from "../usage.js";
 
@@ -29,7 +29,7 @@ export function register(program: Command): void {
   withExample(command, "wacz crawl.warc.gz -o crawl.wacz");
 }
 
-async function pack(args: string[], flags: WaczFlags, session: Session): Promise<void> {
+async function pack(args: string[], flags: WaczFlags, session: CommandSession): Promise<void> {
   const path = requireOutput(flags);
   if (path === "-") throw new UsageError("-o has to name a file");
   const sources = await resolveInputs(args, session);

@@ -2,7 +2,7 @@
 // works only on whole members.
 import type Koffi from "koffi";
 import { WarcsmithError } from "../../message/error.js";
-import type { Step } from "../../message/platform.js";
+import type { DecompressorStep } from "../../message/platform.js";
 import { require } from "../../runtime/require.js";
 
 type SharedLibrary = ReturnType<typeof Koffi.load>;
@@ -35,7 +35,7 @@ export class Libdeflate {
   }
 
   /** Inflates one member and checks its CRC. Returns `undefined` if it is corrupt, incomplete or too large for `output`. */
-  readonly gunzip = (input: Uint8Array, output: Uint8Array): Step | undefined => {
+  readonly gunzip = (input: Uint8Array, output: Uint8Array): DecompressorStep | undefined => {
     const read = this.#bytesRead;
     const written = this.#bytesWritten;
     const status = this.#decompress(

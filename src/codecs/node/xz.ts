@@ -4,7 +4,7 @@
 // calls the WebAssembly exports directly, which is why the package's version is pinned.
 import xzPackage from "xz-decompress";
 import { indexOfBytes, NO_BYTES } from "../../message/bytes.js";
-import type { Decompressor, Step } from "../../message/platform.js";
+import type { Decompressor, DecompressorStep } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
 
 interface XzExports {
@@ -61,7 +61,7 @@ class XzDecompressor implements Decompressor {
     this.#context = wasm.create_context();
   }
 
-  step(input: Uint8Array, output: Uint8Array): Step {
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep {
     let read = 0;
     let written = 0;
     for (;;) {

@@ -1,7 +1,7 @@
 // Decompresses deflate and Brotli synchronously with Node's zlib.
 import type * as Zlib from "node:zlib";
 import { KIB } from "../../message/bytes.js";
-import type { Decompressor, Step } from "../../message/platform.js";
+import type { Decompressor, DecompressorStep } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
 import { require } from "../../runtime/require.js";
 
@@ -62,7 +62,7 @@ export class ZlibDecompressor implements Decompressor {
     this.#format = format;
   }
 
-  step(input: Uint8Array, output: Uint8Array): Step {
+  step(input: Uint8Array, output: Uint8Array): DecompressorStep {
     this.#stream ??= this.#acquireStream();
     const { _handle: handle, _writeState: state } = this.#stream;
     let read = 0;

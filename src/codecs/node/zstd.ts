@@ -1,6 +1,6 @@
 // Decompresses zstd frames. A frame that is all in memory is decoded in one call, and any other block by block.
 import { concat, MIB, NO_BYTES, readUint, startsWith } from "../../message/bytes.js";
-import type { Decompressor, Step } from "../../message/platform.js";
+import type { Decompressor, DecompressorStep } from "../../message/platform.js";
 import type { Flaw } from "../../message/problem.js";
 import { brokenFrame, FrameDecompressor, type FrameFormat, type FrameReader } from "../frames.js";
 import {
@@ -46,7 +46,7 @@ class ZstdFormat implements FrameFormat {
     this.#dictionary = dictionary;
   }
 
-  decompressWhole(input: Uint8Array, output: Uint8Array): Step | undefined {
+  decompressWhole(input: Uint8Array, output: Uint8Array): DecompressorStep | undefined {
     const frame = measureFrame(input);
     if (!frame || frame.maxContentSize > output.length || frame.header.windowSize > MAX_WINDOW)
       return undefined;

@@ -100,7 +100,7 @@ export const REFRESH = /^(\s*[\d.]+[\s;,]+(?:url\s*=\s*)?)(?:"([^"]*)|'([^']*)|(
 export type EmbeddedLanguage = "css" | "script" | "importmap";
 
 /** The language of the text that follows a start tag, if that text can hold URLs. */
-export function contentLanguage(tag: Tag): EmbeddedLanguage | undefined {
+export function embeddedLanguageOf(tag: Tag): EmbeddedLanguage | undefined {
   if (tag.selfClosing) return undefined;
   if (tag.name === "style") return "css";
   if (tag.name !== "script") return undefined;

@@ -2,8 +2,8 @@
 import { basename } from "node:path";
 import type { PayloadIndex } from "../../capture/archiver.js";
 import type { Database } from "../../storage/sqlite/database.js";
-import { type Candidate, keyOf } from "../../tools/dedupe/identity.js";
-import type { Original } from "../../tools/dedupe/originals.js";
+import { type DedupeCandidate, digestKey } from "../../tools/dedupe/identity.js";
+import type { DedupeOriginal } from "../../tools/dedupe/originals.js";
 import type { Written } from "../../write/files.js";
 
 /** The `file` of a payload whose record is still waiting to be written. */
@@ -18,16 +18,16 @@ export class FrontierPayloads implements PayloadIndex {
     this.#database = database;
   }
 
-  find({ sha256 }: Candidate): Original | undefined {
-    const row = this.#database.get<Original>(
+  find({ sha256 }: DedupeCandidate): DedupeOriginal | undefined {
+    const row = this.#database.get<DedupeOriginal>(
       "SELECT id, url, date, digest FROM payloads WHERE sha256 = ?",
-      keyOf(sha256),
+      digestKey(sha256),
     );
     return row && { ...row, id: row.id ?? undefined };
   }
 
-  add(candidate: Candidate, written: Promise<Written | undefined>): void {
-    const key = keyOf(candidate.sha256);
+  add(candidate: DedupeCandidate, written: Promise<Written | undefined>): void {
+    const key = digestKey(candidate.sha256);
     this.#insert(candidate, NOT_YET_WRITTEN);
     void written.then((position) => {
       if (!position) return;
@@ -42,7 +42,7 @@ export class FrontierPayloads implements PayloadIndex {
   }
 
   /** Adds a payload that is stored in the archive of an earlier crawl. */
-  addFromEarlierCrawl(candidate: Candidate): void {
+  addFromEarlierCrawl(candidate: DedupeCandidate): void {
     this.#insert(candidate, null);
   }
 
@@ -57,11 +57,11 @@ export class FrontierPayloads implements PayloadIndex {
   }
 
   /** A second payload with the same indexed digest is ignored, since replay could not tell the two apart. */
-  #insert({ record, url, date, sha256, indexed }: Candidate, fileName: string | null): void {
+  #insert({ record, url, date, sha256, indexed }: DedupeCandidate, fileName: string | null): void {
     const id = record.id !== undefined && URI.test(record.id) ? record.id : null;
     this.#database.run(
       "INSERT OR IGNORE INTO payloads (sha256, digest, id, url, date, file) VALUES (?, ?, ?, ?, ?, ?)",
-      keyOf(sha256),
+      digestKey(sha256),
       indexed.raw,
       id,
       url,

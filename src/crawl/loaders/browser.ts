@@ -4,7 +4,7 @@ import { httpResponseOf, type RecordingClient } from "../../capture/client.js";
 import { RecordingBrowser } from "../../capture/recording-browser.js";
 import type { ProxyPolicy } from "../../capture/recording-proxy.js";
 import type { RequestPolicy } from "../../capture/request-policy.js";
-import { findInText } from "../../content/document.js";
+import { findReferencesInText } from "../../content/document.js";
 import type { WarcWriter } from "../../write/writer.js";
 import { type Fetcher, isRetryableStatus } from "../fetcher.js";
 import type { CrawlOptions } from "../options.js";
@@ -96,7 +96,7 @@ export class BrowserLoader implements PageLoader {
     if (!page || response.redirectTarget || !/^https?:/.test(page.url)) return { response, subrequests };
     const rendered =
       response.status < 400
-        ? { url: new URL(page.url), references: findInText(page.html, "html", page.url) }
+        ? { url: new URL(page.url), references: findReferencesInText(page.html, "html", page.url) }
         : undefined;
     if (!page.screenshot) return { response, subrequests, rendered };
     // The screenshot becomes the page's last record, so that a resumed crawl keeps both or neither.

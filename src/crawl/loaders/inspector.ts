@@ -1,8 +1,8 @@
 // Reads from each response what the crawl needs: its status, its redirect and its references.
 import { httpResponseOf, type RecordedExchange } from "../../capture/client.js";
 import { redirectTargetOf } from "../../capture/redirects.js";
-import { findInDocument, type References } from "../../content/document.js";
-import { languageOf } from "../../content/payload-type.js";
+import { findReferencesInDocument, type References } from "../../content/document.js";
+import { sourceLanguageOf } from "../../content/payload-type.js";
 import type { HttpResponse } from "../../http/message.js";
 import { firstBytes, MIB } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
@@ -53,14 +53,14 @@ export class ResponseInspector {
   }
 
   async #findReferences(http: HttpResponse, url: URL): Promise<References | undefined> {
-    const language = languageOf(http.contentType, url.pathname);
+    const language = sourceLanguageOf(http.contentType, url.pathname);
     if (!language) return undefined;
     // As in a browser, a corrupt body is used as far as it can be decoded.
     const bytes = await firstBytes(http.content, MAX_DOCUMENT_BYTES, (error) => error instanceof WarcError);
     const document = { bytes, language, contentType: http.contentType?.raw, url: url.href };
     this.#bytesSearched += bytes.length;
     if (this.#bytesSearched <= THREAD_THRESHOLD_BYTES || defaultThreads() === 1)
-      return findInDocument(document);
+      return findReferencesInDocument(document);
     return this.#pool.runOrRedo(crawlTasks.findReferences, document);
   }
 }

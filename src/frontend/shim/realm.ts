@@ -1,5 +1,5 @@
 import type { ShimSetup } from "../../replay/client-setup.js";
-import { type Addresses, addressesOf, parseUrl } from "../../replay/rewrite/addresses.js";
+import { type ReplayAddresses, addressesOf, parseUrl } from "../../replay/rewrite/addresses.js";
 import type { HtmlRewriteOptions } from "../../replay/rewrite/html.js";
 
 /** The global object of a window. A worker's is typed the same way, but lacks `document` and other members. */
@@ -11,7 +11,7 @@ const TIMESTAMP_DIGITS = 14;
 export class Realm {
   readonly global: GlobalScope;
   readonly setup: ShimSetup;
-  readonly addresses: Addresses;
+  readonly addresses: ReplayAddresses;
   /** Whether each site has its own origin. Then `location` agrees with the page's relative URLs. */
   readonly hasSiteOrigins: boolean;
 
@@ -33,7 +33,7 @@ export class Realm {
   /** The address of the shim itself, for the frames and workers that this realm creates. */
   get shimUrl(): string {
     const timestamp = new Date(this.setup.time).toISOString().replace(/\D/g, "").slice(0, TIMESTAMP_DIGITS);
-    return this.addresses.own(`shim-${timestamp}.js`);
+    return this.addresses.assetUrl(`shim-${timestamp}.js`);
   }
 
   /** The options for rewriting markup or an attribute that a script inserts now. */

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { CapturesView } from "./captures.js";
-import { CollectionView, PagesView } from "./collection.js";
+import { CollectionPage, PagesView } from "./collection.js";
 import { Heading } from "./components.js";
 import { DiffView } from "./diff.js";
 import { SearchBox } from "./forms.js";
@@ -16,7 +16,7 @@ import { overviewUrl, viewUrl } from "./urls.js";
 
 const VIEWS = new Map<string, (viewLocation: ViewLocation) => VNode>([
   ["home", HomeView],
-  ["collection", CollectionView],
+  ["collection", CollectionPage],
   ["pages", PagesView],
   ["search", SearchView],
   ["captures", CapturesView],

@@ -1,6 +1,6 @@
 // The bar chart and the timeline.
 import type { VNode } from "preact";
-import type { Count } from "../../server/api/answers.js";
+import type { ValueCount } from "../../server/api/answers.js";
 import { formatDay, formatTimestamp } from "../dates.js";
 import { formatCount } from "./format.js";
 
@@ -16,7 +16,7 @@ const MIN_HEIGHT_PERCENT = 3;
 
 interface BarChartProps {
   /** Values with their counts, the largest count first. */
-  readonly counts: readonly Count[];
+  readonly counts: readonly ValueCount[];
   readonly urlFor: (value: string) => string;
 }
 
@@ -79,7 +79,7 @@ function periodsBetween(firstDay: string, lastDay: string): string[] {
 
 interface TimelineProps {
   /** The number of captures on each day, in order of date. There must be at least one day. */
-  readonly days: readonly Count[];
+  readonly days: readonly ValueCount[];
   /** The timestamps at which the content changed. Their columns are marked. */
   readonly changes?: readonly string[];
   /** Makes each column a link. It gets the column's date, such as "2024-03". */

@@ -82,7 +82,7 @@ export function PagesView({ collection, params }: ViewLocation): VNode {
 }
 
 /** A collection's overview: its captures by date, host, media type and status, and its first pages. */
-export function CollectionView({ collection }: ViewLocation): VNode {
+export function CollectionPage({ collection }: ViewLocation): VNode {
   const state = useApi(collection, "summary");
   const summary = state.value;
   const capturesUrl = (params: QueryParams): string => viewUrl(collection, "captures", params);

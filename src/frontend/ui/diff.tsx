@@ -1,6 +1,6 @@
 // The view that compares two captures.
 import type { VNode } from "preact";
-import type { Change } from "../../server/api/answers.js";
+import type { DiffRun } from "../../server/api/answers.js";
 import { formatTimestamp } from "../dates.js";
 import { useApi, WhenLoaded } from "./api.js";
 import { ButtonLink, EmptyState, Heading, HighlightedText } from "./components.js";
@@ -29,7 +29,7 @@ function UnchangedLines({ text }: { text: string }): VNode {
   );
 }
 
-function renderChange({ kind, parts }: Change): VNode {
+function renderChange({ kind, parts }: DiffRun): VNode {
   if (kind === "same") return <UnchangedLines text={parts[0]!} />;
   const text = <HighlightedText parts={parts} />;
   return kind === "added" ? <ins dir="auto">{text}</ins> : <del dir="auto">{text}</del>;

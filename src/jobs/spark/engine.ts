@@ -1,6 +1,6 @@
 // The SQL engine for jobs that run on Spark.
-import type { Engine } from "../engine.js";
-import { spilled, type WorkFolder } from "../work-folder.js";
+import type { SqlEngine } from "../engine.js";
+import { linesOfPart, type WorkFolder } from "../work-folder.js";
 import type { PartToLoad, SparkStep } from "./steps.js";
 
 /** What the engine needs from a running Spark application. */
@@ -41,7 +41,7 @@ export function executorQuery(
 }
 
 /** Sorts and joins in Spark. Its tables are views, so the work is done only when rows are asked for. */
-export class SparkEngine implements Engine {
+export class SparkEngine implements SqlEngine {
   readonly #application: SparkApplication;
   readonly #work: WorkFolder;
   readonly #onClose: () => void;
@@ -59,7 +59,7 @@ export class SparkEngine implements Engine {
     this.#defineView(table, await this.#addLoadStep(columns, partsToLoad));
   }
 
-  async keep(table: string, query: string): Promise<void> {
+  async createTable(table: string, query: string): Promise<void> {
     this.#defineView(table, query);
     this.#pendingStatements.push(`CACHE LAZY TABLE ${table} OPTIONS ('storageLevel' 'DISK_ONLY')`);
   }
@@ -68,7 +68,7 @@ export class SparkEngine implements Engine {
    * A window function would send every name to one executor. Instead, the names are sorted into parts, and the length
    * of each part gives the first id of the next, so that all parts can be numbered at once.
    */
-  async number(table: string, query: string): Promise<void> {
+  async createNumberedTable(table: string, query: string): Promise<void> {
     const sortedParts = await this.#sortIntoParts(`SELECT DISTINCT name FROM (${query})`, "name");
     const partsToLoad: PartToLoad[] = [];
     let firstId = 0;
@@ -86,7 +86,7 @@ export class SparkEngine implements Engine {
 
   async *lines(query: string, order: string): AsyncIterable<string[]> {
     for (const { name } of await this.#sortIntoParts(query, order))
-      yield spilled(await this.#application.work.take(name));
+      yield linesOfPart(await this.#application.work.take(name));
   }
 
   async close(): Promise<void> {

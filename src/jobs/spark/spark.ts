@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { WarcsmithError } from "../../message/error.js";
-import { absolute } from "../../storage/node/files.js";
-import { undoings } from "../../storage/node/pending-file.js";
+import { absoluteLocation } from "../../storage/node/files.js";
+import { interruptCleanups } from "../../storage/node/pending-file.js";
 import { isS3Url } from "../../storage/s3/address.js";
 import type { Cluster, ClusterFile, ClusterTaskKind } from "../cluster.js";
-import type { Engine } from "../engine.js";
+import type { SqlEngine } from "../engine.js";
 import { WorkFolder } from "../work-folder.js";
 import { writeBundle } from "./bundle.js";
 import { executorQuery, type SparkApplication, SparkEngine } from "./engine.js";
@@ -71,17 +71,18 @@ class SparkCluster implements Cluster, SparkApplication {
   constructor(master: string, options: SparkOptions) {
     this.#master = withRetries(master, options.conf?.["spark.task.maxFailures"] ?? DEFAULT_ATTEMPTS);
     this.#options = options;
-    const parent = options.work === undefined ? this.#localFolder : new WorkFolder(absolute(options.work));
+    const parent =
+      options.work === undefined ? this.#localFolder : new WorkFolder(absoluteLocation(options.work));
     this.work = parent.child();
     this.#usesS3 = isS3Url(options.work);
-    undoings.add(this.#closeOnSignal);
+    interruptCleanups.add(this.#closeOnSignal);
   }
 
   folder(): WorkFolder {
     return this.work.child();
   }
 
-  async ship(module: string): Promise<void> {
+  async sendModule(module: string): Promise<void> {
     this.#userModules.add(resolve(module));
     // Executors get their files when they start, so a running session has to be replaced.
     await this.#stopSession();
@@ -99,7 +100,8 @@ class SparkCluster implements Cluster, SparkApplication {
     }
     const [cores] = await this.query([], COUNT_CORES);
     // A checksum covers a whole file, so one task has to read all of it.
-    const plannedFiles = kind === "checksum" ? files.map((file) => ({ ...file, isSplittable: false })) : files;
+    const plannedFiles =
+      kind === "checksum" ? files.map((file) => ({ ...file, isSplittable: false })) : files;
     const tasks = planTasks(plannedFiles, Number(cores));
     const stepNumber = this.#stepCount;
     const stepQuery = await this.addStep({ kind, setup, tasks }, ["line"]);
@@ -114,7 +116,7 @@ class SparkCluster implements Cluster, SparkApplication {
   }
 
   /** Tables have fixed names, so only one engine is open at a time. */
-  async engine(work: WorkFolder): Promise<Engine> {
+  async engine(work: WorkFolder): Promise<SqlEngine> {
     const previousClosed = this.#lastEngineClosed;
     let onClose!: () => void;
     this.#lastEngineClosed = new Promise((settle) => {
@@ -160,7 +162,7 @@ class SparkCluster implements Cluster, SparkApplication {
     } finally {
       await this.#localFolder.remove();
     }
-    undoings.delete(this.#closeOnSignal);
+    interruptCleanups.delete(this.#closeOnSignal);
   }
 
   async #startSession(): Promise<SparkSession> {

@@ -2,7 +2,7 @@
 import { KIB, MIB } from "../../message/bytes.js";
 import type { ClusterFile } from "../cluster.js";
 import { UNKNOWN_SIZE } from "../file-layout.js";
-import { CELL } from "../job.js";
+import { RANGE_SIZE } from "../job.js";
 import type { FileShare } from "./steps.js";
 
 /** Starting Node and warming it up takes a second, so a task is large enough to take many seconds. */
@@ -40,5 +40,5 @@ function bytesPerTask(files: readonly ClusterFile[], cores: number): number {
 }
 
 function roundUpToRanges(bytes: number): number {
-  return CELL * Math.ceil(bytes / CELL);
+  return RANGE_SIZE * Math.ceil(bytes / RANGE_SIZE);
 }

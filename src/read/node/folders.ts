@@ -54,13 +54,13 @@ export async function isArchive(path: string): Promise<boolean> {
 }
 
 /** The error for a folder or an S3 prefix that holds no archives. */
-export function noArchives(folder: string): WarcError {
+export function noArchivesError(folder: string): WarcError {
   const detail = `the ${isS3Url(folder) ? "prefix" : "folder"} holds no archives`;
   return new WarcError({ code: "unreadable", file: folder, offset: 0, detail });
 }
 
 /** Lists the sources, with each S3 prefix replaced by the archives under it. */
-export async function expanded(sources: Sources): Promise<WarcSource[]> {
+export async function expandS3Prefixes(sources: Sources): Promise<WarcSource[]> {
   const lists: WarcSource[][] = [];
   for (const source of listOf(sources))
     lists.push(isS3Prefix(source) ? await archivesUnder((source as string | URL).toString()) : [source]);
@@ -72,6 +72,6 @@ async function archivesUnder(prefix: string): Promise<string[]> {
   for await (const url of filesUnder(prefix)) {
     if (await isArchive(url)) archives.push(url);
   }
-  if (archives.length === 0) throw noArchives(prefix);
+  if (archives.length === 0) throw noArchivesError(prefix);
   return archives;
 }

@@ -6,9 +6,9 @@ import type { RecordClasses, WarcinfoRecord } from "../../warc/record-types.js";
 import { type Reader, type ReadOptions, type ReadRecordOptions, type RecordOf, toReader } from "../reader.js";
 import { RecordReader } from "../record-reader.js";
 import { type ArchivedResponse, responsesOf } from "../responses.js";
-import { firstWarcinfo, recordAt } from "../shortcuts.js";
+import { firstWarcinfo, readRecordAt } from "../single-record.js";
 import { nodeEnvironment } from "./environment.js";
-import { expanded } from "./folders.js";
+import { expandS3Prefixes } from "./folders.js";
 
 /**
  * Reads the records of a WARC, ARC or WACZ file. The compression is detected from the content, and a large local file is
@@ -35,7 +35,7 @@ export function readRecord<Classes extends RecordClasses = RecordClasses>(
   source: WarcSource,
   options: ReadRecordOptions<Classes>,
 ): Promise<RecordOf<string, Classes>> {
-  return recordAt(nodeEnvironment, source, options) as Promise<RecordOf<string, Classes>>;
+  return readRecordAt(nodeEnvironment, source, options) as Promise<RecordOf<string, Classes>>;
 }
 
 /** Reads only the HTTP responses of an archive, each with its URL, status, content type and body. */
@@ -58,5 +58,6 @@ async function* recordsUnderPrefix(
   prefix: WarcSource,
   options: ReadOptions,
 ): AsyncGenerator<BaseRecord, void> {
-  for (const source of await expanded(prefix)) yield* new RecordReader(nodeEnvironment, source, options);
+  for (const source of await expandS3Prefixes(prefix))
+    yield* new RecordReader(nodeEnvironment, source, options);
 }

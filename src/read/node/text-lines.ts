@@ -17,7 +17,7 @@ const LINE_END = /\r\n|\r(?!$)|\n/;
  * Parses each line of a text file, and yields the results in batches. A line for which `parse` returns `undefined` is
  * skipped. If `parse` throws, the result is a `WarcError` with the given code and the line's number.
  */
-export async function* parsedLines<T>(
+export async function* parseLines<T>(
   textFile: WarcSource,
   options: ReadOptions,
   code: ProblemCode,

@@ -2,10 +2,10 @@
 import type { BannerSetup } from "../client-setup.js";
 import { escapeHtml, type Exchange, HTML_TYPE, reply } from "../http.js";
 import { ownPagePolicy, SANDBOX } from "../policy.js";
-import type { Layout } from "../rewrite/addresses.js";
+import type { AddressLayout } from "../rewrite/addresses.js";
 
 /** The CSP source for the frame: the visit's subdomains, or the collection's paths at any timestamp. */
-function frameSourceOf(layout: Layout): string {
+function frameSourceOf(layout: AddressLayout): string {
   return "root" in layout ? `http://*.${layout.root}` : layout.prefix.replace(/[^/]+\/$/, "");
 }
 

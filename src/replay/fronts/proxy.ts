@@ -1,6 +1,6 @@
 // The proxy front, which replays captures under their own URLs, with no rewriting. It never connects to the live web.
 import type { CollectionView } from "../../store/view.js";
-import { timeOf } from "../../warc/date.js";
+import { timestampToMillis } from "../../warc/date.js";
 import { contentOf, type Entity, payloadOf } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, redirect, replyEmpty } from "../http.js";
 import type { Memento } from "../lookup/memento.js";
@@ -37,7 +37,7 @@ export async function answerProxied(
   if (correctedUrl) return redirect(exchange, correctedUrl);
 
   const headers = [
-    ...proxiedHeaders(match.headers, new Date(timeOf(match.capture.timestamp))),
+    ...proxiedHeaders(match.headers, new Date(timestampToMillis(match.capture.timestamp))),
     ...mementoHeaders(match),
     "Link",
     `<${headerSafe(match.capture.url)}>; rel="original timegate"`,

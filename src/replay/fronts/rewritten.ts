@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { looksLikeHtml } from "../../content/payload-type.js";
 import { MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
-import { timeOf } from "../../warc/date.js";
+import { timestampToMillis } from "../../warc/date.js";
 import { readAsset, sendAsset } from "../assets.js";
 import { bufferedEntity, contentOf } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, HTML_TYPE, HttpError, redirect, reply } from "../http.js";
@@ -18,15 +18,15 @@ import {
   trailingSlashRedirect,
 } from "../request.js";
 import { mementoHeaders, statusAndBodyOf } from "../response.js";
-import { type Addresses, addressesOf, type Layout } from "../rewrite/addresses.js";
-import { type BodyRewriting, rewriteBody, treatmentOf } from "../rewrite/body.js";
+import { type ReplayAddresses, addressesOf, type AddressLayout } from "../rewrite/addresses.js";
+import { type BodyRewriteOptions, rewriteBody, treatmentOf } from "../rewrite/body.js";
 import { type HeaderList, inertHeaders, rewrittenHeaders } from "../rewrite/headers.js";
 import { sendEntity } from "../send-entity.js";
 import { isHttpUrl } from "../urls.js";
 
 /** How a front rewrites the responses that it sends. */
 export interface RewritingFront {
-  readonly layout: Layout;
+  readonly layout: AddressLayout;
   /** Set on the management origin, where no shim is added and no archived header takes effect. */
   readonly isInert?: boolean;
   /** Further headers for the response. */
@@ -38,24 +38,24 @@ const MAX_REWRITTEN_SIZE = 64 * MIB;
 const SNIFFED_HTML = MediaType.parse("text/html");
 
 /** The shim is built as ASCII, so it can be inlined in a page of any encoding. */
-function shimSource(layout: Layout, timestamp: string): string {
-  const setup = JSON.stringify({ layout, time: timeOf(timestamp) });
+function shimSource(layout: AddressLayout, timestamp: string): string {
+  const setup = JSON.stringify({ layout, time: timestampToMillis(timestamp) });
   return `((__warcsmithSetup)=>{${readAsset("shim.js")}})(${setup});`;
 }
 
-function shimUrl(addresses: Addresses, timestamp: string): string {
-  return addresses.own(`shim-${timestamp}.js`);
+function shimUrl(addresses: ReplayAddresses, timestamp: string): string {
+  return addresses.assetUrl(`shim-${timestamp}.js`);
 }
 
 /** Sends one of replay's own files to an archived page. The shim's name includes the time that its clock is set to. */
-export function sendShimOrAsset(exchange: Exchange, name: string, layout: Layout): void {
+export function sendShimOrAsset(exchange: Exchange, name: string, layout: AddressLayout): void {
   const timestamp = /^shim-(\d{14})\.js$/.exec(name)?.[1];
   if (timestamp) reply(exchange, 200, "text/javascript", shimSource(layout, timestamp));
   else sendAsset(exchange, name);
 }
 
 /** Turns replay URLs in a query back into archived URLs. They get there when a script sends `location.href`. */
-function withArchivedUrlsInQuery(url: string, addresses: Addresses): string {
+function withArchivedUrlsInQuery(url: string, addresses: ReplayAddresses): string {
   if (!url.includes("=http")) return url;
   return url.replace(/(?<=[?&][^=&]*=)https?(?::|%3A)[^&]*/gi, (value) => {
     const isEncoded = value.includes("%3A");
@@ -69,11 +69,11 @@ function headersFor(
   match: LookupMatch,
   url: string,
   front: RewritingFront,
-  addresses: Addresses,
+  addresses: ReplayAddresses,
 ): HeaderList {
   const archived = front.isInert
     ? inertHeaders(match.headers)
-    : rewrittenHeaders(match.headers, addresses, url, new Date(timeOf(match.capture.timestamp)));
+    : rewrittenHeaders(match.headers, addresses, url, new Date(timestampToMillis(match.capture.timestamp)));
   const headers = [...archived, ...mementoHeaders(match), ...(front.extraHeaders?.(match) ?? [])];
   if (isHttpUrl(match.location)) headers.push("Location", headerSafe(addresses.toReplay(match.location!)));
   return headers;
@@ -85,7 +85,7 @@ async function sendBody(
   request: ReplayRequest,
   match: LookupMatch,
   headers: HeaderList,
-  { addresses, shim }: Pick<BodyRewriting, "addresses" | "shim">,
+  { addresses, shim }: Pick<BodyRewriteOptions, "addresses" | "shim">,
 ): Promise<void> {
   const { url, destination } = request;
   let { type } = match;

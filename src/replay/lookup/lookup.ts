@@ -1,5 +1,5 @@
 // Chooses the capture that answers a request. Every front uses this, and docs/replay.md states its rules.
-import { isWhollyKeyed, requestQuery, type Sent, withQuery } from "../../cdx/request-key.js";
+import { isWhollyKeyed, requestQuery, type KeyedRequest, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
 import { requestHash } from "../../store/capture-job.js";
@@ -15,7 +15,7 @@ export interface LookupQuery {
   /** 14 digits. */
   readonly timestamp: string;
   /** The method and body of a request other than GET. */
-  readonly submission?: Sent | undefined;
+  readonly submission?: KeyedRequest | undefined;
   /** What the response is for. A page, which is the default, is never matched loosely. */
   readonly kind?: "page" | "subresource" | "media" | undefined;
 }

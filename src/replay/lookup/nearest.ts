@@ -1,15 +1,15 @@
 // Orders the captures of a key by their distance from a time.
 import { type Capture, keySpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
-import { timeOf } from "../../warc/date.js";
+import { timestampToMillis } from "../../warc/date.js";
 
 /** Most URLs have no more captures than this, so one query usually finds them all. */
 const FIRST_PAGE_SIZE = 12;
 
 /** A comparator that puts the capture closest to a time first. At equal distance, a success comes before an error. */
 export function byCloseness(timestamp: string): (a: Capture, b: Capture) => number {
-  const time = timeOf(timestamp);
-  const distance = (capture: Capture): number => Math.abs(timeOf(capture.timestamp) - time);
+  const time = timestampToMillis(timestamp);
+  const distance = (capture: Capture): number => Math.abs(timestampToMillis(capture.timestamp) - time);
   const errorRank = ({ status = 200 }: Capture): number => (status >= 400 ? 1 : 0);
   return (a, b) => distance(a) - distance(b) || errorRank(a) - errorRank(b);
 }

@@ -1,7 +1,7 @@
 // Finds the captures that the banner's date, "Earlier" and "Later" links stand for.
 import { type Capture, keyOf, keySpan, prefixSpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
-import type { Neighbours } from "../client-setup.js";
+import type { AdjacentCaptures } from "../client-setup.js";
 import { isSameUrl } from "../urls.js";
 import { withoutQuery } from "./cache-busters.js";
 import { lookUp } from "./lookup.js";
@@ -11,7 +11,7 @@ import { byCloseness } from "./nearest.js";
 const MAX_POSTS_EXAMINED = 1000;
 const MAX_NEIGHBOURS_EXAMINED = 100;
 
-function urlAndTimeOf(capture: Capture | undefined): Neighbours["current"] {
+function urlAndTimeOf(capture: Capture | undefined): AdjacentCaptures["current"] {
   return capture && { url: capture.url, timestamp: capture.timestamp };
 }
 
@@ -49,7 +49,7 @@ export async function neighboursOf(
   view: CollectionView,
   url: string,
   timestamp: string,
-): Promise<Neighbours> {
+): Promise<AdjacentCaptures> {
   const match = await lookUp(view, { url, timestamp });
   // The page that is shown may be the response to a form.
   if (!match) return { current: urlAndTimeOf(await closestPost(view, url, timestamp)) };

@@ -7,10 +7,10 @@ export const OWN_PATH = "/__warcsmith/";
  * Where archived sites are served. Either each site has its own origin under `root`, such as
  * `20240301090000-news.localhost:8080`, or all sites share one origin and their addresses start with `prefix`.
  */
-export type Layout = { readonly root: string } | { readonly prefix: string };
+export type AddressLayout = { readonly root: string } | { readonly prefix: string };
 
 /** Converts URLs and cookies for one layout. */
-export interface Addresses {
+export interface ReplayAddresses {
   /** Returns the address at which an archived http(s) URL is replayed. */
   toReplay(url: string): string;
   /** Returns the archived URL that an absolute replay address stands for, or `undefined` for any other address. */
@@ -18,7 +18,7 @@ export interface Addresses {
   /** Rewrites a reference so that it leads into replay, changing as little as possible. `base` is an archived URL. */
   rewrite(reference: string, base: string): string;
   /** Returns the address of one of replay's own files, such as the shim. */
-  own(name: string): string;
+  assetUrl(name: string): string;
   /** Rewrites a `Set-Cookie` value of the archived URL `url` so that it applies to that URL's replay address. */
   cookie(value: string, url: string): string;
 }
@@ -78,7 +78,7 @@ function decodeOrigin(labels: string): string | undefined {
 }
 
 /** The layout with an origin for each site: `https://example.com/a` is served at `http://example.com.s.ROOT/a`. */
-function siteAddresses(root: string): Addresses {
+function siteAddresses(root: string): ReplayAddresses {
   const rootHostname = root.split(":")[0]!;
   const domainSuffix = `.${rootHostname}`;
   const portSuffix = root.slice(rootHostname.length);
@@ -116,12 +116,12 @@ function siteAddresses(root: string): Addresses {
     toArchived,
     cookie,
     toReplay: (url) => rewrite(url, url),
-    own: (name) => OWN_PATH + name,
+    assetUrl: (name) => OWN_PATH + name,
   };
 }
 
 /** The layout with one origin for all sites: `https://example.com/a` is served at `PREFIX` followed by that URL. */
-function pathAddresses(prefix: string): Addresses {
+function pathAddresses(prefix: string): ReplayAddresses {
   const serverOrigin = parseUrl(prefix)?.origin ?? "";
   const prefixPath = prefix.slice(serverOrigin.length);
 
@@ -164,7 +164,7 @@ function pathAddresses(prefix: string): Addresses {
     toArchived,
     cookie,
     toReplay: (url) => prefix + url,
-    own: (name) => prefixPath + OWN_PATH.slice(1) + name,
+    assetUrl: (name) => prefixPath + OWN_PATH.slice(1) + name,
   };
 }
 
@@ -179,6 +179,6 @@ function staysWithinSite(reference: string, base: string): boolean {
 }
 
 /** Returns the URL conversions for a layout. */
-export function addressesOf(layout: Layout): Addresses {
+export function addressesOf(layout: AddressLayout): ReplayAddresses {
   return "root" in layout ? siteAddresses(layout.root) : pathAddresses(layout.prefix);
 }

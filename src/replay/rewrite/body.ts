@@ -3,7 +3,7 @@ import { payloadKind } from "../../content/payload-type.js";
 import { decodeByteString, encodeByteString, isAscii, isUtf8, toByteString } from "../../message/bytes.js";
 import { decodeText } from "../../message/charset.js";
 import type { MediaType } from "../../message/media-type.js";
-import type { Addresses } from "./addresses.js";
+import type { ReplayAddresses } from "./addresses.js";
 import { rewriteCss, type UrlRewriter } from "./css.js";
 import { rewriteHtml } from "./html.js";
 import { rewriteScript, withWorkerShim } from "./script.js";
@@ -12,11 +12,11 @@ import { rewriteScript, withWorkerShim } from "./script.js";
 export type Treatment = "html" | "xhtml" | "svg" | "css" | "script" | "worker" | "hls" | "dash";
 
 /** The options of `rewriteBody`. */
-export interface BodyRewriting {
+export interface BodyRewriteOptions {
   readonly treatment: Treatment;
   /** The archived URL of the response. */
   readonly url: string;
-  readonly addresses: Addresses;
+  readonly addresses: ReplayAddresses;
   /** The shim's address and source code. It is `undefined` where no script may run. */
   readonly shim: { readonly url: string; source(): string } | undefined;
 }
@@ -55,7 +55,7 @@ export function treatmentOf(
 export function rewriteBody(
   bytes: Uint8Array,
   type: MediaType | undefined,
-  options: BodyRewriting,
+  options: BodyRewriteOptions,
 ): Uint8Array {
   const isUtf16 = UTF16_BYTE_ORDER_MARK.test(toByteString(bytes, 2)) || /^utf-16/i.test(type?.charset ?? "");
   const text = isUtf16 ? encodeByteString(`\ufeff${decodeText(bytes, type)}`) : toByteString(bytes);
@@ -64,12 +64,12 @@ export function rewriteBody(
 }
 
 /** Rewrites a reference that is a byte string, with one character for each byte. The result is a byte string too. */
-export function rewriteByteString(addresses: Addresses, reference: string, base: string): string {
+export function rewriteByteString(addresses: ReplayAddresses, reference: string, base: string): string {
   if (isAscii(reference) || !isUtf8(reference)) return addresses.rewrite(reference, base);
   return encodeByteString(addresses.rewrite(decodeByteString(reference), base));
 }
 
-function rewriteText(text: string, { treatment, url, addresses, shim }: BodyRewriting): string {
+function rewriteText(text: string, { treatment, url, addresses, shim }: BodyRewriteOptions): string {
   const rewrite: UrlRewriter = (reference) => rewriteByteString(addresses, reference, url);
   switch (treatment) {
     case "css":

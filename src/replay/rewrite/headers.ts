@@ -1,6 +1,6 @@
 // Decides which archived HTTP headers take effect in replay. The others are sent as `X-Archive-Orig-NAME`.
 import type { Headers } from "../../message/headers.js";
-import type { Addresses } from "./addresses.js";
+import type { ReplayAddresses } from "./addresses.js";
 import { rewriteByteString } from "./body.js";
 import { withoutFutureExpiry } from "./cookies.js";
 import { rewriteRefresh } from "./html.js";
@@ -65,7 +65,7 @@ export function inertHeaders(headers: Headers | undefined): HeaderList {
 /** The headers for rewritten replay of the archived URL `url`. Cookies and URLs in them are rewritten too. */
 export function rewrittenHeaders(
   headers: Headers | undefined,
-  addresses: Addresses,
+  addresses: ReplayAddresses,
   url: string,
   capturedAt: Date,
 ): HeaderList {

@@ -1,12 +1,12 @@
 // Rewrites HTML, XHTML and SVG. The server uses this for whole pages, and the shim for markup that scripts insert.
 import { decodeHTMLAttribute } from "entities/decode";
 import { Edits } from "../../content/edits.js";
-import { ASSET_ATTRIBUTES, contentLanguage, REFRESH } from "../../content/html/elements.js";
+import { ASSET_ATTRIBUTES, embeddedLanguageOf, REFRESH } from "../../content/html/elements.js";
 import { type Tag, walkHtml } from "../../content/html/tokenizer.js";
 import { parseUrl } from "./addresses.js";
 import { rewriteCss, type UrlRewriter } from "./css.js";
 import { rewriteImportMap } from "./import-map.js";
-import { rewriteSrcset } from "./srcset.js";
+import { rewriteSrcset } from "../../content/html/srcset.js";
 
 /** The options of `rewriteHtml` and `rewriteAttribute`. */
 export interface HtmlRewriteOptions {
@@ -127,7 +127,7 @@ class HtmlRewriter {
   /** The shim's script element until it has been inserted, and then the empty string. */
   #pendingShim = "";
   /** The language of the text that follows, inside a `<style>` or `<script>` element. */
-  #textLanguage: ReturnType<typeof contentLanguage>;
+  #textLanguage: ReturnType<typeof embeddedLanguageOf>;
 
   constructor(html: string, options: HtmlRewriteOptions, depth: number) {
     this.#html = html;
@@ -142,7 +142,7 @@ class HtmlRewriter {
 
   open(tag: Tag): void {
     const { name } = tag;
-    this.#textLanguage = contentLanguage(tag);
+    this.#textLanguage = embeddedLanguageOf(tag);
     if (this.#pendingShim && name !== "html" && name !== "head") {
       this.#edits.replace(tag.start, tag.start, this.#pendingShim);
       this.#pendingShim = "";

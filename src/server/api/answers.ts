@@ -44,10 +44,10 @@ export interface HistoryItem extends CaptureItem {
 }
 
 /** A day, host, media type or status, and the number of captures that have it. */
-export type Count = [value: string, count: number];
+export type ValueCount = [value: string, count: number];
 
 /** A WARC or HTTP header field. */
-export type Field = [name: string, value: string];
+export type HeaderPair = [name: string, value: string];
 
 /** The result of checking one of a record's digests. */
 export interface DigestCheck {
@@ -59,7 +59,7 @@ export interface DigestCheck {
 }
 
 /** A run of lines in a diff, which both texts have or only one of them. */
-export interface Change {
+export interface DiffRun {
   readonly kind: "same" | "removed" | "added";
   /** The text of the lines. The parts at odd indexes are the words that changed. */
   readonly parts: string[];
@@ -72,7 +72,7 @@ export type PayloadPreview =
 /** The answer of each call, by the call's name. */
 export interface Answers {
   collections: { collections: (SummaryItem | { readonly name: string; readonly error: string })[] };
-  summary: SummaryItem & Record<"days" | "hosts" | "mimes" | "statuses", Count[]>;
+  summary: SummaryItem & Record<"days" | "hosts" | "mimes" | "statuses", ValueCount[]>;
   pages: PageList & { coverage: Coverage };
   resolve: { kind: "history" | "captures" | "text"; url?: string };
   captures: { captures: CaptureItem[]; next?: string | undefined };
@@ -81,8 +81,8 @@ export interface Answers {
   graph: Drawing & { total: number; coverage: Coverage };
   record: {
     capture: CaptureItem;
-    warc: { line: string; fields: Field[] };
-    http?: { line: string; fields: Field[] } | undefined;
+    warc: { line: string; fields: HeaderPair[] };
+    http?: { line: string; fields: HeaderPair[] } | undefined;
     /** For a revisit, the capture that holds its payload. */
     original?: CaptureItem | undefined;
     type?: string | undefined;
@@ -90,5 +90,5 @@ export interface Answers {
   };
   digests: { checks: DigestCheck[] };
   needs: { needs: Need[]; isCut: boolean };
-  diff: { a: CaptureItem; b: CaptureItem; changes: Change[]; isCoarse: boolean };
+  diff: { a: CaptureItem; b: CaptureItem; changes: DiffRun[]; isCoarse: boolean };
 }

@@ -1,9 +1,9 @@
 // The API calls that describe whole collections.
 import { hostName } from "../../store/capture.js";
-import type { Facet } from "../../store/census.js";
+import type { Facet } from "../../store/facets.js";
 import type { CollectionView } from "../../store/view.js";
 import type { CollectionContext, RequestContext } from "../context.js";
-import type { Answers, Count } from "./answers.js";
+import type { Answers, ValueCount } from "./answers.js";
 import { MAX_TALLIES, NO_VALUE } from "./selection.js";
 
 /** How many of the most frequent hosts, media types and statuses a summary lists. */
@@ -24,7 +24,7 @@ export async function collections({ store, server }: RequestContext): Promise<An
   return { collections: await Promise.all(summaries) };
 }
 
-async function countsOf(view: CollectionView, facet: Facet, limit: number): Promise<Count[]> {
+async function countsOf(view: CollectionView, facet: Facet, limit: number): Promise<ValueCount[]> {
   const tallies = await view.tallies(facet, limit);
   return tallies.map(({ value, count }) => {
     const label = facet === "host" ? hostName(value) : value;

@@ -1,11 +1,11 @@
 // Compares the text of two payloads, line by line and then word by word.
 import { type ChangeObject, diffArrays, diffWordsWithSpace } from "diff";
-import { readableText } from "../../content/payload.js";
+import { readableText } from "../../content/page.js";
 import { looksLikeText } from "../../message/bytes.js";
 import { decodeText } from "../../message/charset.js";
 import { OptionError } from "../../message/error.js";
 import { MediaType } from "../../message/media-type.js";
-import type { Answers, Change } from "./answers.js";
+import type { Answers, DiffRun } from "./answers.js";
 
 /** A decoded payload, in a form that can be passed to another thread. */
 export interface DiffInput {
@@ -32,13 +32,13 @@ function linesOf({ url, contentType, bytes }: DiffInput, comparesSource: boolean
   return text.split(/\r?\n/);
 }
 
-function kindOf({ added, removed }: ChangeObject<unknown>): Change["kind"] {
+function kindOf({ added, removed }: ChangeObject<unknown>): DiffRun["kind"] {
   if (added) return "added";
   return removed ? "removed" : "same";
 }
 
 /** One side of a word diff, as parts that alternate between unchanged and changed text. */
-function sideOf(words: readonly ChangeObject<string>[], kind: "removed" | "added"): Change {
+function sideOf(words: readonly ChangeObject<string>[], kind: "removed" | "added"): DiffRun {
   const parts = [""];
   for (const word of words) {
     const isChanged = kindOf(word) === kind;
@@ -51,7 +51,7 @@ function sideOf(words: readonly ChangeObject<string>[], kind: "removed" | "added
 }
 
 /** A run of lines and its replacement, with the changed words marked. `undefined` if they have too little in common. */
-function withMarkedWords(before: string, after: string): Change[] | undefined {
+function withMarkedWords(before: string, after: string): DiffRun[] | undefined {
   const words = diffWordsWithSpace(before, after, { maxEditLength: MAX_WORD_EDITS });
   if (!words) return undefined;
   const unchanged = words.filter((word) => kindOf(word) === "same");
@@ -68,7 +68,7 @@ export function diffTexts(
 ): Pick<Answers["diff"], "changes" | "isCoarse"> {
   const before = linesOf(a, comparesSource);
   const after = linesOf(b, comparesSource);
-  const changeOf = (kind: Change["kind"], lines: string[]): Change => ({ kind, parts: [lines.join("\n")] });
+  const changeOf = (kind: DiffRun["kind"], lines: string[]): DiffRun => ({ kind, parts: [lines.join("\n")] });
   const runs = diffArrays(before, after, { maxEditLength: MAX_LINE_EDITS });
   if (!runs) return { changes: [changeOf("removed", before), changeOf("added", after)], isCoarse: true };
 

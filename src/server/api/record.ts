@@ -1,5 +1,5 @@
 // The API calls that inspect one capture, or compare two.
-import { readContent } from "../../content/payload.js";
+import { readPayloadSample } from "../../content/payload.js";
 import { HttpResponse } from "../../http/message.js";
 import { type Flaw, WarcError } from "../../message/problem.js";
 import { needsOf, type NeedOptions } from "../../replay/audit.js";
@@ -122,7 +122,7 @@ export async function needs(context: CollectionContext): Promise<Answers["needs"
 
 async function diffInputOf(memento: Memento): Promise<DiffInput> {
   const content = await contentOf(memento);
-  const { bytes, size } = await readContent(content.chunks(0), { whole: true });
+  const { bytes, size } = await readPayloadSample(content.chunks(0), { whole: true });
   if (size > bytes.length) throw new HttpError(413, "a capture is over the limit of 32 MiB for a comparison");
   return { url: memento.capture.url, contentType: memento.type?.raw, bytes: new Uint8Array(bytes) };
 }

@@ -1,6 +1,6 @@
 // Turns the parameters `url`, `host`, `mime`, `status`, `from` and `to` into a selection of captures.
 import { type Capture, EVERYTHING, keySpan, type Span, urlSpan } from "../../store/capture.js";
-import { type Facet, facetOf } from "../../store/census.js";
+import { type Facet, facetOf } from "../../store/facets.js";
 import type { CollectionView } from "../../store/view.js";
 import { periodOf } from "../../warc/date.js";
 import type { CollectionContext } from "../context.js";

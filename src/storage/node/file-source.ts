@@ -48,9 +48,9 @@ export function descriptorSource(
       }
       return filled;
     },
-    isDue: () => process.uptime() >= nextYieldTime,
-    pause() {
-      if (!this.isDue()) return undefined;
+    shouldYield: () => process.uptime() >= nextYieldTime,
+    yieldIfDue() {
+      if (!this.shouldYield()) return undefined;
       nextYieldTime = process.uptime() + MAX_BLOCKING_SECONDS;
       return yieldToEventLoop();
     },

@@ -13,12 +13,12 @@ import { type OpenOptions, openSource, type WarcSource } from "./open.js";
 import type { PendingFile } from "./pending-file.js";
 
 /** Joins a name to a local folder or an S3 prefix. */
-export function inside(folder: string, name: string): string {
+export function joinLocation(folder: string, name: string): string {
   return isS3Url(folder) ? `${folder.replace(/\/$/, "")}/${name}` : join(folder, name);
 }
 
 /** Makes a path absolute, so that it works from any working directory. A URL is returned as it is. */
-export function absolute(pathOrUrl: string): string {
+export function absoluteLocation(pathOrUrl: string): string {
   return /^(?:s3|https?|file):\/\//i.test(pathOrUrl) ? pathOrUrl : resolve(pathOrUrl);
 }
 
@@ -34,7 +34,7 @@ export function makeFolder(folder: string): void {
 }
 
 /** Yields a file's bytes as they are stored, without decompressing them. */
-export async function* bytesOf(
+export async function* readChunks(
   input: WarcSource,
   options: OpenOptions = {},
 ): AsyncGenerator<Uint8Array, void> {
@@ -49,9 +49,9 @@ export async function* bytesOf(
 }
 
 /** Reads a whole file into memory, without decompressing it. */
-export async function allBytesOf(input: WarcSource, options?: OpenOptions): Promise<Buffer> {
+export async function readAllBytes(input: WarcSource, options?: OpenOptions): Promise<Buffer> {
   const chunks = [];
-  for await (const chunk of bytesOf(input, options)) chunks.push(chunk);
+  for await (const chunk of readChunks(input, options)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
 
@@ -72,7 +72,7 @@ export async function saveAs(input: WarcSource, path: string, options: OpenOptio
 export async function copyTo(input: string, output: PendingFile | Upload, sha256?: string): Promise<void> {
   const hash = createHash("sha256");
   try {
-    for await (const chunk of bytesOf(input)) {
+    for await (const chunk of readChunks(input)) {
       if (sha256) hash.update(chunk);
       await output.write(chunk);
     }
@@ -88,7 +88,7 @@ export async function copyTo(input: string, output: PendingFile | Upload, sha256
 }
 
 /** Yields the lines of UTF-8 text in batches. It is for files that warcsmith wrote, so only LF ends a line. */
-export async function* linesIn(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string[], void> {
+export async function* readLineBatches(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string[], void> {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   let partialLine = "";
   for await (const chunk of chunks) {

@@ -3,11 +3,11 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { unreadable } from "../input.js";
 import { isS3Url } from "../s3/address.js";
-import { type Data, dataSource, type Source } from "../source.js";
+import { type ArchiveData, dataSource, type Source } from "../source.js";
 import { fileSource } from "./file-source.js";
 
 /** An input: a path, a `file:`, `s3:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
-export type WarcSource = string | URL | Data;
+export type WarcSource = string | URL | ArchiveData;
 
 /** One input, or a list of inputs. */
 export type Sources = WarcSource | readonly WarcSource[];

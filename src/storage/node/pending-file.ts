@@ -14,7 +14,7 @@ import { systemReason } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
 import { checkOutput, isRegularFile, isSameFile, isSpecialFile, OutputRefused } from "./output-path.js";
 
-export interface PendingOptions {
+export interface PendingFileOptions {
   /** Whether an existing file may be replaced. */
   readonly overwrite?: boolean | undefined;
   /** If this is above 0, writing resumes at the end of the existing `.open` file, which has this many bytes. */
@@ -24,15 +24,15 @@ export interface PendingOptions {
 }
 
 /** The temporary paths of the files and folders that this process is still writing. */
-export const unfinished: Set<string> = new Set();
+export const unfinishedPaths: Set<string> = new Set();
 
 /** Deletes the files and folders that this process is still writing. */
 export function removeUnfinished(): void {
-  for (const path of unfinished) rmSync(path, { recursive: true, force: true });
+  for (const path of unfinishedPaths) rmSync(path, { recursive: true, force: true });
 }
 
 /** Functions to run if this process is interrupted, which abort its S3 uploads and Spark applications. */
-export const undoings: Set<() => Promise<void>> = new Set();
+export const interruptCleanups: Set<() => Promise<void>> = new Set();
 
 /** An output that is named `NAME.open` until it is complete and synced. A pipe or a device is written in place. */
 export class PendingFile {
@@ -48,7 +48,7 @@ export class PendingFile {
   #descriptor: number | undefined;
   #isRenamed = false;
 
-  constructor(path: string, { overwrite = false, inputs = [], position = 0 }: PendingOptions) {
+  constructor(path: string, { overwrite = false, inputs = [], position = 0 }: PendingFileOptions) {
     checkOutput(path, overwrite, inputs);
     this.name = path;
     this.start = position;
@@ -63,7 +63,7 @@ export class PendingFile {
     } catch (cause) {
       throw unwritable(path, cause);
     }
-    if (this.#temporaryPath) unfinished.add(this.#temporaryPath);
+    if (this.#temporaryPath) unfinishedPaths.add(this.#temporaryPath);
   }
 
   /** Appends bytes. */
@@ -114,7 +114,7 @@ export class PendingFile {
   #closeDescriptor(): void {
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
-    if (this.#temporaryPath) unfinished.delete(this.#temporaryPath);
+    if (this.#temporaryPath) unfinishedPaths.delete(this.#temporaryPath);
   }
 }
 

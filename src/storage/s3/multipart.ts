@@ -1,7 +1,7 @@
 // The requests that make up one multipart upload to S3.
 import type { IncomingMessage } from "node:http";
 import { readWholeBody } from "../node/http-get.js";
-import { factsOf } from "./objects.js";
+import { objectMetadata } from "./objects.js";
 import { PRECONDITION_FAILED, requestS3, S3Error } from "./request.js";
 import { readXml } from "./xml.js";
 
@@ -78,7 +78,7 @@ export class MultipartUpload {
   /** Whether the upload no longer exists, and an object of its size does. */
   async #wasCompleted(size: number): Promise<boolean> {
     if (await this.#isInProgress()) return false;
-    const metadata = await factsOf(this.#url);
+    const metadata = await objectMetadata(this.#url);
     return metadata?.size === size;
   }
 

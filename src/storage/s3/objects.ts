@@ -34,7 +34,7 @@ function metadataOf(response: IncomingMessage): ObjectMetadata {
 }
 
 /** Returns an object's size and ETag, or `undefined` if it does not exist. */
-export async function factsOf(url: string): Promise<ObjectMetadata | undefined> {
+export async function objectMetadata(url: string): Promise<ObjectMetadata | undefined> {
   try {
     return await requestS3(url, { method: "HEAD" }, metadataOf);
   } catch (error) {
@@ -205,7 +205,7 @@ export async function putObject(
 }
 
 async function hasContents(url: string, expected: Uint8Array): Promise<boolean> {
-  const metadata = await factsOf(url);
+  const metadata = await objectMetadata(url);
   if (metadata?.size !== expected.length) return false;
   const actual = await readObject(url);
   return actual.equals(expected);

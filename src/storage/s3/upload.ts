@@ -1,7 +1,7 @@
 // Writes an output to S3: in one request if it is small, and as a multipart upload otherwise.
 import { concat, MIB } from "../../message/bytes.js";
 import { OutputRefused } from "../node/output-path.js";
-import { type PendingOptions, undoings } from "../node/pending-file.js";
+import { type PendingFileOptions, interruptCleanups } from "../node/pending-file.js";
 import { isS3Prefix } from "./address.js";
 import type { MultipartUpload } from "./multipart.js";
 
@@ -42,7 +42,7 @@ export class Upload {
   #totalSize = 0;
   #partCount = 0;
 
-  constructor(url: string, { overwrite = false, inputs = [] }: PendingOptions) {
+  constructor(url: string, { overwrite = false, inputs = [] }: PendingFileOptions) {
     if (isS3Prefix(url)) throw new OutputRefused(`${url} is a prefix; name an object`);
     const isInput = inputs.some((input) => input === url || (input instanceof URL && input.href === url));
     if (isInput) throw new OutputRefused(`${url} is also an input; choose another name for the output`);
@@ -71,7 +71,7 @@ export class Upload {
       throw new OutputRefused(`${this.name} appeared while it was being written`);
     }
     this.#multipart = undefined;
-    undoings.delete(this.#abortOnInterrupt);
+    interruptCleanups.delete(this.#abortOnInterrupt);
   }
 
   /** Discards the upload. Unlike a local file, it cannot be kept in part, so the argument is ignored. */
@@ -79,7 +79,7 @@ export class Upload {
     const multipart = this.#multipart;
     this.#multipart = undefined;
     await multipart?.then((upload) => upload.abort()).catch(() => undefined);
-    undoings.delete(this.#abortOnInterrupt);
+    interruptCleanups.delete(this.#abortOnInterrupt);
   }
 
   /** The constructor cannot wait for a request, so an existing object is refused at the first write or at closing. */
@@ -100,7 +100,7 @@ export class Upload {
     const index = this.#partCount;
     this.#partCount++;
     const part = this.#takeBuffered(partSize(index));
-    undoings.add(this.#abortOnInterrupt);
+    interruptCleanups.add(this.#abortOnInterrupt);
     this.#multipart ??= startMultipart(this.name);
     const sending = this.#multipart.then((upload) => upload.sendPart(index, part));
     // A failure is thrown when this promise is awaited. Until then it must not count as an unhandled rejection.

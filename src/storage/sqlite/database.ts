@@ -4,7 +4,7 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { WarcsmithError } from "../../message/error.js";
 
 /** A value that can be bound to a parameter of a statement. */
-export type SqlValue = string | number | Uint8Array | null;
+export type SqliteValue = string | number | Uint8Array | null;
 
 /** An open SQLite file. Each statement is prepared once and cached. Note that the driver truncates text at a NUL. */
 export class Database {
@@ -40,27 +40,27 @@ export class Database {
   }
 
   /** Runs a statement, and returns how many rows it changed. */
-  run(sql: string, ...values: SqlValue[]): number {
+  run(sql: string, ...values: SqliteValue[]): number {
     return Number(this.#prepared(sql, false).run(...values).changes);
   }
 
   /** Runs an INSERT, and returns the new row's id. */
-  insert(sql: string, ...values: SqlValue[]): number {
+  insert(sql: string, ...values: SqliteValue[]): number {
     return Number(this.#prepared(sql, false).run(...values).lastInsertRowid);
   }
 
   /** Runs a query, and returns its first row. */
-  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+  get<Row>(sql: string, ...values: SqliteValue[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0];
   }
 
   /** Runs a query, and returns its rows as objects. */
-  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+  all<Row>(sql: string, ...values: SqliteValue[]): Row[] {
     return this.#prepared(sql, false).all(...values) as Row[];
   }
 
   /** Runs a query, and returns its rows as arrays, which the driver makes more quickly than objects. */
-  tuples<Row extends unknown[]>(sql: string, ...values: SqlValue[]): Row[] {
+  tuples<Row extends unknown[]>(sql: string, ...values: SqliteValue[]): Row[] {
     return this.#prepared(sql, true).all(...values) as Row[];
   }
 
@@ -88,8 +88,13 @@ export class Database {
     }
   }
 
+  /** Closes the connection. An open transaction is rolled back. */
   close(): void {
-    if (this.#database.isOpen) this.#database.close();
+    if (!this.#database.isOpen) return;
+    // The driver keeps the file open until its statements are garbage-collected, so release the write lock first.
+    if (this.#database.isTransaction) this.exec("ROLLBACK");
+    this.#statements.clear();
+    this.#database.close();
   }
 
   /** A statement keeps the row form of its first use, so the same SQL must not be used with both forms. */

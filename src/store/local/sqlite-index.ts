@@ -1,9 +1,9 @@
 // A local collection's index, in one SQLite file. Readers in other processes see each file as soon as it is committed.
 import { WarcsmithError } from "../../message/error.js";
-import type { Database, SqlValue } from "../../storage/sqlite/database.js";
-import type { Index, IndexedFile, IndexWriter, PageQuery, StoredFile } from "../backend.js";
+import type { Database, SqliteValue } from "../../storage/sqlite/database.js";
+import type { CaptureIndex, IndexedFile, IndexWriter, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { Census, type Facet, type FacetTally } from "../census.js";
+import { CaptureCounter, type Facet, type FacetTally } from "../facets.js";
 import { openIndexDatabase } from "../index-database.js";
 import { STORE_FORMAT, unusableIndex } from "../stored-format.js";
 import { expandUrl, shortenUrl } from "./url-form.js";
@@ -81,7 +81,7 @@ function openDatabase(path: string, mode: "read" | "write"): Database {
   }
 }
 
-export class SqliteIndex implements Index, IndexWriter {
+export class SqliteIndex implements CaptureIndex, IndexWriter {
   readonly #database: Database;
   readonly #archiveNames = new Map<number, string>();
 
@@ -123,7 +123,7 @@ export class SqliteIndex implements Index, IndexWriter {
   ): Promise<IndexedFile> {
     const database = this.#database;
     return database.transaction(async () => {
-      const counter = new Census();
+      const counter = new CaptureCounter();
       for await (const batch of batches) {
         this.#stage(batch);
         for (const capture of batch) counter.count(capture);
@@ -148,7 +148,7 @@ export class SqliteIndex implements Index, IndexWriter {
   remove(name: string): Promise<void> {
     const database = this.#database;
     return database.transaction(() => {
-      const counter = new Census();
+      const counter = new CaptureCounter();
       let rows = database.tuples<CaptureColumns>(PAGE_OF_FILE, name, "", 0, 0, 0);
       while (rows.length > 0) {
         for (const row of rows) counter.count(this.#toCapture(row));
@@ -172,7 +172,7 @@ export class SqliteIndex implements Index, IndexWriter {
   }
 
   /** The key, time, archive and offset after which a page starts. */
-  #startOf({ from, to, reverse, after }: PageQuery): SqlValue[] {
+  #startOf({ from, to, reverse, after }: PageQuery): SqliteValue[] {
     if (after) return [after.key, Number(after.timestamp), this.#archiveId(after.file) ?? 0, after.offset];
     const [key, time] = reverse ? to : from;
     // Archive ids start at 1, so either value lies outside all of them.
@@ -185,7 +185,7 @@ export class SqliteIndex implements Index, IndexWriter {
     const database = this.#database;
     let archiveName = "";
     let archiveId = 0;
-    let values: SqlValue[] = [];
+    let values: SqliteValue[] = [];
     for (const { key, timestamp, url, mime, status, digest, file, offset, length, requestHash } of captures) {
       if (file !== archiveName) {
         database.run("INSERT OR IGNORE INTO archives (name) VALUES (?)", file);
@@ -204,8 +204,8 @@ export class SqliteIndex implements Index, IndexWriter {
   }
 
   /** Adds a counter's tallies to the stored ones, or subtracts them. */
-  #changeTallies(counter: Census, sign: 1 | -1): void {
-    for (const { facet, value, count, first, last } of counter.take())
+  #changeTallies(counter: CaptureCounter, sign: 1 | -1): void {
+    for (const { facet, value, count, first, last } of counter.takeTallies())
       this.#database.run(ADD_TALLY, facet, value, sign * count, first, last);
   }
 

@@ -1,10 +1,10 @@
 // Changes to a collection in S3. Nobody sees them until `finish` publishes them all on top of the latest manifest.
 import { sortedLines } from "../../jobs/sort.js";
-import { Spill, spilled, WorkFolder } from "../../jobs/work-folder.js";
+import { PartWriter, linesOfPart, WorkFolder } from "../../jobs/work-folder.js";
 import { WarcsmithError } from "../../message/error.js";
 import { mapConcurrently } from "../../runtime/concurrency.js";
 import { copyTo } from "../../storage/node/files.js";
-import { deleteObject, deletePrefix, factsOf } from "../../storage/s3/objects.js";
+import { deleteObject, deletePrefix, objectMetadata } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
 import type {
   Draft,
@@ -15,7 +15,7 @@ import type {
   WritableFileStore,
 } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { Census } from "../census.js";
+import { CaptureCounter } from "../facets.js";
 import { fileChanged } from "../checksum.js";
 import { formatLine, parseLine } from "./lines.js";
 import { collectionExists, type Manifest, type ManifestFile, type ManifestLog } from "./manifest.js";
@@ -61,7 +61,7 @@ class DraftFileStore extends ManifestFileStore implements WritableFileStore {
       previous?.object ?? `${era}/files/${removals}-${file.sha256.slice(0, CHECKSUM_DIGITS)}/${file.name}`;
     const url = this.prefix + object;
     // An ingest that was killed may have uploaded it already. But if the ledger has the file, its copy is being repaired.
-    const isUploaded = !previous && (await factsOf(url))?.size === file.size;
+    const isUploaded = !previous && (await objectMetadata(url))?.size === file.size;
     if (!isUploaded) await copyTo(source, new Upload(url, { overwrite: true }), file.sha256);
     return object;
   }
@@ -133,14 +133,14 @@ export class S3Draft implements Draft {
     { name, size }: Pick<StoredFile, "name" | "size">,
     batches: AsyncIterable<readonly Capture[]>,
   ): Promise<IndexedFile> {
-    const counter = new Census();
+    const counter = new CaptureCounter();
     const lineFiles: string[] = [];
-    const spill = new Spill(this.#workFolder, (lineFile) => lineFiles.push(lineFile));
+    const spill = new PartWriter(this.#workFolder, (lineFile) => lineFiles.push(lineFile));
     for await (const batch of batches) {
       for (const capture of batch) counter.count(capture);
       if (batch.length > 0) await spill.add(batch.map(formatLine).join("\n"));
       // Only the totals are needed here. The facets are counted when the run is written.
-      counter.take();
+      counter.takeTallies();
     }
     await spill.flush();
     const { captures, first, last } = counter;
@@ -191,7 +191,7 @@ export class S3Draft implements Draft {
     const publishedObjects = new Set(latest.files.map(({ object }) => object));
     for (const { name, object } of files) {
       if (!object || publishedObjects.has(object)) continue;
-      if (!(await factsOf(this.#manifests.prefix + object)))
+      if (!(await objectMetadata(this.#manifests.prefix + object)))
         throw fileChanged(name, "was dropped while it was being added; ingest it again");
     }
   }
@@ -221,7 +221,7 @@ export class S3Draft implements Draft {
 
   /** Rewrites the lines of a file whose name another process has taken. It returns the new file of lines. */
   async #renameInLines(lineFile: string, oldName: string, newName: string): Promise<string> {
-    const captures = spilled(await this.#workFolder.read(lineFile)).map(parseLine);
+    const captures = linesOfPart(await this.#workFolder.read(lineFile)).map(parseLine);
     const lines = captures.map((capture) => {
       const file = newName + capture.file.slice(oldName.length);
       return `${formatLine({ ...capture, file })}\n`;

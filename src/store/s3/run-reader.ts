@@ -1,9 +1,9 @@
 // Reads a run of the index. run-writer.ts describes its objects.
 import { gunzipSync } from "node:zlib";
-import { spilled } from "../../jobs/work-folder.js";
+import { linesOfPart } from "../../jobs/work-folder.js";
 import { KIB } from "../../message/bytes.js";
 import { readObject } from "../../storage/s3/objects.js";
-import type { FacetTally } from "../census.js";
+import type { FacetTally } from "../facets.js";
 import { parseStoredJson, REINDEX_REMEDY, unusableIndex } from "../stored-format.js";
 import { AFTER_LINE_START } from "./lines.js";
 import { fetchRanges, type ObjectRange } from "./range-cache.js";
@@ -97,7 +97,7 @@ export class RunReader {
   ): Promise<string[]> {
     const url = `${this.#prefix}cluster.idx`;
     const ranges = pages.map(([, , start, length]) => ({ url, start, length }));
-    const blocks = (await fetchRanges(ranges, shouldCache)).flatMap(spilled);
+    const blocks = (await fetchRanges(ranges, shouldCache)).flatMap(linesOfPart);
     // The range may begin inside the block before the first one that starts in it.
     const firstInRange = firstPassing(blocks, (line) => firstKeyOf(line) + AFTER_LINE_START > low);
     const end = firstPassing(blocks, (line) => firstKeyOf(line) >= high);
@@ -113,7 +113,7 @@ export class RunReader {
     let lines: string[];
     try {
       // Most blocks fit in one chunk of this size.
-      lines = spilled(gunzipSync(block, { chunkSize: 128 * KIB }));
+      lines = linesOfPart(gunzipSync(block, { chunkSize: 128 * KIB }));
     } catch (cause) {
       throw unusableIndex(`the index ${this.#prefix}`, cause);
     }

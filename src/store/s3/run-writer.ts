@@ -12,7 +12,7 @@
 import { gzipSync } from "node:zlib";
 import { putObject } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
-import { Census, FACETS, type FacetTally, summed } from "../census.js";
+import { CaptureCounter, FACETS, type FacetTally, mostFrequent } from "../facets.js";
 import { STORE_FORMAT } from "../stored-format.js";
 import { keyAndTimeOf, parseLine } from "./lines.js";
 
@@ -45,7 +45,7 @@ class RunWriter {
   readonly #summary: Upload;
   readonly #pages: { firstKey: string; lastKey: string; start: number; length: number }[] = [];
   readonly #shardNames: string[] = [];
-  readonly #counter = new Census();
+  readonly #counter = new CaptureCounter();
   /** The lines of the unfinished block. */
   readonly #block: string[] = [];
   #tallies: FacetTally[] = [];
@@ -98,8 +98,8 @@ class RunWriter {
   }
 
   #sumTallies(): void {
-    const tallies = [...this.#tallies, ...this.#counter.take()];
-    this.#tallies = FACETS.flatMap((facet) => summed(tallies, facet, MAX_TALLIES[facet]));
+    const tallies = [...this.#tallies, ...this.#counter.takeTallies()];
+    this.#tallies = FACETS.flatMap((facet) => mostFrequent(tallies, facet, MAX_TALLIES[facet]));
   }
 
   #startShard(): OpenShard {

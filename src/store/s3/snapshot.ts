@@ -1,8 +1,8 @@
 // The files and the index that one manifest names.
 import type { Source } from "../../storage/source.js";
-import type { FileStore, Index, IndexedFile, PageQuery, StoredFile } from "../backend.js";
+import type { FileStore, CaptureIndex, IndexedFile, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
-import { type Facet, type FacetTally, summed } from "../census.js";
+import { type Facet, type FacetTally, mostFrequent } from "../facets.js";
 import { AFTER_LINE_START, formatKeyAndTime, lineStart, parseLine } from "./lines.js";
 import type { ManifestFile } from "./manifest.js";
 import { openObject } from "./object.js";
@@ -48,7 +48,7 @@ export class ManifestFileStore implements FileStore {
 }
 
 /** The index of a manifest, which merges its runs as it reads them. */
-export class ManifestIndex implements Index {
+export class ManifestIndex implements CaptureIndex {
   readonly #files: ManifestFileStore;
   readonly #runs: readonly RunReader[];
 
@@ -74,7 +74,7 @@ export class ManifestIndex implements Index {
 
   async tallies(facet: Facet, limit: number): Promise<FacetTally[]> {
     const talliesOfRuns = await Promise.all(this.#runs.map((run) => run.tallies()));
-    return summed(talliesOfRuns.flat(), facet, limit);
+    return mostFrequent(talliesOfRuns.flat(), facet, limit);
   }
 
   async #readPage({ from, to, limit, reverse, after }: Omit<PageQuery, "skip">): Promise<Capture[]> {

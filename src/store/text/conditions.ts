@@ -1,5 +1,5 @@
 // SQL conditions on the `hits` table of a text index, which has one row for each capture.
-import type { SqlValue } from "../../storage/sqlite/database.js";
+import type { SqliteValue } from "../../storage/sqlite/database.js";
 import { periodOf } from "../../warc/date.js";
 import { type Capture, urlSpan } from "../capture.js";
 import type { TextQuery } from "./query.js";
@@ -8,7 +8,7 @@ import type { SearchOptions } from "./results.js";
 /** A part of an SQL statement, and the values of its placeholders. */
 export interface SqlFragment {
   readonly sql: string;
-  readonly values: readonly SqlValue[];
+  readonly values: readonly SqliteValue[];
 }
 
 /** The records of the captures that a reader may not see. */

@@ -3,10 +3,11 @@ import { hash } from "node:crypto";
 import { deflateRawSync } from "node:zlib";
 import { isReplayable, timestampOf } from "../../cdx/entry.js";
 import { referenceOf, type RevisitReference } from "../../cdx/revisit-rules.js";
-import { cutShort, isSuccess, readableText, readContent, statedBy } from "../../content/payload.js";
+import { readableText } from "../../content/page.js";
+import { pageSizeFlaw, isSuccess, readPayloadSample, statedStatusAndType } from "../../content/payload.js";
 import { isHtmlType, payloadKind } from "../../content/payload-type.js";
 import type { Job } from "../../jobs/job.js";
-import { flat } from "../../message/bytes.js";
+import { detachedString } from "../../message/bytes.js";
 import { escapeControls } from "../../message/escape.js";
 import { type Flaw, type Problem, WarcError } from "../../message/problem.js";
 import { isSound } from "../../tools/sources.js";
@@ -70,12 +71,12 @@ export async function extractText(
   record: TargetRecord,
   onLoss: (flaw: Flaw) => void,
 ): Promise<ExtractedText | undefined> {
-  const content = await readContent(record.content, { whole: true });
-  const readable = readableText(record.url!, statedBy(record).type, content.bytes);
+  const content = await readPayloadSample(record.content, { whole: true });
+  const readable = readableText(record.url!, statedStatusAndType(record).type, content.bytes);
   if (!readable) return undefined;
-  const loss = cutShort(content);
+  const loss = pageSizeFlaw(content);
   if (loss) onLoss(loss);
-  const title = flat(readable.title ?? "");
+  const title = detachedString(readable.title ?? "");
   const bytes = Buffer.from(readable.text);
   return {
     hash: hash("sha1", `${hash("sha1", bytes)}${title}`, "base64url"),
@@ -88,7 +89,7 @@ export async function extractText(
 }
 
 function isSearchable(record: TargetRecord, url: string): boolean {
-  const { status, type } = statedBy(record);
+  const { status, type } = statedStatusAndType(record);
   const isNotModified = record.type === "revisit" && status === 304;
   if (!isSuccess(status) && !isNotModified) return false;
   // Crawlers keep their logs as plain text, in resource records with URL schemes of their own.
@@ -105,9 +106,9 @@ async function hitOf(
   if (!url || !timestamp || !isSearchable(record, url)) return undefined;
   const hit: TextHitRow = {
     kind: "hit",
-    offset: record.parts.place.offset,
+    offset: record.parts.filePosition.offset,
     entry: waczEntryOf(record.file),
-    url: flat(escapeControls(url)),
+    url: detachedString(escapeControls(url)),
     key: keyOf(url),
     timestamp,
   };
@@ -120,7 +121,7 @@ async function hitOf(
 function termsOf(record: TargetRecord): TermsRow {
   const terms = [keyOf(record.url ?? ""), record.id ?? ""];
   if (record.type !== "revisit") terms.push(digestText(record.payloadDigest) ?? ANY_DIGEST);
-  return { kind: "terms", offset: record.parts.place.offset, hashes: terms.map(hashOfTerm) };
+  return { kind: "terms", offset: record.parts.filePosition.offset, hashes: terms.map(hashOfTerm) };
 }
 
 export const textJob: Job<TextJobSettings, TextRow> = {
@@ -134,7 +135,12 @@ export const textJob: Job<TextJobSettings, TextRow> = {
       if (!(record instanceof TargetRecord) || !isReplayable(record)) return;
       if (listsTerms) emit(termsOf(record));
       const onLoss = ({ code, detail }: Flaw): void =>
-        emit({ kind: "warning", code, detail: `${detail}, which text search misses`, ...record.parts.place });
+        emit({
+          kind: "warning",
+          code,
+          detail: `${detail}, which text search misses`,
+          ...record.parts.filePosition,
+        });
       try {
         const hit = await hitOf(record, onLoss);
         if (hit) emit(hit);

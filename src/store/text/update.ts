@@ -1,13 +1,13 @@
 // Brings the text index up to date, so that it covers a collection's files and no others.
-import { report } from "../../jobs/job.js";
+import { reportProblemRow } from "../../jobs/job.js";
 import { JobRunner } from "../../jobs/runner.js";
 import type { Database } from "../../storage/sqlite/database.js";
-import { passOn } from "../../tools/sources.js";
+import { reportSourceError } from "../../tools/sources.js";
 import type { StoredFile } from "../backend.js";
 import { hostOfKey, keyOf } from "../capture.js";
 import type { Collection } from "../collection.js";
 import type { StoreReadOptions } from "../options.js";
-import { soundFiles } from "../upkeep.js";
+import { unchangedFiles } from "../unchanged-files.js";
 import { hostLinks } from "./host-links.js";
 import { type ExtractedText, type TextHitRow, textJob, type TextRow } from "./job.js";
 import { RevisitTextResolver } from "./revisit-texts.js";
@@ -47,7 +47,7 @@ class TextFileWriter {
   async write(batches: AsyncIterable<TextRow[]>): Promise<void> {
     for await (const rows of batches) {
       for (const row of rows) {
-        if (row.kind === "warning") report(row, this.#options);
+        if (row.kind === "warning") reportProblemRow(row, this.#options);
         else if (row.kind === "terms") for (const hash of row.hashes) this.#termHashes.add(hash);
         else if (row.reference) this.#addRevisit(row);
         else this.#addPage(row, row.text ?? (await this.#readSegmented(row)));
@@ -146,7 +146,7 @@ async function addMissingFiles(
 ): Promise<void> {
   const covered = new Set(database.tuples<[name: string]>("SELECT name FROM files").flat());
   const missing = files.filter(({ name }) => !covered.has(name));
-  const remaining = await soundFiles(collection.files, missing, options);
+  const remaining = await unchangedFiles(collection.files, missing, options);
   const listsTerms = database.get("SELECT 1 FROM awaited LIMIT 1") !== undefined;
   const runner = new JobRunner(textJob, { listsTerms }, { ...options, onWarning: undefined });
   try {
@@ -154,7 +154,7 @@ async function addMissingFiles(
       const file = remaining.shift()!;
       await database
         .transaction(() => new TextFileWriter(database, collection, file, options).write(rows))
-        .catch((error: unknown) => passOn(error, options));
+        .catch((error: unknown) => reportSourceError(error, options));
     }
   } finally {
     await runner.close();

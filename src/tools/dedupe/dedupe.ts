@@ -11,10 +11,10 @@ import { type RecordOutput, writeArchive } from "../record-output.js";
 import { withRereadable } from "../rereadable.js";
 import { ArcUpgrader, canRewrite, fieldsOf } from "../rewrite.js";
 import { eachRecord, type SourceOptions } from "../sources.js";
-import { type Candidate, candidateOf } from "./identity.js";
+import { type DedupeCandidate, candidateOf } from "./identity.js";
 import { fileLookup, type IndexLookup, serverLookup } from "./index-lookup.js";
 import { OriginalChooser } from "./original-chooser.js";
-import { type Original, SeenOriginals } from "./originals.js";
+import { type DedupeOriginal, OriginalCache } from "./originals.js";
 import { planOutputs } from "./outputs.js";
 import { InputSurvey } from "./survey.js";
 
@@ -34,7 +34,7 @@ export interface DedupeOptions
   /** Counts what would be replaced, and writes nothing. */
   readonly dryRun?: boolean | undefined;
   /** Called with each response that becomes a revisit, and the record that it will refer to. */
-  readonly onRevisit?: ((record: BaseRecord, original: Original) => void) | undefined;
+  readonly onRevisit?: ((record: BaseRecord, original: DedupeOriginal) => void) | undefined;
 }
 
 /** What `dedupeWarc` wrote to one output. */
@@ -71,7 +71,7 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
   const survey = await InputSurvey.of(allInputs, options, { minimumSize, hashPayloads });
   const chooser = new OriginalChooser(
     survey,
-    new SeenOriginals(cacheSize),
+    new OriginalCache(cacheSize),
     await openLookups(options, survey),
   );
 
@@ -152,7 +152,7 @@ class DedupePass {
 }
 
 /** Returns a revisit that keeps a response's id, fields and HTTP header, but not its body. */
-function revisitOf({ record, http }: Candidate, original: Original): NewRecord {
+function revisitOf({ record, http }: DedupeCandidate, original: DedupeOriginal): NewRecord {
   return {
     ...fieldsOf(record, REVISIT_FIELDS),
     type: "revisit",

@@ -9,7 +9,7 @@ import type { BaseRecord } from "../../warc/record.js";
 import { ResponseRecord } from "../../warc/record-types.js";
 
 /** A response that could become a revisit, or be the original of one. */
-export interface Candidate {
+export interface DedupeCandidate {
   readonly record: ResponseRecord;
   readonly http: HttpResponse;
   readonly url: string;
@@ -23,7 +23,7 @@ export interface Candidate {
 }
 
 /** Returns a key that is the same for equal digests, however each was encoded. */
-export function keyOf(digest: Digest): string {
+export function digestKey(digest: Digest): string {
   return `${digest.algorithm}:${digest.base32 ?? digest.value}`;
 }
 
@@ -33,7 +33,10 @@ export function captureKey(url: string, date: Date): string {
 }
 
 /** Hashes a record's payload if the record is a complete HTTP response with a URL, a date and a large enough body. */
-export async function candidateOf(record: BaseRecord, minimumSize: number): Promise<Candidate | undefined> {
+export async function candidateOf(
+  record: BaseRecord,
+  minimumSize: number,
+): Promise<DedupeCandidate | undefined> {
   if (!(record instanceof ResponseRecord)) return undefined;
   if (record.truncated !== undefined || record.segmentNumber !== undefined) return undefined;
   const { url, date } = record;

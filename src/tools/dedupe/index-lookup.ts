@@ -1,19 +1,19 @@
 // Finds originals in earlier archives, through their CDX files or a CDX server.
 import type { IndexLine } from "../../cdx/parse.js";
 import { readIndex } from "../../cdx/read-index.js";
-import { flat } from "../../message/bytes.js";
+import { detachedString } from "../../message/bytes.js";
 import { WarcsmithError } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
 import type { WarcSource } from "../../storage/node/open.js";
 import { parseWarcDate } from "../../warc/date.js";
 import type { Digest } from "../../warc/digest.js";
-import { keyOf } from "./identity.js";
-import type { Original } from "./originals.js";
+import { digestKey } from "./identity.js";
+import type { DedupeOriginal } from "./originals.js";
 
 /** Finds the earliest capture that has one of a payload's digests. `url` is that of the response with the payload. */
-export type IndexLookup = (url: string, digests: readonly Digest[]) => Promise<Original | undefined>;
+export type IndexLookup = (url: string, digests: readonly Digest[]) => Promise<DedupeOriginal | undefined>;
 
-/** A set of digests, each as `keyOf` gives it. */
+/** A set of digests, each as `digestKey` gives it. */
 type DigestKeys = Pick<ReadonlySet<string>, "has">;
 
 /** Some indexes add milliseconds to the 14 digits of a timestamp. */
@@ -38,7 +38,7 @@ export function serverLookup(server: string): IndexLookup {
     query.searchParams.set("matchType", "exact");
     query.searchParams.set("url", url);
     try {
-      const originals = await earliestCaptures(readIndex(query), new Set(digests.map(keyOf)));
+      const originals = await earliestCaptures(readIndex(query), new Set(digests.map(digestKey)));
       return firstWithDigest(originals, digests);
     } catch (cause) {
       if (!(cause instanceof WarcError)) throw cause;
@@ -53,22 +53,30 @@ export function serverLookup(server: string): IndexLookup {
 async function earliestCaptures(
   lines: AsyncIterable<IndexLine>,
   digestKeys: DigestKeys,
-): Promise<Map<string, Original>> {
-  const originals = new Map<string, Original>();
+): Promise<Map<string, DedupeOriginal>> {
+  const originals = new Map<string, DedupeOriginal>();
   for await (const { url, timestamp, mime, digest } of lines) {
     if (!digest || mime === "warc/revisit") continue;
-    const key = keyOf(digest);
+    const key = digestKey(digest);
     if (!digestKeys.has(key)) continue;
     const date = parseWarcDate(timestamp.slice(0, TIMESTAMP_DIGITS))?.toISOString();
     const earliest = originals.get(key);
     if (date === undefined || (earliest && earliest.date <= date)) continue;
     // A WARC field needs the algorithm's name, which CDX leaves out.
     const labelledDigest = digest.raw.includes(":") ? digest.raw : key;
-    originals.set(flat(key), { id: undefined, url: flat(url), date, digest: flat(labelledDigest) });
+    originals.set(detachedString(key), {
+      id: undefined,
+      url: detachedString(url),
+      date,
+      digest: detachedString(labelledDigest),
+    });
   }
   return originals;
 }
 
-function firstWithDigest(originals: Map<string, Original>, digests: readonly Digest[]): Original | undefined {
-  return digests.map((digest) => originals.get(keyOf(digest))).find((original) => original !== undefined);
+function firstWithDigest(
+  originals: Map<string, DedupeOriginal>,
+  digests: readonly Digest[],
+): DedupeOriginal | undefined {
+  return digests.map((digest) => originals.get(digestKey(digest))).find((original) => original !== undefined);
 }

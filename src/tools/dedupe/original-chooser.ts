@@ -1,23 +1,23 @@
 // Decides which earlier record, if any, each response will refer to.
-import { type Candidate, captureKey } from "./identity.js";
+import { type DedupeCandidate, captureKey } from "./identity.js";
 import type { IndexLookup } from "./index-lookup.js";
-import type { Original, SeenOriginals } from "./originals.js";
+import type { DedupeOriginal, OriginalCache } from "./originals.js";
 import type { InputSurvey } from "./survey.js";
 
 /** Chooses originals among the indexes and the responses so far. A record that it has chosen is never replaced later. */
 export class OriginalChooser {
   readonly #survey: InputSurvey;
-  readonly #seen: SeenOriginals;
+  readonly #seen: OriginalCache;
   readonly #lookups: readonly IndexLookup[];
 
-  constructor(survey: InputSurvey, seen: SeenOriginals, lookups: readonly IndexLookup[]) {
+  constructor(survey: InputSurvey, seen: OriginalCache, lookups: readonly IndexLookup[]) {
     this.#survey = survey;
     this.#seen = seen;
     this.#lookups = lookups;
   }
 
   /** Returns the original for a response. If there is none, the response stays, and may become an original itself. */
-  async choose(candidate: Candidate, isReplaceable: boolean): Promise<Original | undefined> {
+  async choose(candidate: DedupeCandidate, isReplaceable: boolean): Promise<DedupeOriginal | undefined> {
     const inInputs = this.#seen.find(candidate);
     if (isReplaceable && !this.#survey.isReferenced(candidate)) {
       const inIndex = await this.#findInIndexes(candidate);
@@ -32,7 +32,7 @@ export class OriginalChooser {
     return undefined;
   }
 
-  async #findInIndexes(candidate: Candidate): Promise<Original | undefined> {
+  async #findInIndexes(candidate: DedupeCandidate): Promise<DedupeOriginal | undefined> {
     if (this.#lookups.length === 0) return undefined;
     // Only computed digests are looked up, because the one that a record states may be wrong.
     const computed = [await candidate.sha1(), candidate.sha256];
@@ -46,12 +46,12 @@ export class OriginalChooser {
   }
 }
 
-function isLater(original: Original, candidate: Candidate): boolean {
+function isLater(original: DedupeOriginal, candidate: DedupeCandidate): boolean {
   return Date.parse(original.date) > candidate.date.getTime();
 }
 
 /** An index may list the response itself, and the inputs may hold the same record twice. */
-function isSameRecord(original: Original, { record, url, date }: Candidate): boolean {
+function isSameRecord(original: DedupeOriginal, { record, url, date }: DedupeCandidate): boolean {
   if (original.id !== undefined) return original.id === record.id;
   return captureKey(original.url, new Date(original.date)) === captureKey(url, date);
 }

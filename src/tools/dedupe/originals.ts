@@ -1,9 +1,9 @@
 // Remembers the payloads that have been written, so that a later copy can become a revisit.
-import { flat } from "../../message/bytes.js";
-import { type Candidate, keyOf } from "./identity.js";
+import { detachedString } from "../../message/bytes.js";
+import { type DedupeCandidate, digestKey } from "./identity.js";
 
 /** The record that a revisit refers to. */
-export interface Original {
+export interface DedupeOriginal {
   /** The record's id. An index does not give it. */
   readonly id: string | undefined;
   /** The record's target URL. */
@@ -15,7 +15,7 @@ export interface Original {
 }
 
 /** A cache of originals, by the SHA-256 of their payload. When it is full, it forgets the least recently used. */
-export class SeenOriginals {
+export class OriginalCache {
   readonly #capacity: number;
   /** The encoded originals. A map keeps its insertion order, so the least recently used comes first. */
   readonly #bySha256 = new Map<string, string>();
@@ -29,8 +29,8 @@ export class SeenOriginals {
   }
 
   /** Returns the original that has the same payload as a response. */
-  find({ sha256 }: Candidate): Original | undefined {
-    const key = keyOf(sha256);
+  find({ sha256 }: DedupeCandidate): DedupeOriginal | undefined {
+    const key = digestKey(sha256);
     const encoded = this.#bySha256.get(key);
     if (encoded === undefined) return undefined;
     // Inserting it again makes it the most recently used.
@@ -40,13 +40,13 @@ export class SeenOriginals {
   }
 
   /** Remembers a response as the original of its payload. */
-  add({ record, url, date, sha256, indexed }: Candidate): void {
-    const digest = flat(indexed.raw);
+  add({ record, url, date, sha256, indexed }: DedupeCandidate): void {
+    const digest = detachedString(indexed.raw);
     // Replay finds originals by digest. If another payload already claims this digest, a revisit could get that one.
     if (this.#capacity === 0 || this.#indexedDigests.has(digest)) return;
     this.#indexedDigests.add(digest);
     const original = { id: record.id, url, date: date.toISOString(), digest };
-    this.#bySha256.set(flat(keyOf(sha256)), encodeOriginal(original));
+    this.#bySha256.set(detachedString(digestKey(sha256)), encodeOriginal(original));
     if (this.#bySha256.size > this.#capacity) this.#evictOldest();
   }
 
@@ -58,11 +58,11 @@ export class SeenOriginals {
 }
 
 /** One string takes a third of the memory of an object, and does not keep the record's header in memory. */
-function encodeOriginal({ id, url, date, digest }: Original): string {
+function encodeOriginal({ id, url, date, digest }: DedupeOriginal): string {
   return JSON.stringify([id, url, date, digest]);
 }
 
-function decodeOriginal(encoded: string): Original {
+function decodeOriginal(encoded: string): DedupeOriginal {
   const [id, url, date, digest] = JSON.parse(encoded) as [string | null, string, string, string];
   return { id: id ?? undefined, url, date, digest };
 }

@@ -37,8 +37,8 @@ export function planOutputs(
     checkOutput(target, overwrite, inputs);
     const path = resolve(target);
     if (paths.has(path))
-      throw new OptionError(`two inputs would both become ${path}; name one output for all`, {
-        code: "output-refused",
+      throw new OptionError(`two inputs would both become ${path}`, {
+        code: "outputs-collide",
       });
     paths.add(path);
   }

@@ -1,12 +1,12 @@
 // The first of deduplication's two passes. It learns what has to be known of all the inputs before any record changes.
-import { flat } from "../../message/bytes.js";
+import { detachedString } from "../../message/bytes.js";
 import type { Sources } from "../../storage/node/open.js";
 import type { Digest } from "../../warc/digest.js";
 import { type BaseRecord, TargetRecord } from "../../warc/record.js";
 import { RevisitRecord } from "../../warc/record-types.js";
 import { withRereadable } from "../rereadable.js";
 import { eachRecord, type SourceOptions } from "../sources.js";
-import { type Candidate, candidateOf, captureKey, keyOf } from "./identity.js";
+import { type DedupeCandidate, candidateOf, captureKey, digestKey } from "./identity.js";
 
 /** Stands for a digest that does not identify one payload. */
 const AMBIGUOUS = null;
@@ -46,18 +46,18 @@ export class InputSurvey {
     return survey;
   }
 
-  /** The digests of the inputs' payloads, each as `keyOf` gives it. It is empty without `hashPayloads`. */
+  /** The digests of the inputs' payloads, each as `digestKey` gives it. It is empty without `hashPayloads`. */
   get digestKeys(): Pick<ReadonlySet<string>, "has"> {
     return this.#payloadsByDigest;
   }
 
   /** Whether different payloads have or claim this digest, so that finding it in an index proves nothing. */
   isAmbiguous(digest: Digest): boolean {
-    return this.#payloadsByDigest.get(keyOf(digest)) === AMBIGUOUS;
+    return this.#payloadsByDigest.get(digestKey(digest)) === AMBIGUOUS;
   }
 
   /** Whether a revisit may depend on this response's payload. */
-  isReferenced({ record, url, date, indexed }: Candidate): boolean {
+  isReferenced({ record, url, date, indexed }: DedupeCandidate): boolean {
     return (
       (record.id !== undefined && this.#references.has(record.id)) ||
       this.#references.has(captureKey(url, date)) ||
@@ -67,29 +67,29 @@ export class InputSurvey {
 
   /** Notes that a revisit depends on the capture of `url` at `date`. */
   addReference(url: string, date: Date): void {
-    this.#references.add(flat(captureKey(url, date)));
+    this.#references.add(detachedString(captureKey(url, date)));
   }
 
   #addRevisit({ refersTo, refersToUrl, refersToDate, payloadDigest }: RevisitRecord): void {
-    if (refersTo) this.#references.add(flat(refersTo));
+    if (refersTo) this.#references.add(detachedString(refersTo));
     if (!refersToUrl) return;
     if (refersToDate) {
       this.addReference(refersToUrl, refersToDate);
     } else if (payloadDigest) {
       // Without a date, replay looks for the digest among the captures of that URL.
-      this.#references.add(flat(digestAndUrlKey(payloadDigest, refersToUrl)));
+      this.#references.add(detachedString(digestAndUrlKey(payloadDigest, refersToUrl)));
     }
   }
 
   async #addPayload(record: BaseRecord, minimumSize: number): Promise<void> {
     const candidate = await candidateOf(record, minimumSize);
     if (candidate) {
-      const payload = flat(keyOf(candidate.sha256));
+      const payload = detachedString(digestKey(candidate.sha256));
       for (const digest of [candidate.sha256, await candidate.sha1(), candidate.indexed])
-        this.#addDigest(flat(keyOf(digest)), payload);
+        this.#addDigest(detachedString(digestKey(digest)), payload);
     } else if (record instanceof TargetRecord && record.type !== "request" && record.payloadDigest) {
       // An index may list this record too, under the digest of a payload that the record does not hold in full.
-      this.#payloadsByDigest.set(flat(keyOf(record.payloadDigest)), AMBIGUOUS);
+      this.#payloadsByDigest.set(detachedString(digestKey(record.payloadDigest)), AMBIGUOUS);
     }
   }
 
@@ -101,5 +101,5 @@ export class InputSurvey {
 }
 
 function digestAndUrlKey(digest: Digest, url: string): string {
-  return `${keyOf(digest)} ${url}`;
+  return `${digestKey(digest)} ${url}`;
 }

@@ -110,7 +110,7 @@ class RecordChecker implements RecordHandler {
   };
 
   async visit(record: WarcRecord): Promise<void> {
-    const position = record.parts.place;
+    const position = record.parts.filePosition;
     if (this.#filter && !this.#filter(record)) {
       this.#pendingQuirks = this.#pendingQuirks.filter((quirk) => quirk.offset !== position.offset);
       return;
@@ -142,12 +142,12 @@ class RecordChecker implements RecordHandler {
     const version = isArc(record) ? "WARC/1.1" : record.version;
     const allowsExtensions = !this.#settings.forbidExtensions || isArc(record);
     for (const flaw of checkFields(record.headers, version)) {
-      if (flaw.code !== "extension" || !allowsExtensions) this.#report(flaw, record.parts.place);
+      if (flaw.code !== "extension" || !allowsExtensions) this.#report(flaw, record.parts.filePosition);
     }
   }
 
   async #checkDigests(record: BaseRecord): Promise<void> {
-    const position = record.parts.place;
+    const position = record.parts.filePosition;
     this.#report(await checkBlockDigest(record, record.blockDigest), position);
     // A revisit's payload digest describes another record, and a segment's describes the joined record.
     if (record.type === "revisit" || record.segmentNumber !== undefined) return;
@@ -159,7 +159,7 @@ class RecordChecker implements RecordHandler {
     for (const quirk of this.#pendingQuirks) {
       if (FIELD_RULE_CODES.has(quirk.code)) continue;
       if (!this.#settings.gzipValidation && MEMBER_LAYOUT_CODES.has(quirk.code)) continue;
-      const isOfRecord = record !== undefined && quirk.offset === record.parts.place.offset;
+      const isOfRecord = record !== undefined && quirk.offset === record.parts.filePosition.offset;
       // The grammar of WARC 1.0 does put URIs in angle brackets.
       if (isOfRecord && quirk.code === "bracketed-uri" && record.version !== "WARC/1.1") continue;
       const finding = toFinding(quirk, quirk);

@@ -1,12 +1,12 @@
 // Validates archives: each record through `checks.ts`, and here what spans records, such as segments and WACZ packages.
 import { JobRunner } from "../../jobs/runner.js";
 import { WarcError } from "../../message/problem.js";
-import { expanded } from "../../read/node/folders.js";
+import { expandS3Prefixes } from "../../read/node/folders.js";
 import { readRecord } from "../../read/node/read.js";
 import { type Reader, toReader } from "../../read/reader.js";
 import type { Sources, WarcSource } from "../../storage/node/open.js";
 import type { WarcRecord } from "../../warc/record-types.js";
-import { joinStored } from "../joined.js";
+import { joinStoredSegments } from "../joined-record.js";
 import { type Segment, SegmentSets } from "../segments.js";
 import type { SourceOptions } from "../sources.js";
 import { checkWacz } from "../wacz/check.js";
@@ -67,7 +67,7 @@ export async function* validationEvents(
   const segmentSets = new SegmentSets<SegmentInSource>();
   const runner = new JobRunner(recordChecks, settings, options);
   try {
-    for await (const [source, batches] of runner.each(await expanded(sources)))
+    for await (const [source, batches] of runner.each(await expandS3Prefixes(sources)))
       yield* checkSource(source, batches, segmentSets, options);
   } finally {
     await runner.close();
@@ -142,7 +142,7 @@ async function checkJoinedPayload(
   };
   const firstRecord = await open(firstSegment);
   const storedSegments = segments.map((segment) => ({ size: segment.size, open: () => open(segment) }));
-  const joined = await joinStored(firstRecord, storedSegments);
+  const joined = await joinStoredSegments(firstRecord, storedSegments);
   const flaw = await checkPayloadDigest(joined, statedPayloadDigest(firstRecord));
   return flaw && toFinding(flaw, firstSegment);
 }

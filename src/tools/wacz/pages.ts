@@ -1,5 +1,5 @@
 // Makes the lines of a WACZ's pages/pages.jsonl, which lists the pages that a viewer offers.
-import { extractFromHtml } from "../../content/html/references.js";
+import { extractFromHtml } from "../../content/html/extract.js";
 import { isHtmlType, payloadKind } from "../../content/payload-type.js";
 import { HttpResponse } from "../../http/message.js";
 import { firstBytes, KIB } from "../../message/bytes.js";

@@ -46,11 +46,11 @@ const writerEnvironment: WriterEnvironment = {
  * ```
  */
 export function createWarc(target: WarcTarget, options: WriteOptions = {}): WarcWriter {
-  return createGuarded(target, options, []);
+  return createWarcProtectingInputs(target, options, []);
 }
 
 /** Like `createWarc`, but it refuses to overwrite any of `inputs`, and it can continue an interrupted writer's output. */
-export function createGuarded(
+export function createWarcProtectingInputs(
   target: WarcTarget,
   options: WriteOptions,
   inputs: readonly unknown[],

@@ -1,6 +1,6 @@
 // Opens output files and S3 objects, for the writer and for every tool that writes something other than a WARC file.
 import { KIB, NO_BYTES } from "../../message/bytes.js";
-import { PendingFile, type PendingOptions } from "../../storage/node/pending-file.js";
+import { PendingFile, type PendingFileOptions } from "../../storage/node/pending-file.js";
 import { isS3Url } from "../../storage/s3/address.js";
 import { Upload } from "../../storage/s3/upload.js";
 import type { Sink } from "../sink.js";
@@ -9,7 +9,7 @@ import type { Sink } from "../sink.js";
 const FLUSH_SIZE = 256 * KIB;
 
 /** Opens a file or an S3 object that gets its final name only when it is complete. */
-export function openOutput(path: string, options: PendingOptions): PendingFile | Upload {
+export function openOutput(path: string, options: PendingFileOptions): PendingFile | Upload {
   return isS3Url(path) ? new Upload(path, options) : new PendingFile(path, options);
 }
 
@@ -41,7 +41,7 @@ export class TextOutput {
  */
 export async function withOutputs<T>(
   paths: readonly string[],
-  options: PendingOptions,
+  options: PendingFileOptions,
   work: (sinks: Sink[]) => Promise<T>,
 ): Promise<T> {
   const sinks: Sink[] = [];

@@ -2,7 +2,7 @@
 import type { Block } from "../message/block.js";
 import { firstBytes, MIB, NO_BYTES } from "../message/bytes.js";
 import type { BaseRecord } from "../warc/record.js";
-import { looseRecord } from "../warc/record-types.js";
+import { detachedRecord } from "../warc/record-types.js";
 
 /** This much of a joined block is kept in memory, so that its HTTP header can be parsed synchronously. */
 const PREFIX_SIZE = 2 * MIB;
@@ -34,9 +34,12 @@ async function* chunksFrom(blocks: readonly Block[], start: number): AsyncIterab
 }
 
 /** Returns one record with the header of `first` and the blocks of `segments`, each opened whenever it is needed. */
-export async function joinStored(first: BaseRecord, segments: readonly StoredSegment[]): Promise<BaseRecord> {
-  const { head, context, place } = first.parts;
-  return looseRecord(head, await concatenateBlocks(segments.map(lazyBlock)), context, place);
+export async function joinStoredSegments(
+  first: BaseRecord,
+  segments: readonly StoredSegment[],
+): Promise<BaseRecord> {
+  const { head, context, filePosition: place } = first.parts;
+  return detachedRecord(head, await concatenateBlocks(segments.map(lazyBlock)), context, place);
 }
 
 function lazyBlock(segment: StoredSegment): Block {

@@ -1,5 +1,5 @@
+// The URLs in a `srcset` attribute.
 import parseSrcset from "parse-srcset";
-import type { UrlRewriter } from "./css.js";
 
 /** The parser takes quadratic time in the length of a run of commas. No real `srcset` has a run this long. */
 const OVERLONG_COMMA_RUN = ",".repeat(64);
@@ -7,7 +7,8 @@ const OVERLONG_COMMA_RUN = ",".repeat(64);
 const WORD = /[^ \t\n\f\r]+/g;
 
 /** Returns the URLs of the valid candidates. Browsers ignore the others. */
-function candidateUrls(srcset: string): Set<string> {
+export function srcsetUrls(srcset: string): Set<string> {
+  if (srcset.includes(OVERLONG_COMMA_RUN)) return new Set();
   // The parser prints its input for each invalid candidate, and archived text must not reach the terminal.
   // `Reflect.set` does not throw in a page that has frozen its console.
   const log: unknown = Reflect.get(console, "log");
@@ -20,9 +21,8 @@ function candidateUrls(srcset: string): Set<string> {
 }
 
 /** Rewrites the URLs in a `srcset` attribute. Descriptors, commas and spaces stay as they are. */
-export function rewriteSrcset(srcset: string, rewrite: UrlRewriter): string {
-  if (srcset.includes(OVERLONG_COMMA_RUN)) return srcset;
-  const urls = candidateUrls(srcset);
+export function rewriteSrcset(srcset: string, rewrite: (url: string) => string): string {
+  const urls = srcsetUrls(srcset);
   // The parser gives no positions. A URL runs to the next whitespace, so it is always at the end of a word.
   return srcset.replace(WORD, (word) => {
     const text = word.replace(/,+$/, "");

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { timestampOf } from "../cdx/entry.js";
 import type { Filter } from "../filter/compile.js";
 import { type Job, type ProblemRow, problemRows } from "../jobs/job.js";
-import { Spill, WorkFolder } from "../jobs/work-folder.js";
+import { PartWriter, WorkFolder } from "../jobs/work-folder.js";
 import { messageOf, OptionError, WarcsmithError } from "../message/error.js";
 import { escapeJson } from "../message/escape.js";
 import { type Damage, WarcError } from "../message/problem.js";
@@ -85,7 +85,7 @@ async function handleFailure(
   record: WarcRecord,
   onDamage: (damage: Damage) => void,
 ): Promise<void> {
-  const { file, offset } = record.parts.place;
+  const { file, offset } = record.parts.filePosition;
   const isFromArchive = cause instanceof WarcError && cause.file === file;
   if (isFromArchive && cause.code === "unreadable") throw cause;
   // The reader itself reports a record that it cannot read to the end.
@@ -105,13 +105,13 @@ function isInPeriod(record: WarcRecord, period: UserJobSettings["period"]): bool
 }
 
 /** Writes the user's rows as JSON Lines, and infers their columns. A record that proves to be damaged gives no rows. */
-export const ownJob: Job<UserJobSettings, RowFileNotice | ProblemRow> = {
+export const userJob: Job<UserJobSettings, RowFileNotice | ProblemRow> = {
   name: "own",
   async start(settings, emit) {
     const job = await loadJob(settings.module);
     const filter = typeof settings.filter === "string" ? compileFilter(settings.filter) : settings.filter;
     const types: InferredTypes = new Map();
-    const spill = new Spill(new WorkFolder(settings.work), (file, count) =>
+    const spill = new PartWriter(new WorkFolder(settings.work), (file, count) =>
       emit({ kind: "rows", offset: 0, file, count, types: new Map(types) }),
     );
     const { onDamage, onWarning } = problemRows(emit);

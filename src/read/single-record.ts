@@ -1,9 +1,9 @@
 // Reads single records that stay readable after their file is closed, for `readRecord` and `readWarcinfo`.
 import { type Block, errorAt, memoryBlock } from "../message/block.js";
 import { WarcError } from "../message/problem.js";
-import { REACH } from "../storage/input.js";
+import { MAX_LOOKAHEAD } from "../storage/input.js";
 import type { BaseRecord } from "../warc/record.js";
-import { recordMaker, WarcinfoRecord } from "../warc/record-types.js";
+import { recordFactory, WarcinfoRecord } from "../warc/record-types.js";
 import { largeBlockPrefixSize } from "./large-record.js";
 import type { ReaderEnvironment, ReadOptions } from "./reader.js";
 import { RecordReader } from "./record-reader.js";
@@ -18,7 +18,7 @@ export async function firstWarcinfo(records: AsyncIterable<BaseRecord>): Promise
 }
 
 /** Reads the record at `options.offset`. A small block is kept in memory, and a large one is read again on each use. */
-export async function recordAt<Input>(
+export async function readRecordAt<Input>(
   environment: ReaderEnvironment<Input>,
   input: Input,
   options: ReadOptions,
@@ -27,7 +27,7 @@ export async function recordAt<Input>(
   const readOptions = { ...options, types: undefined, filter: undefined, onDamage: undefined, threads: 1 };
   const source = await environment.open(input, readOptions);
   for await (const record of new RecordReader({ ...environment, open: () => source }, input, readOptions)) {
-    if (record.parts.block.size <= REACH || source.kind === "stream")
+    if (record.parts.block.size <= MAX_LOOKAHEAD || source.kind === "stream")
       return withBlockInMemory(record, options);
     const reopen = (): AsyncIterable<BaseRecord> =>
       new RecordReader(environment, input, { ...readOptions, onWarning: undefined });
@@ -42,7 +42,7 @@ async function withBlockInMemory(record: BaseRecord, options: ReadOptions): Prom
   const block = memoryBlock(await record.block.bytes());
   await record.finish();
   const extent = { ...record.parts.extent, storedIn: undefined };
-  return recordMaker(options.recordTypes)({ ...record.parts, block, extent });
+  return recordFactory(options.recordTypes)({ ...record.parts, block, extent });
 }
 
 /** A copy of a record that calls `reopen` each time its block is read. */
@@ -64,7 +64,7 @@ function withRereadBlock(
         return;
       }
       const detail = "the file has changed since the record was read";
-      throw errorAt(parts.place, { code: "body-unavailable", detail });
+      throw errorAt(parts.filePosition, { code: "body-unavailable", detail });
     },
   };
   // Finding a remote record's length would mean downloading all of it, so it keeps the length that the caller gave.
@@ -74,5 +74,5 @@ function withRereadBlock(
     length: record.length ?? options.length,
     finish: (): Promise<void> => Promise.resolve(),
   };
-  return recordMaker(options.recordTypes)({ ...parts, block, extent });
+  return recordFactory(options.recordTypes)({ ...parts, block, extent });
 }

@@ -1,11 +1,10 @@
 // The one walk that extracts from HTML: its title, text, links, images and assets, as far as they are asked for.
-import parseSrcset from "parse-srcset";
 import { scanCss } from "../css.js";
 import type { OnReference } from "../references.js";
 import { scanImportMap, scanScript } from "../script.js";
 import {
   type AttributeRole,
-  contentLanguage,
+  embeddedLanguageOf,
   type EmbeddedLanguage,
   kindOfRelation,
   REFRESH,
@@ -13,6 +12,7 @@ import {
 } from "./elements.js";
 import { HIDDEN_ELEMENTS, INLINE_ELEMENTS, MAX_LABEL_LENGTH, TextCollector, toLabel } from "./text.js";
 import { type HtmlVisitor, type Tag, walkHtml } from "./tokenizer.js";
+import { srcsetUrls } from "./srcset.js";
 
 /** What to extract besides the title. With none of these, the walk ends at the title. */
 export interface ExtractionOptions {
@@ -174,7 +174,7 @@ class HtmlExtractor implements HtmlVisitor {
   #readAttributes(tag: Tag): LabelledReference | undefined {
     const { links, onReference } = this.#options;
     if (onReference) {
-      this.#embeddedLanguage = contentLanguage(tag);
+      this.#embeddedLanguage = embeddedLanguageOf(tag);
       const style = tag.get("style");
       if (style) scanCss(style, this.#report);
     }
@@ -214,7 +214,7 @@ class HtmlExtractor implements HtmlVisitor {
         this.#report(value, "asset");
         break;
       case "srcset":
-        for (const { url } of parseSrcset(value)) this.#report(url, "asset");
+        for (const url of srcsetUrls(value)) this.#report(url, "asset");
         break;
       case "related": {
         const kind = kindOfRelation(tag.get("rel") ?? "");

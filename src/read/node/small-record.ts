@@ -6,7 +6,7 @@ import { memoryBlock } from "../../message/block.js";
 import { MIB, plainBytes, readUint } from "../../message/bytes.js";
 import type { LocalSource } from "../../storage/source.js";
 import { warcFraming } from "../../warc/head.js";
-import { looseRecord, type WarcRecord } from "../../warc/record-types.js";
+import { detachedRecord, type WarcRecord } from "../../warc/record-types.js";
 import { contextOf } from "../reader.js";
 
 /** The size of an empty gzip member. No record is smaller. */
@@ -18,7 +18,11 @@ const context = contextOf({}, nodePlatform);
  * Reads a small, intact WARC record that is uncompressed or alone in a gzip member. It avoids setting up a reader, which
  * takes longer than inflating such a record. For any other record it returns `undefined`, and the caller uses a reader.
  */
-export function soundRecordAt(source: LocalSource, offset: number, length: number): WarcRecord | undefined {
+export function tryReadSmallRecord(
+  source: LocalSource,
+  offset: number,
+  length: number,
+): WarcRecord | undefined {
   if (length < MIN_SIZE || length > MAX_SIZE) return undefined;
   const stored = plainBytes(Buffer.allocUnsafe(length));
   if (source.read(offset, stored) < length) return undefined;
@@ -31,7 +35,7 @@ export function soundRecordAt(source: LocalSource, offset: number, length: numbe
   const blockEnd = head.size + head.blockSize;
   if (blockEnd + warcFraming.trailer.length !== bytes.length) return undefined;
   const block = memoryBlock(bytes.subarray(head.size, blockEnd));
-  return looseRecord(head, block, context, location, { offset, length }) as WarcRecord;
+  return detachedRecord(head, block, context, location, { offset, length }) as WarcRecord;
 }
 
 /** Returns `undefined` unless `member` is exactly one small, intact gzip member and libdeflate is available. */

@@ -1,10 +1,10 @@
 import { mapConcurrently } from "../runtime/concurrency.js";
-import { passOn } from "../tools/sources.js";
+import { reportSourceError } from "../tools/sources.js";
 import type { FileStore, StoredFile } from "./backend.js";
 import type { StoreReadOptions } from "./options.js";
 
 /** Returns those of a collection's files that are as they were ingested. Each other one goes to `onError`, or throws. */
-export async function soundFiles(
+export async function unchangedFiles(
   fileStore: FileStore,
   files: readonly StoredFile[],
   options: Pick<StoreReadOptions, "onError">,
@@ -17,7 +17,7 @@ export async function soundFiles(
       source.close();
       return true;
     } catch (error) {
-      passOn(error, options);
+      reportSourceError(error, options);
       return false;
     }
   };

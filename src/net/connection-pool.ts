@@ -12,7 +12,7 @@ interface IdleConnection {
 }
 
 /** Idle connections that can carry another request. They do not keep the process alive. */
-export class Pool {
+export class ConnectionPool {
   /** The oldest comes first. */
   readonly #idle: IdleConnection[] = [];
 

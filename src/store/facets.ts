@@ -25,7 +25,7 @@ export function facetOf(facet: Facet, { key, timestamp, mime, status }: Capture)
 }
 
 /** Counts captures as they are indexed, in total and by facet. */
-export class Census {
+export class CaptureCounter {
   captures = 0;
   /** The earliest timestamp so far. */
   first: string | undefined;
@@ -58,7 +58,7 @@ export class Census {
   }
 
   /** Returns the tallies since the previous call, and forgets them. The totals stay. */
-  take(): FacetTally[] {
+  takeTallies(): FacetTally[] {
     const taken = this.#facets.flatMap(({ tallies }) => [...tallies.values()]);
     for (const { tallies } of this.#facets) tallies.clear();
     return taken;
@@ -66,7 +66,7 @@ export class Census {
 }
 
 /** Sums tallies in which a value may occur several times, and returns a facet's most frequent values. */
-export function summed(tallies: readonly FacetTally[], facet: Facet, limit: number): FacetTally[] {
+export function mostFrequent(tallies: readonly FacetTally[], facet: Facet, limit: number): FacetTally[] {
   const sums = new Map<string, FacetTally>();
   for (const tally of tallies) {
     if (tally.facet !== facet) continue;
