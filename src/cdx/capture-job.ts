@@ -6,7 +6,7 @@
  *   pairedEntries    takes one file's rows in order, and gives each entry its request. This is a stage of its own
  *                    because a range may end between a request and its response.
  */
-import { type ProblemRow, problemRows, type RecordHandler, report } from "../jobs/job.js";
+import { type ProblemRow, problemRows, type RecordHandler, reportProblemRow } from "../jobs/job.js";
 import { firstBytes } from "../message/bytes.js";
 import { type Damage, type Problem, WarcError } from "../message/problem.js";
 import type { ReadOptions } from "../read/reader.js";
@@ -81,7 +81,7 @@ export class CaptureIndexer<Entry> implements RecordHandler {
   async visit(record: BaseRecord): Promise<void> {
     if (!(record instanceof TargetRecord)) return;
     const recipe = this.#recipe;
-    const { offset } = record.parts.place;
+    const { offset } = record.parts.filePosition;
     try {
       if (recipe.pairsRequests && record instanceof RequestRecord) {
         const request = await requestKeyOf(record);
@@ -166,7 +166,7 @@ export async function* pairedEntries<Entry>(
         else {
           if (ready.length > 0) yield ready;
           ready = [];
-          report(row, reporting);
+          reportProblemRow(row, reporting);
         }
       }
     }

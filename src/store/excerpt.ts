@@ -8,12 +8,12 @@ import type { Capture } from "./capture.js";
 import type { Collection } from "./collection.js";
 import type { CollectionView } from "./view.js";
 
-type RecordLocation = Pick<Capture, "file" | "offset" | "length">;
+type RecordSpan = Pick<Capture, "file" | "offset" | "length">;
 
 /** How far on each side of a response its request is searched for. The short distance is tried first. */
 const SEARCH_DISTANCES = [32 * KIB, 4 * MIB];
 
-function areAdjacent(a: RecordLocation, b: RecordLocation): boolean {
+function areAdjacent(a: RecordSpan, b: RecordSpan): boolean {
   return a.offset === b.offset + b.length || b.offset === a.offset + a.length;
 }
 
@@ -25,14 +25,14 @@ async function findRequest(
   collection: Collection,
   capture: Capture,
   response: WarcRecord,
-): Promise<RecordLocation | undefined> {
+): Promise<RecordSpan | undefined> {
   const { path, entry } = await collection.archiveOf(capture);
   const linkedIds = "concurrentTo" in response ? response.concurrentTo : [];
   for (const distance of SEARCH_DISTANCES) {
     const offset = Math.max(0, capture.offset - distance);
     const length = capture.offset + capture.length + distance - offset;
     const records = readWarc(path, { entry, offset, length, threads: 1, onDamage: () => undefined });
-    let adjacent: RecordLocation | undefined;
+    let adjacent: RecordSpan | undefined;
     for await (const record of records) {
       if (record.type !== "request" || record.url !== response.url) continue;
       await record.finish().catch(() => undefined);
