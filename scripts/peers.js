@@ -10,6 +10,7 @@ export const PEERS = {
   folder: FOLDER,
   jwarc: join(FOLDER, "jwarc.jar"),
   python: join(FOLDER, "python/bin"),
+  replayWebPage: join(FOLDER, "replaywebpage"),
   warcprox: join(FOLDER, "warcprox/bin/warcprox"),
 };
 
@@ -29,6 +30,7 @@ const PYTHON_VERSIONS = {
 };
 const JWARC_VERSION = "0.37.0";
 const WARCIO_JS_VERSION = "2.4.11";
+const REPLAY_WEB_PAGE_VERSION = "2.5.3";
 
 const PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "--upgrade"];
 
@@ -60,12 +62,33 @@ function installWarcioJs(newest) {
   run("npm", "install", "--silent", "--ignore-scripts", `warcio@${newest ? "latest" : WARCIO_JS_VERSION}`);
 }
 
+/** Only its two built scripts are needed, so the package is unpacked without its dependencies. */
+function installReplayWebPage(newest) {
+  rmSync(PEERS.replayWebPage, { recursive: true, force: true });
+  mkdirSync(PEERS.replayWebPage);
+  const spec = `replaywebpage@${newest ? "latest" : REPLAY_WEB_PAGE_VERSION}`;
+  run("npm", "pack", "--silent", "--pack-destination", PEERS.replayWebPage, spec);
+  const tarball = join(PEERS.replayWebPage, readdirSync(PEERS.replayWebPage)[0]);
+  run(
+    "tar",
+    "-xzf",
+    tarball,
+    "-C",
+    PEERS.replayWebPage,
+    "--strip-components=1",
+    "package/ui.js",
+    "package/sw.js",
+  );
+  rmSync(tarball);
+}
+
 /** Installs every peer but warcprox, in the pinned versions or else the newest. */
 export function installPeers({ newest = false } = {}) {
   mkdirSync(FOLDER, { recursive: true });
   installPythonPeers(newest);
   installJwarc(newest);
   installWarcioJs(newest);
+  installReplayWebPage(newest);
 }
 
 /** Installs warcprox, which only the benchmarks need, in a Python environment apart from the pinned peers. */

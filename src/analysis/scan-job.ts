@@ -30,8 +30,6 @@ import { analyzeContent, type Analyzer, type AnalyzerFactory } from "./analyzer.
 import { type CaptureMetadata, metadataOf, shortened, withOriginal } from "./capture-metadata.js";
 import { candidateLine, revisitLine } from "./originals.js";
 
-export type { Analyzer };
-
 export interface ScanSettings<Options> {
   readonly analyzerOptions: Options;
   readonly workFolder: string;

@@ -1,7 +1,7 @@
 // Builds the `warcsmith` program from its commands. `main.ts` runs it.
 import { Command } from "commander";
 import { VERSION } from "../runtime/version.js";
-import * as ls from "./commands/ls.js";
+import { register as registerLs } from "./commands/ls.js";
 import { printToStderr, printToStdout } from "./standard-streams.js";
 import { withExample } from "./usage.js";
 
@@ -13,7 +13,7 @@ interface CommandModule {
 /** The module of each command, in the order in which the help lists them. */
 const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // `ls` is imported statically, so that the bundler puts all that it needs into as few files as possible.
-  ls: async () => ls,
+  ls: async () => ({ register: registerLs }),
   cdx: () => import("./commands/cdx.js"),
   extract: () => import("./commands/extract.js"),
   stats: () => import("./commands/stats.js"),

@@ -38,6 +38,8 @@ export type FailureCode =
   | "no-such-file"
   | "no-such-capture"
   | "collection-exists"
+  | "originals-needed"
+  | "not-indexable-in-place"
   | "no-text-index"
   | "store-unusable"
   | "index-unusable"

@@ -16,8 +16,6 @@ import { ContinuationRecord } from "../warc/record-types.js";
 import { type Capture, digestText, keyOf, segmentsKey, waczEntryOf } from "./capture.js";
 import { hashOfTerm, LookupRowWriter, lookupMarker } from "./lookup-rows.js";
 
-export { requestHash } from "../cdx/request-key.js";
-
 /** A capture before it is paired with its request. Its `file` is only the entry of a WACZ with its `#`, or empty. */
 interface UnnamedCapture extends Capture {
   /** The hash of the record's id, for the look-up rows. */

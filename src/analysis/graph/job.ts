@@ -4,7 +4,8 @@ import { PartWriter, type WorkFolder } from "../../jobs/work-folder.js";
 import { KIB } from "../../message/bytes.js";
 import type { Analysis, InputFile } from "../analysis.js";
 import { scan } from "../scan.js";
-import { type Analyzer, type ScanJob, scanJob } from "../scan-job.js";
+import { type ScanJob, scanJob } from "../scan-job.js";
+import type { Analyzer } from "../analyzer.js";
 
 export interface GraphSettings {
   /** What a node is. `urls` finds the same nodes as `pages`, but reads no links. */

@@ -2,7 +2,7 @@
 import { isWhollyKeyed, requestQuery, type KeyedRequest, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
-import { requestHash } from "../../store/capture-job.js";
+import { requestHash } from "../../cdx/request-key.js";
 import { type Capture, keyOf, REVISIT } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
 import { isSameUrl } from "../urls.js";
