@@ -37,7 +37,9 @@ export function cdxRecipe(
   };
 }
 
-/** An entry whose key includes the method and body of its request, if that was not a GET. */
+/** An entry that has the method and body of its request, in its key and as fields, if that was not a GET. */
 export function withRequestKey(entry: CdxEntry, request: RequestKey | undefined): CdxEntry {
-  return request ? { ...entry, key: surt(withQuery(entry.url, request.query)) } : entry;
+  if (!request) return entry;
+  const [, method, requestBody] = /^__wb_method=([^&]*)(?:&(.*))?$/s.exec(request.query)!;
+  return { ...entry, key: surt(withQuery(entry.url, request.query)), method, requestBody };
 }

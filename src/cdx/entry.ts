@@ -33,6 +33,10 @@ export interface CdxEntry {
   readonly length: number;
   /** The name of the record's file. */
   readonly filename: string;
+  /** The request's method, if requests are indexed and it is not GET. */
+  readonly method?: string | undefined;
+  /** The body of such a request, in the form of a URL's query. */
+  readonly requestBody?: string | undefined;
 }
 
 /** Whether a record is something that replay could serve. As in jwarc, DNS look-ups and the like are not. */

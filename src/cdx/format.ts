@@ -78,8 +78,18 @@ function parseLegend(format: string): string {
 }
 
 function cdxjLine(entry: CdxEntry): string {
-  const { url, mime, status, digest, length, offset, filename } = entry;
-  const fields = { url, mime, status: status || undefined, digest: digest?.raw, length, offset, filename };
+  const { url, mime, status, digest, length, offset, filename, method, requestBody } = entry;
+  const fields = {
+    url,
+    mime,
+    status: status || undefined,
+    digest: digest?.raw,
+    length,
+    offset,
+    filename,
+    method,
+    requestBody,
+  };
   const members = Object.entries(fields)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `"${name}": ${toJson(String(value))}`);

@@ -11,6 +11,10 @@ export interface IndexLine {
   readonly status: number | undefined;
   readonly digest: Digest | undefined;
   readonly length: number | undefined;
+  readonly offset: number | undefined;
+  readonly filename: string | undefined;
+  /** The request's method, if the line has it as a field or in its key. */
+  readonly method: string | undefined;
 }
 
 /** The legends to assume for files and servers that print none, by the number of fields. */
@@ -37,8 +41,9 @@ export class IndexParser {
       return undefined;
     }
     // A CDXJ line is a key, a timestamp and a JSON object. A CDX server may send the object alone.
-    const cdxj = /^(?:[^ \t]+[ \t]+(\d+)[ \t]+)?(\{.*\})$/s.exec(line);
-    if (cdxj) return toIndexLine({ timestamp: cdxj[1], ...(JSON.parse(cdxj[2]!) as object) });
+    const cdxj = /^(?:([^ \t]+)[ \t]+(\d+)[ \t]+)?(\{.*\})$/s.exec(line);
+    if (cdxj)
+      return toIndexLine({ urlkey: cdxj[1], timestamp: cdxj[2], ...(JSON.parse(cdxj[3]!) as object) });
     return this.#parseFields(line.split(/[ \t]+/));
   }
 
@@ -58,6 +63,9 @@ export class IndexParser {
       status: field("s"),
       digest: field("k"),
       length: field("S"),
+      offset: field("V"),
+      filename: field("g"),
+      urlkey: field("N"),
     });
   }
 }
@@ -85,6 +93,7 @@ function toIndexLine(fields: Record<string, unknown>): IndexLine {
   const url = textOf(fields["url"]);
   if (!url || !timestamp || !/^\d{14,17}$/.test(timestamp))
     throw new WarcsmithError("bad-index", "expected a URL and a timestamp of 14 to 17 digits");
+  const methodInKey = /[?&]__wb_method=(\w+)/i.exec(textOf(fields["urlkey"]) ?? "")?.[1];
   return {
     timestamp,
     url,
@@ -92,5 +101,8 @@ function toIndexLine(fields: Record<string, unknown>): IndexLine {
     status: wholeNumberOf(fields["status"]),
     digest: digestOf(fields["digest"]),
     length: wholeNumberOf(fields["length"]),
+    offset: wholeNumberOf(fields["offset"]),
+    filename: textOf(fields["filename"]),
+    method: (textOf(fields["method"]) ?? methodInKey)?.toUpperCase(),
   };
 }

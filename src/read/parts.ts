@@ -1,4 +1,5 @@
-// Lists the archives in a source. A WACZ package has one for each of its WARC files, and any other source is one archive.
+// Lists the archives in a source. A WACZ package has one for each of its WARC files, also in the
+// packages that it holds. Any other source is one archive.
 import { startsWith } from "../message/bytes.js";
 import { quote, WarcError } from "../message/problem.js";
 import { type ByteInput, storedInput } from "../storage/input.js";
@@ -15,8 +16,11 @@ export interface ZipListing {
   close(): void;
 }
 
-/** Opens a source as a ZIP file. `stored` is an input that has already read the source's first bytes. */
-export type Unzip = (source: Source, stored: ByteInput) => Promise<ZipListing>;
+/**
+ * Opens a source as a ZIP file. `stored` is an input that has already read the source's first bytes. With
+ * `entry`, the listing may leave out whatever that does not select.
+ */
+export type Unzip = (source: Source, stored: ByteInput, entry?: string) => Promise<ZipListing>;
 
 /** One archive to read. */
 export interface ArchivePart {
@@ -71,7 +75,7 @@ export async function* partsOf(
       yield canContinue ? { source, stored } : { source };
       return;
     }
-    zip = await unzip(source, stored);
+    zip = await unzip(source, stored, entry);
     await stored.close();
     for (const archive of selectArchives(zip, source.name, selection)) yield { source: await archive.open() };
   } finally {
@@ -80,18 +84,24 @@ export async function* partsOf(
   }
 }
 
+/** Whether `entry` names an archive, or an inner package that holds it. The leading `archive/` is optional. */
+function isSelected(path: string, entry: string): boolean {
+  const isPackage = /\.wacz$/i.test(entry);
+  return [entry, `archive/${entry}`].some(
+    (name) => path === name || (isPackage && path.startsWith(`${name}/`)),
+  );
+}
+
 function selectArchives(zip: ZipListing, file: string, { offset, entry }: PartSelection): ZippedFile[] {
   const errorOf = (code: "not-an-archive" | "bad-offset", detail: string): WarcError =>
     new WarcError({ code, detail, file, offset: offset ?? 0 });
   const archives = zip.entries.filter(({ path }) => isArchivePath(path));
-  if (archives.length === 0)
+  if (archives.length === 0 && !entry)
     throw errorOf(
       "not-an-archive",
       "not a WARC, ARC or WACZ file: it is a ZIP file with nothing under archive/",
     );
-  const selected = entry
-    ? archives.filter(({ path }) => path === entry || path === `archive/${entry}`)
-    : archives;
+  const selected = entry ? archives.filter(({ path }) => isSelected(path, entry)) : archives;
   if (selected.length === 0) throw errorOf("bad-offset", `the WACZ has no entry ${quote(entry!)}`);
   if (selected.length > 1 && offset !== undefined) {
     const example = `${file}#${selected[0]!.path}`;

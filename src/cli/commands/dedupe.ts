@@ -56,7 +56,10 @@ async function dedupe(args: string[], flags: DedupeFlags, session: CommandSessio
   const { cdx, cdxServer, cacheSize, minimumSize, dryRun } = flags;
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
-  const results = await dedupeWarc(await resolveInputs(args, session), {
+  const sources = await resolveInputs(args, session);
+  // One output must have all of the inputs. A folder that cannot be listed, or that has no archives, has been reported.
+  if (session.failed && flags.output !== undefined) return;
+  const results = await dedupeWarc(sources, {
     ...session.reading,
     ...writeOptions(flags),
     cdx,

@@ -41,8 +41,8 @@ export async function openSource(input: WarcSource, options: OpenOptions): Promi
 
 async function openS3Object(location: string, { name, signal, headers }: OpenOptions): Promise<Source> {
   const { objectSource } = await import("../s3/objects.js");
-  // A key may contain `#`, so only `.wacz#archive/` counts as selecting an entry.
-  const [, url = "", entry] = /^(.*?)(?:(?<=\.wacz)#(archive\/.*))?$/is.exec(location)!;
+  // A key may contain `#`, so only `archive/` or an inner package after `.wacz#` counts as selecting an entry.
+  const [, url = "", entry] = /^(.*?)(?:(?<=\.wacz)#(archive\/.*|.*\.wacz(?:\/.*)?))?$/is.exec(location)!;
   return { ...objectSource(url, { name, signal, etag: headers?.["If-Match"] }), entry };
 }
 
@@ -51,7 +51,9 @@ async function openHttpUrl(location: string, options: OpenOptions): Promise<Sour
   const { nodeGet } = await import("./http-get.js");
   if (!URL.canParse(location)) throw unreadable(options.name ?? "<URL>", 0, "the URL is malformed");
   const url = new URL(location);
-  const entry = url.hash.startsWith("#archive/") ? decodeURIComponent(url.hash.slice(1)) : undefined;
+  const entry = /^#(?:archive\/|.*\.wacz(?:\/|$))/i.test(url.hash)
+    ? decodeURIComponent(url.hash.slice(1))
+    : undefined;
   return { ...urlSource(url, nodeGet(options), options.name), entry };
 }
 

@@ -1,173 +1,154 @@
-// Reads a ZIP file, such as a WACZ, from any source, and opens its entries as sources of their own.
-import { Readable } from "node:stream";
-import { type Entry, fromRandomAccessReaderPromise, RandomAccessReader, type ZipFile } from "yauzl";
-import { loadZlib } from "../../codecs/node/zlib.js";
-import { KIB, plainBytes } from "../../message/bytes.js";
-import { messageOf, WarcsmithError } from "../../message/error.js";
+/*
+ * Opens a WACZ from any source, together with the packages in it. Browsertrix's downloads are such multi-WACZ files.
+ *
+ * The archives of an inner package are listed as if they lay in a folder of its name. So `archive/data.warc.gz` in
+ * `a.wacz` is `archive/a.wacz/data.warc.gz`, and whatever can name an archive in a WACZ can name that one too.
+ */
 import { WarcError } from "../../message/problem.js";
-import type { ByteInput } from "../input.js";
-import { type LocalSource, type Source, sourceChunks } from "../source.js";
-import { ScratchFile } from "./scratch-file.js";
+import { type ByteInput, storedInput } from "../input.js";
+import type { Source } from "../source.js";
+import { TemporaryCopies } from "./slices.js";
+import { MAX_ENTRIES, readZipDirectory, type ZipEntry } from "./zip-directory.js";
 
-/** One file in a ZIP file. */
-export interface ZipEntry {
-  readonly path: string;
-  /** Whether it is stored without compression, which makes it seekable. */
-  readonly stored: boolean;
-  /** Returns where its stored bytes lie in the ZIP file. */
-  extent(): Promise<[start: number, size: number]>;
-  /** Opens it as a source with the name `ZIP#PATH`. */
-  open(): Promise<Source>;
+/** The outer package, or one inside it. */
+export interface WaczPackage {
+  /** Its name in messages. */
+  readonly name: string;
+  /** The files in its own directory. */
+  readonly files: readonly ZipEntry[];
+  /** Those of `files` that are packages. */
+  readonly innerPackages: ReadonlySet<ZipEntry>;
 }
 
-export interface ZipDirectory {
-  /** The files, without the folders. */
+/** An open WACZ. */
+export interface OpenZip {
+  /** The files under `archive/` in all of the packages. */
   readonly entries: readonly ZipEntry[];
-  /** Deletes the temporary copy of a stream. The source that was passed to `openZip` stays open. */
+  readonly packages: readonly WaczPackage[];
+  /** Deletes any temporary copies. The source that was passed to `openZip` stays open. */
   close(): void;
 }
 
-/** yauzl reads the directory in small steps. At least this much is fetched at a time, to keep requests few. */
-const MIN_FETCH_SIZE = 128 * KIB;
-const MAX_ENTRIES = 100_000;
-/** The compression method of an entry that is not compressed. */
-const METHOD_STORED = 0;
-
-/** Gives yauzl access to a source, through a cache of the latest fetch. */
-class CachingZipReader extends RandomAccessReader {
-  readonly #source: Source;
-  readonly #size: number;
-  #cache = { start: 0, bytes: Buffer.alloc(0) };
-
-  constructor(source: Source, size: number) {
-    super();
-    this.#source = source;
-    this.#size = size;
-  }
-
-  override _readStreamForRange(start: number, end: number): Readable {
-    return Readable.from(this.#readRange(start, end), { objectMode: false });
-  }
-
-  async *#readRange(start: number, end: number): AsyncIterable<Uint8Array> {
-    const isCached = start >= this.#cache.start && end <= this.#cache.start + this.#cache.bytes.length;
-    if (!isCached) await this.#fetch(start, end);
-    yield this.#cache.bytes.subarray(start - this.#cache.start, end - this.#cache.start);
-  }
-
-  async #fetch(start: number, end: number): Promise<void> {
-    // Near the end of the file, the fetch extends backwards, which is where the directory is.
-    const fetchStart = Math.max(0, Math.min(start, this.#size - MIN_FETCH_SIZE));
-    const fetchEnd = Math.max(end, fetchStart + MIN_FETCH_SIZE);
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of sourceChunks(this.#source, fetchStart, fetchEnd)) chunks.push(chunk);
-    this.#cache = { start: fetchStart, bytes: Buffer.concat(chunks) };
-  }
-}
+/** How many packages may lie around an inner package. Browsertrix needs one. */
+const MAX_NESTING = 4;
+const ARCHIVE_FOLDER = "archive/";
+/** Matches the path of an inner package. Hidden files do not count, because macOS adds one for each real file. */
+const PACKAGE_PATH = /(?:^|\/)[^./][^/]*\.wacz$/i;
 
 /**
- * Reads a ZIP file's directory. A stream is not seekable, so it is first copied to a temporary file. That copy is
- * read from `input`, which already holds the stream's first bytes.
+ * Reads the directories of a WACZ and of the packages in it. `input` already holds the source's first bytes. With
+ * `entry`, only the inner packages that it can select are opened.
  */
-export async function openZip(source: Source, input: ByteInput): Promise<ZipDirectory> {
-  const copy = source.kind === "stream" ? await copyToScratchFile(input, source.name) : undefined;
+export async function openZip(source: Source, input: ByteInput, entry?: string): Promise<OpenZip> {
+  const listing = new PackageListing(source.name, entry);
   try {
-    return { entries: await readEntries(copy ?? source), close: () => copy?.close() };
-  } catch (cause) {
-    copy?.close();
-    throw corruptDirectory(source, cause);
-  }
-}
-
-async function copyToScratchFile(input: ByteInput, name: string): Promise<LocalSource> {
-  const file = new ScratchFile();
-  try {
-    for (let bytes = await input.peek(0, 1); bytes.length > 0; bytes = await input.peek(file.size, 1)) {
-      file.append(bytes);
-      input.release(file.size);
-    }
+    await listing.addPackage(source, input, []);
+    return listing;
   } catch (error) {
-    file.close();
+    listing.close();
     throw error;
   }
-  return file.asSource(name);
 }
 
-async function readEntries(source: Source): Promise<ZipEntry[]> {
-  const size = source.kind === "local" ? source.size : await source.size!();
-  const zipFile = await fromRandomAccessReaderPromise(new CachingZipReader(source, size), size, {
-    autoClose: false,
-  });
-  if (zipFile.entryCount > MAX_ENTRIES) {
-    throw new WarcsmithError("limit-exceeded", `it has more entries than the limit of ${MAX_ENTRIES}`);
-  }
-  const entries: ZipEntry[] = [];
-  for await (const entry of zipFile.eachEntry()) {
-    if (!entry.fileName.endsWith("/")) entries.push(toZipEntry(source, zipFile, entry));
-  }
-  return entries;
-}
+class PackageListing implements OpenZip {
+  readonly packages: WaczPackage[] = [];
+  readonly #name: string;
+  /** The selected archive or inner package, without `archive/`. */
+  readonly #selection: string | undefined;
+  readonly #copies = new TemporaryCopies();
+  readonly #archives: ZipEntry[] = [];
+  /** The inner packages that cannot be read, as entries that throw the reason when they are opened. */
+  readonly #unreadable: ZipEntry[] = [];
+  #fileCount = 0;
 
-function toZipEntry(source: Source, zipFile: ZipFile, entry: Entry): ZipEntry {
-  async function dataStart(): Promise<number> {
-    try {
-      const header = await zipFile.readLocalFileHeaderPromise(entry, { minimal: true });
-      return header.fileDataStart;
-    } catch (cause) {
-      throw corruptDirectory(source, cause);
+  constructor(name: string, entry: string | undefined) {
+    this.#name = name;
+    this.#selection = entry ? withoutArchiveFolder(entry) : undefined;
+  }
+
+  /** The unreadable packages come last, so that a reader gets all the other archives before it fails. */
+  get entries(): ZipEntry[] {
+    return [...this.#archives, ...this.#unreadable];
+  }
+
+  /** `parents` are the entries that lead to the package, the outermost first. */
+  async addPackage(source: Source, input: ByteInput, parents: readonly ZipEntry[]): Promise<void> {
+    if (parents.length > MAX_NESTING)
+      throw overLimit(source.name, `packages are nested more than ${MAX_NESTING} deep, which is the limit`);
+    const files = await readZipDirectory(await this.#seekable(source, input));
+    this.#fileCount += files.length;
+    if (this.#fileCount > MAX_ENTRIES)
+      throw overLimit(this.#name, `its packages have more entries than the limit of ${MAX_ENTRIES}`);
+
+    const innerPackages = new Set(files.filter(({ path }) => PACKAGE_PATH.test(path)));
+    this.packages.push({ name: source.name, files, innerPackages });
+    for (const file of files) {
+      if (innerPackages.has(file)) await this.#addInnerPackage(file, parents);
+      else if (file.path.startsWith(ARCHIVE_FOLDER)) this.#archives.push(this.#asOuterEntry(file, parents));
     }
   }
-  return {
-    path: entry.fileName,
-    stored: entry.compressionMethod === METHOD_STORED,
-    extent: async () => [await dataStart(), entry.compressedSize],
-    open: async () => entrySource(source, entry, await dataStart()),
-  };
-}
 
-function corruptDirectory(source: Source, cause: unknown): WarcError {
-  if (cause instanceof WarcError) return cause;
-  const detail = `the ZIP directory is missing or corrupt, as when a download is cut short (${messageOf(cause)})`;
-  return new WarcError({ code: "bad-wacz", file: source.name, offset: 0, detail }, { cause });
-}
-
-/** Makes the source for an entry whose data begins at `start`. Closing it leaves the ZIP file open. */
-function entrySource(zip: Source, entry: Entry, start: number): Source {
-  const name = `${zip.name}#${entry.fileName}`;
-  const size = entry.compressedSize;
-  const close = (): void => undefined;
-  if (!entry.canDecodeFileData()) {
-    const detail = "the entry is encrypted, or neither stored nor deflated";
-    throw new WarcError({ code: "unsupported", file: name, offset: 0, detail });
+  close(): void {
+    this.#copies.close();
   }
-  if (entry.compressionMethod !== METHOD_STORED) {
+
+  async #addInnerPackage(file: ZipEntry, parents: readonly ZipEntry[]): Promise<void> {
+    const entry = this.#asOuterEntry(file, parents);
+    if (!this.#mayHoldSelection(withoutArchiveFolder(entry.path))) return;
+    let input: ByteInput | undefined;
+    try {
+      const source = await entry.open();
+      input = storedInput(source, 0, Infinity);
+      await this.addPackage(source, input, [...parents, file]);
+    } catch (error) {
+      if (!(error instanceof WarcError) || error.code === "limit-exceeded") throw error;
+      const fail = (): Promise<never> => Promise.reject(error);
+      this.#unreadable.push({ ...entry, extent: fail, open: fail });
+    } finally {
+      await input?.close();
+    }
+  }
+
+  #mayHoldSelection(packagePath: string): boolean {
+    const selection = this.#selection;
+    if (selection === undefined) return true;
+    return `${selection}/`.startsWith(`${packagePath}/`) || packagePath.startsWith(`${selection}/`);
+  }
+
+  /** Gives a file of an inner package its path, name and position in the outer one. */
+  #asOuterEntry(file: ZipEntry, parents: readonly ZipEntry[]): ZipEntry {
+    const chain = [...parents, file];
+    const path = ARCHIVE_FOLDER + chain.map((link) => withoutArchiveFolder(link.path)).join("/");
     return {
-      kind: "stream",
-      name,
-      close,
-      chunks: () => inflate(sourceChunks(zip, start, start + size), entry),
+      path,
+      stored: chain.every((link) => link.stored),
+      async extent() {
+        const extents = await Promise.all(chain.map((link) => link.extent()));
+        const start = extents.reduce((sum, [linkStart]) => sum + linkStart, 0);
+        return [start, extents.at(-1)![1]];
+      },
+      open: async () => ({ ...(await file.open()), name: `${this.#name}#${path}` }),
     };
   }
-  if (zip.kind !== "local") {
-    return {
-      kind: "remote",
-      name,
-      close,
-      chunks: (from, to) => zip.chunks(start + from, start + Math.min(to, size)),
-    };
+
+  /** A ZIP file's directory is at its end, so a stream or a deflated package is first copied to a temporary file. */
+  async #seekable(source: Source, input: ByteInput): Promise<Source> {
+    if (source.kind !== "stream") return source;
+    return this.#copies.add(source.name, async (append) => {
+      let size = 0;
+      for (let bytes = await input.peek(0, 1); bytes.length > 0; bytes = await input.peek(size, 1)) {
+        append(bytes);
+        size += bytes.length;
+        input.release(size);
+      }
+    });
   }
-  const shared = zip.shared && { descriptor: zip.shared.descriptor, start: zip.shared.start + start };
-  const read = (position: number, into: Uint8Array): number =>
-    zip.read(start + position, into.subarray(0, Math.max(0, size - position)));
-  return { ...zip, name, size, shared, read, close };
 }
 
-async function* inflate(chunks: AsyncIterable<Uint8Array>, entry: Entry): AsyncIterable<Uint8Array> {
-  const zlib = loadZlib();
-  let crc = 0;
-  for await (const chunk of Readable.from(chunks).compose<Readable>(zlib.createInflateRaw())) {
-    crc = zlib.crc32(chunk as Buffer, crc);
-    yield plainBytes(chunk as Buffer);
-  }
-  if (crc !== entry.crc32) throw new WarcsmithError("bad-checksum", "the ZIP entry fails its CRC check");
+function withoutArchiveFolder(path: string): string {
+  return path.startsWith(ARCHIVE_FOLDER) ? path.slice(ARCHIVE_FOLDER.length) : path;
+}
+
+function overLimit(file: string, detail: string): WarcError {
+  return new WarcError({ code: "limit-exceeded", file, offset: 0, detail });
 }

@@ -69,11 +69,8 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
 
   const hashPayloads = options.cdx !== undefined || options.cdxServer !== undefined;
   const survey = await InputSurvey.of(allInputs, options, { minimumSize, hashPayloads });
-  const chooser = new OriginalChooser(
-    survey,
-    new OriginalCache(cacheSize),
-    await openLookups(options, survey),
-  );
+  const cache = new OriginalCache(cacheSize);
+  const chooser = new OriginalChooser(survey, cache, await openLookups(allInputs, options, survey));
 
   const results: Deduped[] = [];
   for (const { inputs, target } of plan) {
@@ -86,6 +83,8 @@ export async function dedupeWarc(sources: Sources, options: DedupeOptions = {}):
         pass.run(inputs, reading, output),
       );
       if (files.length > 0) results.push({ file: files[0], ...pass.counts });
+      // No later output may refer to the records of one that was discarded.
+      else if (pass.counts.records > 0) cache.clear();
     }
   }
   return results;
@@ -95,14 +94,18 @@ function isStream(source: WarcSource): boolean {
   return typeof source === "object" && (Symbol.asyncIterator in source || source instanceof Response);
 }
 
-async function openLookups({ cdx, cdxServer }: DedupeOptions, survey: InputSurvey): Promise<IndexLookup[]> {
+async function openLookups(
+  inputs: readonly WarcSource[],
+  { cdx, cdxServer }: DedupeOptions,
+  survey: InputSurvey,
+): Promise<IndexLookup[]> {
   const lookups: IndexLookup[] = [];
-  if (cdx) lookups.push(await fileLookup(listOf(cdx), survey.digestKeys));
+  if (cdx) lookups.push(await fileLookup(listOf(cdx), inputs, survey));
   if (cdxServer) lookups.push(serverLookup(cdxServer));
   return lookups;
 }
 
-/** The second pass over the inputs of one output. It copies each record, or writes a revisit in its place. */
+/** The last pass over the inputs of one output. It copies each record, or writes a revisit in its place. */
 class DedupePass {
   readonly counts = { records: 0, revisits: 0, savedBytes: 0 };
   readonly #chooser: OriginalChooser;

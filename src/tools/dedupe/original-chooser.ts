@@ -18,13 +18,15 @@ export class OriginalChooser {
 
   /** Returns the original for a response. If there is none, the response stays, and may become an original itself. */
   async choose(candidate: DedupeCandidate, isReplaceable: boolean): Promise<DedupeOriginal | undefined> {
+    // Other replay tools cannot find the answer to another method as an original, nor the original of such an answer.
+    if (!this.#survey.answersGet(candidate)) return undefined;
     const inInputs = this.#seen.find(candidate);
     if (isReplaceable && !this.#survey.isReferenced(candidate)) {
-      const inIndex = await this.#findInIndexes(candidate);
-      const original = inIndex ?? inInputs;
+      const elsewhere = await this.#findElsewhere(candidate, inInputs !== undefined);
+      const original = elsewhere ?? inInputs;
       if (original && !isLater(original, candidate) && !isSameRecord(original, candidate)) {
-        // The index may list a response that is still to come in the inputs. That one now has to stay.
-        if (inIndex) this.#survey.addReference(inIndex.url, new Date(inIndex.date));
+        // That may be a response that is still to come in the inputs, which now has to stay.
+        if (elsewhere) this.#survey.addReference(elsewhere.url, new Date(elsewhere.date));
         return original;
       }
     }
@@ -32,17 +34,22 @@ export class OriginalChooser {
     return undefined;
   }
 
-  async #findInIndexes(candidate: DedupeCandidate): Promise<DedupeOriginal | undefined> {
-    if (this.#lookups.length === 0) return undefined;
+  /** Looks in the indexes. If the inputs so far lack the payload, it also takes a revisit's word for where that is. */
+  async #findElsewhere(candidate: DedupeCandidate, isInInputs: boolean): Promise<DedupeOriginal | undefined> {
+    const { outsideOriginals } = this.#survey;
+    if (this.#lookups.length === 0 && outsideOriginals.isEmpty) return undefined;
     // Only computed digests are looked up, because the one that a record states may be wrong.
     const computed = [await candidate.sha1(), candidate.sha256];
     const digests = computed.filter((digest) => !this.#survey.isAmbiguous(digest));
+    // A later capture could be among the inputs, and be made to refer back to this response.
+    const isUsable = (original: DedupeOriginal): boolean =>
+      !isLater(original, candidate) && !this.#survey.mayAnswerOtherMethod(original);
     for (const lookup of this.#lookups) {
       const original = await lookup(candidate.url, digests);
-      // A later capture could be among the inputs, and be made to refer back to this response.
-      if (original && !isLater(original, candidate)) return original;
+      if (original && isUsable(original)) return original;
     }
-    return undefined;
+    const named = isInInputs ? undefined : outsideOriginals.find(digests, candidate.date);
+    return named && isUsable(named) ? named : undefined;
   }
 }
 

@@ -14,6 +14,11 @@ export interface DedupeOriginal {
   readonly digest: string;
 }
 
+/** Describes a response as the original of its payload. */
+export function toOriginal({ record, url, date, indexed }: DedupeCandidate): DedupeOriginal {
+  return { id: record.id, url, date: date.toISOString(), digest: indexed.raw };
+}
+
 /** A cache of originals, by the SHA-256 of their payload. When it is full, it forgets the least recently used. */
 export class OriginalCache {
   readonly #capacity: number;
@@ -40,14 +45,19 @@ export class OriginalCache {
   }
 
   /** Remembers a response as the original of its payload. */
-  add({ record, url, date, sha256, indexed }: DedupeCandidate): void {
-    const digest = detachedString(indexed.raw);
+  add(candidate: DedupeCandidate): void {
+    const digest = detachedString(candidate.indexed.raw);
     // Replay finds originals by digest. If another payload already claims this digest, a revisit could get that one.
     if (this.#capacity === 0 || this.#indexedDigests.has(digest)) return;
     this.#indexedDigests.add(digest);
-    const original = { id: record.id, url, date: date.toISOString(), digest };
-    this.#bySha256.set(detachedString(digestKey(sha256)), encodeOriginal(original));
+    this.#bySha256.set(detachedString(digestKey(candidate.sha256)), encodeOriginal(toOriginal(candidate)));
     if (this.#bySha256.size > this.#capacity) this.#evictOldest();
+  }
+
+  /** Forgets every original. */
+  clear(): void {
+    this.#bySha256.clear();
+    this.#indexedDigests.clear();
   }
 
   #evictOldest(): void {

@@ -1,4 +1,5 @@
-// Checks a WACZ as a package: that it has its parts, and that they match its manifest. Signatures are not verified.
+// Checks a WACZ as a package: that it has its parts, that they match its manifest, and that its revisits have their
+// originals. Signatures are not verified.
 import { concat, MIB } from "../../message/bytes.js";
 import { messageOf, WarcsmithError } from "../../message/error.js";
 import { type Problem, quote, WarcError } from "../../message/problem.js";
@@ -7,7 +8,8 @@ import { isArchivePath, isZip } from "../../read/parts.js";
 import type { ReadOptions } from "../../read/reader.js";
 import { storedInput } from "../../storage/input.js";
 import type { WarcSource } from "../../storage/node/open.js";
-import type { ZipEntry } from "../../storage/node/zip.js";
+import type { OpenZip, WaczPackage } from "../../storage/node/zip.js";
+import type { ZipEntry } from "../../storage/node/zip-directory.js";
 import { sourceChunks } from "../../storage/source.js";
 import { Digest } from "../../warc/digest.js";
 import { digestOf } from "../../warc/hashing.js";
@@ -27,30 +29,48 @@ const MANIFEST_DIGEST = "datapackage-digest.json";
 const MAX_JSON_SIZE = 64 * MIB;
 const ZIP_SIGNATURE_SIZE = 4;
 
-/** Yields what is wrong with a WACZ as a package. For a source that is not a ZIP file, it yields nothing. */
-export async function* checkWacz(source: WarcSource, options: ReadOptions): AsyncIterable<Problem> {
+/** Yields what is wrong with a WACZ and with the packages in it. For a source that is not a ZIP file, it yields nothing. */
+export async function* checkWacz(
+  source: WarcSource,
+  options: Omit<ReadOptions, "types">,
+): AsyncIterable<Problem> {
   const opened = await nodeEnvironment.open(source, options);
   const start = storedInput(opened, 0, ZIP_SIGNATURE_SIZE);
+  let zip: OpenZip | undefined;
   try {
     if (!isZip(await start.peek(0, ZIP_SIGNATURE_SIZE))) return;
     const { openZip } = await import("../../storage/node/zip.js");
-    const { entries } = await openZip(opened, start);
-    for await (const detail of packageFaults(entries))
-      yield { code: "bad-wacz", file: opened.name, offset: 0, detail };
+    zip = await openZip(opened, start);
+    for (const waczPackage of zip.packages) {
+      for await (const detail of packageFaults(waczPackage))
+        yield { code: "bad-wacz", file: waczPackage.name, offset: 0, detail };
+    }
+    const { revisitsWithoutOriginals } = await import("./missing-originals.js");
+    yield* revisitsWithoutOriginals(
+      zip.entries.filter(({ path }) => isArchivePath(path)),
+      options,
+    );
   } finally {
+    zip?.close();
     await start.close();
     opened.close();
   }
 }
 
-async function* packageFaults(entries: readonly ZipEntry[]): AsyncIterable<string> {
+async function* packageFaults({ files: entries, innerPackages }: WaczPackage): AsyncIterable<string> {
   const entriesByPath = new Map(entries.map((entry) => [entry.path, entry]));
-  if (!entries.some(({ path }) => path.startsWith("indexes/"))) yield "there is no index under indexes/";
-  for (const path of [MANIFEST, "pages/pages.jsonl"]) {
+  // A multi-WACZ has only other packages and a manifest.
+  const isMulti =
+    innerPackages.size > 0 &&
+    entries.every((entry) => innerPackages.has(entry) || !isArchivePath(entry.path));
+  if (!isMulti && !entries.some(({ path }) => path.startsWith("indexes/")))
+    yield "there is no index under indexes/";
+  for (const path of isMulti ? [MANIFEST] : [MANIFEST, "pages/pages.jsonl"]) {
     if (!entriesByPath.has(path)) yield `there is no ${path}`;
   }
-  for (const { path, stored } of entries) {
-    const needsSeeking = isArchivePath(path) || path.endsWith(".gz");
+  for (const entry of entries) {
+    const { path, stored } = entry;
+    const needsSeeking = isArchivePath(path) || innerPackages.has(entry) || path.endsWith(".gz");
     if (needsSeeking && !stored) yield `${quote(path)} is deflated, so replay cannot seek in it`;
   }
   if (!entriesByPath.has(MANIFEST)) return;
@@ -87,6 +107,8 @@ async function statedHashes(entries: EntriesByPath): Promise<Map<string, string 
 }
 
 function statedHash({ hash, hashing, stats }: ManifestResource): string | undefined {
+  // Some of Browsertrix's downloads give a SHA-256 without the name of the algorithm.
+  if (hash !== undefined && /^[\da-f]{64}$/i.test(hash)) return `sha256:${hash}`;
   return hash ?? (stats && `${hashing}:${stats.hash}`);
 }
 

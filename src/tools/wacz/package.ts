@@ -4,8 +4,9 @@ import { Readable } from "node:stream";
 import { ZipFile } from "yazl";
 import { utf8 } from "../../message/bytes.js";
 import { VERSION } from "../../runtime/version.js";
-import { type LocalSource, sourceChunks } from "../../storage/source.js";
+import { sourceChunks } from "../../storage/source.js";
 import type { Sink } from "../../write/sink.js";
+import type { PackageFile } from "./archives.js";
 
 /** What a WACZ says about itself. */
 export interface WaczMetadata {
@@ -27,7 +28,7 @@ interface PackedFile {
 
 /** Writes a WACZ 1.1.1 that holds `files`, each under its path. */
 export async function writePackage(
-  files: ReadonlyMap<string, LocalSource>,
+  files: ReadonlyMap<string, PackageFile>,
   metadata: WaczMetadata,
   output: Sink,
 ): Promise<void> {
@@ -37,6 +38,7 @@ export async function writePackage(
     zipStream.destroy(error);
   };
   zip.on("error", abort);
+  let currentEntry: Readable | undefined;
 
   /** Adds an entry. The library calls `read` only when it has written all the entries before this one. */
   function addEntry(
@@ -45,15 +47,16 @@ export async function writePackage(
     read: () => AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): void {
     zip.addReadStreamLazy(path, options, (deliver) => {
-      deliver(null, Readable.from(read(), { objectMode: false }).on("error", abort));
+      currentEntry = Readable.from(read(), { objectMode: false }).on("error", abort);
+      deliver(null, currentEntry);
     });
   }
 
   const packedFiles: PackedFile[] = [];
-  for (const [path, source] of files) {
+  for (const [path, file] of files) {
     // Replay seeks in the archives and in the compressed index, so only the text files are deflated.
     const compress = /\.(?:jsonl|idx)$/.test(path);
-    addEntry(path, { compress, size: source.size }, () => readAndList(path, source, packedFiles));
+    addEntry(path, { compress, size: file.size }, () => readAndList(path, file, packedFiles));
   }
   let manifest: Uint8Array;
   addEntry("datapackage.json", { compress: true }, () => {
@@ -62,22 +65,32 @@ export async function writePackage(
   });
   addEntry("datapackage-digest.json", { compress: true }, () => [digestFileOf(manifest)]);
   zip.end();
-  for await (const chunk of zipStream) await output.write(chunk as Buffer);
+  try {
+    for await (const chunk of zipStream) await output.write(chunk as Buffer);
+  } finally {
+    // If the output failed, this closes the file that was being read.
+    currentEntry?.destroy();
+  }
 }
 
 /** Yields a file's bytes, and then adds the file with its hash to `packedFiles`. */
 async function* readAndList(
   path: string,
-  source: LocalSource,
+  file: PackageFile,
   packedFiles: PackedFile[],
 ): AsyncIterable<Uint8Array> {
   const hash = createHash("sha256");
-  for await (const chunk of sourceChunks(source, 0, source.size)) {
-    hash.update(chunk);
-    yield chunk;
+  const source = file.open();
+  try {
+    for await (const chunk of sourceChunks(source, 0, file.size)) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  } finally {
+    source.close();
   }
   const name = path.split("/").at(-1)!;
-  packedFiles.push({ name, path, hash: `sha256:${hash.digest("hex")}`, bytes: source.size });
+  packedFiles.push({ name, path, hash: `sha256:${hash.digest("hex")}`, bytes: file.size });
 }
 
 function manifestOf({ title, description, mainPageUrl }: WaczMetadata, resources: PackedFile[]): Uint8Array {
