@@ -23,6 +23,7 @@ export function srcsetUrls(srcset: string): Set<string> {
 /** Rewrites the URLs in a `srcset` attribute. Descriptors, commas and spaces stay as they are. */
 export function rewriteSrcset(srcset: string, rewrite: (url: string) => string): string {
   const urls = srcsetUrls(srcset);
+  if (urls.size === 0) return srcset;
   // The parser gives no positions. A URL runs to the next whitespace, so it is always at the end of a word.
   return srcset.replace(WORD, (word) => {
     const text = word.replace(/,+$/, "");
