@@ -41,7 +41,12 @@ export type CheckRow =
   | ({ readonly kind: "finding" } & Finding)
   | ({ readonly kind: "record" } & CheckedRecord)
   | ({ readonly kind: "segment"; readonly isSeekable: boolean } & Segment)
-  | { readonly kind: "count"; readonly offset: number; readonly records: number };
+  | {
+      readonly kind: "count";
+      readonly offset: number;
+      readonly records: number;
+      readonly hasRevisits: boolean;
+    };
 
 /** These are legal, or are a server's doing that an archive should keep. Every other code is an error. */
 const WARNING_CODES = new Set<ProblemCode>([
@@ -93,6 +98,7 @@ class RecordChecker implements RecordHandler {
   /** The reader reports a quirk before it yields the record, and whether the quirk counts depends on that record. */
   #pendingQuirks: Problem[] = [];
   #recordCount = 0;
+  #hasRevisits = false;
 
   constructor(settings: CheckSettings, emit: (row: CheckRow) => void) {
     this.#settings = settings;
@@ -116,6 +122,7 @@ class RecordChecker implements RecordHandler {
       return;
     }
     this.#recordCount++;
+    if (record.type === "revisit") this.#hasRevisits = true;
     if (this.#settings.listRecords)
       this.#emit({ kind: "record", ...position, type: typeNameOf(record), url: record.url });
     if (this.#settings.headerValidation) this.#checkFields(record);
@@ -134,7 +141,7 @@ class RecordChecker implements RecordHandler {
     // The quirks of the next range's first record are left to that range.
     this.#pendingQuirks = this.#pendingQuirks.filter((quirk) => quirk.offset < next);
     this.#reportQuirks(undefined);
-    this.#emit({ kind: "count", offset: 0, records: this.#recordCount });
+    this.#emit({ kind: "count", offset: 0, records: this.#recordCount, hasRevisits: this.#hasRevisits });
   }
 
   #checkFields(record: BaseRecord): void {

@@ -86,11 +86,13 @@ async function* checkSource(
 ): AsyncIterable<ValidationEvent> {
   const canReopen = isReopenable(source);
   let recordCount = 0;
+  let hasRevisits = false;
   try {
     for await (const rows of batches) {
       for (const row of rows) {
         if (row.kind === "count") {
           recordCount += row.records;
+          hasRevisits ||= row.hasRevisits;
         } else if (row.kind === "record") {
           yield { kind: "record", record: row };
         } else if (row.kind === "finding") {
@@ -107,7 +109,7 @@ async function* checkSource(
       }
     }
     if (canReopen) {
-      for await (const problem of checkWacz(source, options))
+      for await (const problem of checkWacz(source, hasRevisits, options))
         yield { kind: "finding", finding: toFinding(problem, problem) };
     }
   } catch (error) {

@@ -29,9 +29,13 @@ const MANIFEST_DIGEST = "datapackage-digest.json";
 const MAX_JSON_SIZE = 64 * MIB;
 const ZIP_SIGNATURE_SIZE = 4;
 
-/** Yields what is wrong with a WACZ and with the packages in it. For a source that is not a ZIP file, it yields nothing. */
+/**
+ * Yields what is wrong with a WACZ and with the packages in it. For a source that is not a ZIP file, it yields nothing.
+ * With `hasRevisits`, it reads the archives once more, to look for the originals.
+ */
 export async function* checkWacz(
   source: WarcSource,
+  hasRevisits: boolean,
   options: Omit<ReadOptions, "types">,
 ): AsyncIterable<Problem> {
   const opened = await nodeEnvironment.open(source, options);
@@ -45,6 +49,7 @@ export async function* checkWacz(
       for await (const detail of packageFaults(waczPackage))
         yield { code: "bad-wacz", file: waczPackage.name, offset: 0, detail };
     }
+    if (!hasRevisits) return;
     const { revisitsWithoutOriginals } = await import("./missing-originals.js");
     yield* revisitsWithoutOriginals(
       zip.entries.filter(({ path }) => isArchivePath(path)),
