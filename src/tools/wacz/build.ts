@@ -90,8 +90,10 @@ async function archivesToPack(
   const filter = typeof options.filter === "string" ? compileFilter(options.filter) : options.filter;
   const offered: OfferedArchive[] = [];
   for (const input of inputs) offered.push({ archive: await toPackable(input, copies, options), filter });
+  // Damage in these matters only if it costs an original, and that is reported.
+  const tolerant = { ...options, strict: false, onWarning: undefined, onDamage: (): void => undefined };
   for (const other of otherArchives)
-    offered.push({ archive: await toPackable(other, copies, options), filter: () => false });
+    offered.push({ archive: await toPackable(other, copies, tolerant), filter: () => false });
   const takesEverything = offered.every((offer) => offer.filter === undefined);
   return takesEverything ? offered.map(({ archive }) => archive) : selectRecords(offered, copies, options);
 }
