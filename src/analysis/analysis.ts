@@ -4,13 +4,13 @@ import type { SqlEngine } from "../jobs/engine.js";
 import type { JobRow } from "../jobs/job.js";
 import type { JobRunner } from "../jobs/runner.js";
 import { WorkFolder } from "../jobs/work-folder.js";
-import { WarcsmithError } from "../message/error.js";
-import type { WarcError } from "../message/problem.js";
+import type { Damage, WarcError } from "../message/problem.js";
 import { expandS3Prefixes } from "../read/node/folders.js";
 import { absoluteLocation, saveAs } from "../storage/node/files.js";
 import type { Sources, WarcSource } from "../storage/node/open.js";
 import { isSpecialFile } from "../storage/node/output-path.js";
 import { Collection } from "../store/collection.js";
+import { LostInputs } from "../tools/output/lost-inputs.js";
 import { reportSourceError, type SourceOptions } from "../tools/sources.js";
 import { periodOf } from "../warc/date.js";
 
@@ -40,6 +40,10 @@ export interface InputFile {
   readonly name: string | undefined;
 }
 
+function isProblemRow(row: JobRow): boolean {
+  return "kind" in row && (row.kind === "damage" || row.kind === "warning");
+}
+
 /** One run of an analysis. */
 export class Analysis {
   readonly options: AnalysisOptions;
@@ -50,11 +54,18 @@ export class Analysis {
   readonly localFolder: WorkFolder = WorkFolder.temporary();
   /** A temporary folder for files that tasks read and write. On Spark, all the executors can reach it. */
   readonly workFolder: WorkFolder;
-  #failedInputs = 0;
+  readonly #lostInputs = new LostInputs();
+  #needsEveryInput = false;
+  #hasRows = false;
   #engine: Promise<SqlEngine> | undefined;
 
   private constructor(options: AnalysisOptions, period: readonly [from: string, to: string]) {
-    this.options = options;
+    const { onDamage } = options;
+    const noteAndReport = (damage: Damage): void => {
+      this.#lostInputs.noteDamage(damage);
+      onDamage!(damage);
+    };
+    this.options = { ...options, onDamage: onDamage && noteAndReport };
     this.period = period;
     this.workFolder = options.spark?.folder() ?? this.localFolder;
   }
@@ -78,8 +89,18 @@ export class Analysis {
     }
   }
 
-  /** The options with which to open an output, so that it cannot replace an input. */
-  get outputOptions(): { overwrite: boolean | undefined; inputs: string[] } {
+  /**
+   * Makes the analysis fail if any input is lost, even with `onError`. That is for a result that would look complete,
+   * unlike rows that the caller receives together with the errors.
+   */
+  requireEveryInput(): void {
+    this.#needsEveryInput = true;
+    this.#lostInputs.throwIfAny();
+  }
+
+  /** Calls `requireEveryInput`, and returns the options with which to open an output so that it cannot replace an input. */
+  prepareOutput(): { overwrite: boolean | undefined; inputs: string[] } {
+    this.requireEveryInput();
     return { overwrite: this.options.overwrite, inputs: this.inputs.map(({ path }) => path) };
   }
 
@@ -105,7 +126,10 @@ export class Analysis {
         const input = inputs[index]!;
         index++;
         try {
-          for await (const rows of batches) for (const row of rows) await onRow(row, input);
+          for await (const rows of batches) {
+            this.#hasRows ||= rows.some((row) => !isProblemRow(row));
+            for (const row of rows) await onRow(row, input);
+          }
         } catch (error) {
           onFailure(error);
         }
@@ -119,15 +143,13 @@ export class Analysis {
   /** Reports an input that could not be read to `onError`. Without that option, or for any other error, it throws. */
   reportFailedInput(error: unknown): void {
     reportSourceError(error, this.options);
-    this.#failedInputs++;
+    this.#lostInputs.add();
   }
 
-  /** There is no result if every input was unreadable, and an incomplete result must not replace an earlier file. */
   #checkResultIsUsable(): void {
-    const failed = this.#failedInputs;
-    if (failed === 0 || (failed < this.inputs.length && !this.options.overwrite)) return;
-    const subject = failed === 1 ? "an input" : `${failed} inputs`;
-    throw new WarcsmithError("inputs-unreadable", `nothing was written, since ${subject} could not be read`);
+    if (!this.#hasRows) this.#lostInputs.noteEmptyResult(this.inputs.length);
+    const isEveryInputLost = this.#lostInputs.count >= this.inputs.length && !this.#hasRows;
+    if (this.#needsEveryInput || isEveryInputLost) this.#lostInputs.throwIfAny();
   }
 
   async #addCollection(collection: Collection): Promise<void> {

@@ -78,6 +78,6 @@ export async function runJob(
   await loadJob(module);
   await options.spark?.sendModule(path);
   return Analysis.run(input, options, (analysis) =>
-    withTarget(analysis, target, (sink) => writeJobRows(analysis, module, format, sink)),
+    withTarget(analysis, target, format, (sink) => writeJobRows(analysis, module, format, sink)),
   );
 }

@@ -5,7 +5,7 @@ import type { TableFormat } from "../analysis/tables/encode.js";
 import type { ExportOptions, TableTarget } from "../analysis/tables/export.js";
 import { plural } from "./terminal.js";
 import { resolveInputs } from "./inputs.js";
-import { CommandOutput, type OutputFlags } from "./output.js";
+import { CommandOutput, namesFile, type OutputFlags } from "./output.js";
 import type { CommandSession } from "./session.js";
 import { dateDigits, inStore, type StoreFlags, withStoreOption } from "./store-options.js";
 import { withOutputOptions, withReadingOptions, withSparkOptions } from "./usage.js";
@@ -40,6 +40,14 @@ export function withAnalysisOptions(command: Command): Command {
   return withReadingOptions(command);
 }
 
+/** The library's options that the flags stand for. */
+export function analysisOptionsOf(
+  { from, to, memory, force }: AnalysisFlags,
+  session: CommandSession,
+): AnalysisOptions {
+  return { ...session.reading, from, to, memory, overwrite: force };
+}
+
 /**
  * Calls `analyze` with the files that the arguments name, or with the collection that `--name` names. With
  * `acceptsLists`, the files of a folder are included even if they are not archives.
@@ -50,15 +58,17 @@ export function inAnalysis(
   analyze: (input: Input, options: AnalysisOptions, session: CommandSession) => Promise<void>,
   { acceptsLists = false }: { acceptsLists?: boolean } = {},
 ): Promise<void> {
-  const { name, from, to, memory, force } = flags;
+  const { name } = flags;
   const run = (input: Input, session: CommandSession): Promise<void> =>
-    analyze(input, { ...session.reading, from, to, memory, overwrite: force }, session);
+    analyze(input, analysisOptionsOf(flags, session), session);
   if (name !== undefined) {
     if (args.length > 0) throw new UsageError("name either files, or a collection");
     return inStore(flags, async (store, session) => run(await store.collection(name), session));
   }
   return inSession(flags, async (session) => {
     const sources = await resolveInputs(args, session, acceptsLists);
+    // The library never hears of an empty folder, so it cannot refuse the output for that.
+    if (namesFile(flags)) session.lostInputs.throwIfAny();
     if (sources.length > 0) await run(sources, session);
   });
 }
@@ -70,7 +80,10 @@ export interface TableFlags extends AnalysisFlags {
 /** Adds the flags of a command that writes a table. `stdoutFormat` is the format that it prints without `-o`. */
 export function withTableOptions(command: Command, stdoutFormat: TableFormat): Command {
   const description = `the output's format (default: by the extension of -o, or ${stdoutFormat} without -o)`;
-  withOutputOptions(command, "write to this .parquet, .csv or .jsonl file instead of standard output");
+  withOutputOptions(
+    command,
+    "write to this .parquet, .csv or .jsonl file; .gz or .zst compresses the last two",
+  );
   command.addOption(new Option("--format <format>", description).choices(["parquet", "csv", "jsonl"]));
   return withSparkOptions(withAnalysisOptions(command));
 }
@@ -91,6 +104,7 @@ export function writeRows(
     const stdout = CommandOutput.stdout(session);
     if (format === "parquet" && stdout.isTerminal)
       throw new UsageError("Parquet cannot go to a terminal; add -o");
+    if (format === "parquet") session.lostInputs.throwIfAny();
     await write(input, (bytes) => stdout.write(bytes), { ...options, format });
   });
 }

@@ -42,7 +42,7 @@ async function listFolder(
       if (includeAllFiles || (await isArchive(path))) included.push(path);
       else skipped.push(path);
     }
-    if (included.length === 0) session.error(noArchivesError(folder));
+    if (included.length === 0) session.inputFailed(noArchivesError(folder));
   });
   if (skipped.length === 1) session.note(`note: passed over ${skipped[0]}, which is not WARC or ARC`);
   if (skipped.length > 1)

@@ -8,6 +8,7 @@ import { EXIT_FAILURE, UsageError } from "./exit-status.js";
 import { ProgressLine } from "./progress.js";
 import { remedyFor } from "./remedies.js";
 import { printToStderr } from "./standard-streams.js";
+import { LostInputs } from "../tools/output/lost-inputs.js";
 
 /** The flags of every command that reads archives. */
 export interface ReadingFlags {
@@ -65,8 +66,8 @@ export function detailWithRemedy({ detail }: Problem, error: unknown): string {
 export class CommandSession {
   /** Whether the command will exit with status 1. */
   failed = false;
-  /** How many inputs could not be read at all, or not to their end. */
-  failedInputs = 0;
+  /** The inputs that could not be read at all, or not to their end. */
+  readonly lostInputs: LostInputs = new LostInputs();
   /** The Spark application, if the command runs on Spark. */
   spark: Cluster | undefined;
   readonly progress: ProgressLine;
@@ -76,6 +77,11 @@ export class CommandSession {
   constructor(flags: ReadingFlags) {
     this.#flags = flags;
     this.progress = new ProgressLine(!flags.quiet);
+  }
+
+  /** How many inputs could not be read at all, or not to their end. */
+  get failedInputs(): number {
+    return this.lostInputs.count;
   }
 
   /** The reader options that follow the flags, resume after damage, and report to this session. */
@@ -128,13 +134,20 @@ export class CommandSession {
   /** Reports damage, with the bytes that the reader skipped. */
   damage(damage: Damage): void {
     const skipped = damage.end > damage.offset ? `; skipped bytes ${damage.offset} to ${damage.end}` : "";
+    this.lostInputs.noteDamage(damage);
     this.error({ ...damage, detail: damage.detail + skipped });
   }
 
   /** Reports that an input could not be read, or not to its end. */
   inputFailed(problem: Problem): void {
-    this.failedInputs++;
+    this.lostInputs.add();
     this.error(problem);
+  }
+
+  /** Reports a problem with a record of a collection. If its whole file is missing or changed, that is a lost input. */
+  recordFailed(problem: Problem): void {
+    if (problem.code === "unreadable" || problem.code === "file-changed") this.inputFailed(problem);
+    else this.error(problem);
   }
 
   /** Reports a failure that has no position in an archive. For an error, pass `withRemedy(error)`. */
@@ -148,7 +161,7 @@ export class CommandSession {
     try {
       await work();
     } catch (error) {
-      if (!(error instanceof WarcError)) throw error;
+      if (!(error instanceof WarcError) || error.code === "unwritable") throw error;
       this.inputFailed(error);
     }
   }

@@ -1,5 +1,5 @@
 // Spaces out the requests to one host.
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../runtime/timers.js";
 
 export class HostThrottle {
   #concurrency: number;
@@ -29,7 +29,7 @@ export class HostThrottle {
     do {
       const waitMs = this.#reserveStart();
       if (waitMs <= 0) return;
-      await sleep(waitMs, undefined, { signal });
+      await sleep(waitMs, signal);
     } while (this.#pausedUntil > Date.now());
   }
 

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, openSync } from "node:fs";
+import { lstatSync, mkdirSync, openSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { numberedName } from "./file-names.js";
 
@@ -20,9 +20,14 @@ export class FileTree {
   readonly #folderPaths = new Map<string, string>();
   /** The last number that was given to each path that was taken. */
   readonly #lastNumbers = new Map<string, number>();
+  readonly #createdFiles: string[] = [];
+  /** The full paths of the folders that did not exist before, each after its parent. */
+  readonly #createdFolders: string[] = [];
 
+  /** Creates the root folder, unless it exists. */
   constructor(root: string) {
     this.#root = root;
+    if (mkdirSync(root, { recursive: true }) !== undefined) this.#createdFolders.push(root);
   }
 
   /** Creates a file, and the folders above it. `names` are those folders, followed by the name of the file. */
@@ -32,13 +37,30 @@ export class FileTree {
     const { path, result } = this.#createUnique(parent, names.at(-1)!, (fullPath) =>
       openSync(fullPath, "wx"),
     );
+    this.#createdFiles.push(path);
     return { path, descriptor: result };
   }
 
+  /** Removes the files and folders that this tree created. A folder stays if someone else has put a file in it. */
+  removeCreated(): void {
+    for (const path of this.#createdFiles.splice(0)) rmSync(join(this.#root, path), { force: true });
+    for (const folder of this.#createdFolders.splice(0).reverse()) {
+      if (readdirSync(folder).length === 0) rmdirSync(folder);
+    }
+  }
+
   #folderIn(parent: string, name: string): string {
+    const ensureFolder = (fullPath: string): void => this.#ensureFolder(fullPath);
     const path = this.#folderPaths.get(parent + name) ?? this.#createUnique(parent, name, ensureFolder).path;
     this.#folderPaths.set(parent + name, path);
     return path;
+  }
+
+  /** Creates a folder unless it exists. It fails with `EEXIST` if a file or a link has the name. */
+  #ensureFolder(fullPath: string): void {
+    if (lstatSync(fullPath, { throwIfNoEntry: false })?.isDirectory()) return;
+    mkdirSync(fullPath);
+    this.#createdFolders.push(fullPath);
   }
 
   /** Calls `create` with ever higher numbers in the name, until it no longer fails because the name exists. */
@@ -59,9 +81,4 @@ export class FileTree {
       }
     }
   }
-}
-
-/** Creates a folder unless it exists. It fails with `EEXIST` if a file or a link has the name. */
-function ensureFolder(path: string): void {
-  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) mkdirSync(path);
 }

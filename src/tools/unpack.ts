@@ -1,19 +1,22 @@
 // Saves the payloads of archives as ordinary files, with a manifest that says which capture each file came from.
-import { closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
 import { detachedString } from "../message/bytes.js";
 import { messageOf, WarcsmithError } from "../message/error.js";
 import { toJson } from "../message/escape.js";
-import { type ProblemCode, WarcError } from "../message/problem.js";
-import type { Sources } from "../storage/node/open.js";
+import { type Damage, type ProblemCode, WarcError } from "../message/problem.js";
+import { listOf, type Sources } from "../storage/node/open.js";
 import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
+import { interruptCleanups } from "../storage/node/pending-file.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { TargetRecord } from "../warc/record.js";
 import { RevisitRecord, type WarcRecord } from "../warc/record-types.js";
 import { digestKey } from "./dedupe/identity.js";
-import { pathFor } from "./file-names.js";
+import { numberedName, pathFor } from "./file-names.js";
 import { type CreatedFile, FileTree } from "./file-tree.js";
+import { LostInputs } from "./output/lost-inputs.js";
+import { refuseCompression } from "./output/names.js";
 import { withRereadable } from "./rereadable.js";
 import { SegmentJoiner } from "./segment-joiner.js";
 import { segmentOf } from "./segments.js";
@@ -43,22 +46,29 @@ interface SavedPayload {
 }
 
 const DEFAULT_TYPES = ["response", "resource", "conversion", "revisit", "continuation"];
+const MANIFEST_NAME = "manifest.jsonl";
 
-/** Saves the decoded payload of each response, resource and conversion as a file, under the host and path of its URL. */
+/**
+ * Saves the decoded payload of each response, resource and conversion as a file, under the host and path of its URL. If
+ * it fails, or a source cannot be read, it removes the files that it has saved.
+ */
 export async function unpackWarc(
   sources: Sources,
   folder: string,
   options: UnpackOptions = {},
 ): Promise<Unpacked> {
-  const types = options.types ?? DEFAULT_TYPES;
   try {
-    prepareFolder(folder, options);
-    const unpacker = new PayloadUnpacker(folder, types, options);
+    checkFolder(folder, options);
+    const tree = new FileTree(folder);
+    const removeSaved = async (): Promise<void> => tree.removeCreated();
+    interruptCleanups.add(removeSaved);
     try {
-      await eachRecord(sources, { ...options, types }, (record) => unpacker.add(record));
-      return unpacker.finish();
+      return await unpackInto(tree, folder, sources, options);
+    } catch (error) {
+      await removeSaved();
+      throw error;
     } finally {
-      unpacker.close();
+      interruptCleanups.delete(removeSaved);
     }
   } catch (cause) {
     // The reader wraps the system's errors, so a bare one comes from writing.
@@ -68,14 +78,43 @@ export async function unpackWarc(
   }
 }
 
-function prepareFolder(folder: string, { merge }: UnpackOptions): void {
+async function unpackInto(
+  tree: FileTree,
+  folder: string,
+  sources: Sources,
+  options: UnpackOptions,
+): Promise<Unpacked> {
+  const { types = DEFAULT_TYPES, onError, onDamage } = options;
+  const lostInputs = new LostInputs();
+  const noteError = (error: WarcError): void => {
+    lostInputs.add();
+    onError!(error);
+  };
+  const noteDamage = (damage: Damage): void => {
+    lostInputs.noteDamage(damage);
+    onDamage!(damage);
+  };
+  const reading = { ...options, types, onError: onError && noteError, onDamage: onDamage && noteDamage };
+  const unpacker = new PayloadUnpacker(tree, folder, types, options);
+  try {
+    const sourceList = listOf(sources);
+    await eachRecord(sourceList, reading, (record) => unpacker.add(record));
+    if (unpacker.isEmpty) lostInputs.noteEmptyResult(sourceList.length);
+    lostInputs.throwIfAny();
+    return unpacker.finish();
+  } finally {
+    unpacker.close();
+  }
+}
+
+function checkFolder(folder: string, { merge }: UnpackOptions): void {
   refuseS3(folder);
+  refuseCompression(folder, "this output is a folder");
   if (existsSync(folder)) {
     if (!statSync(folder).isDirectory()) throw new OutputRefused(`${folder} is a file, not a folder`);
     if (!merge && readdirSync(folder).length > 0)
       throw new OutputRefused(`${folder} is not empty`, "output-not-empty");
   }
-  mkdirSync(folder, { recursive: true });
 }
 
 class PayloadUnpacker {
@@ -90,12 +129,17 @@ class PayloadUnpacker {
   #fileCount = 0;
   #byteCount = 0;
 
-  constructor(folder: string, types: readonly string[], options: UnpackOptions) {
+  constructor(tree: FileTree, folder: string, types: readonly string[], options: UnpackOptions) {
     this.#folder = folder;
     this.#types = types;
     this.#options = options;
-    this.#tree = new FileTree(folder);
-    this.#manifest = this.#tree.create(["manifest.jsonl"]);
+    this.#tree = tree;
+    this.#manifest = tree.create([`${MANIFEST_NAME}.open`]);
+  }
+
+  /** Whether no file has been saved. */
+  get isEmpty(): boolean {
+    return this.#fileCount === 0;
   }
 
   /** Unpacks a record. A segment waits until the rest of its set has been added. */
@@ -109,18 +153,19 @@ class PayloadUnpacker {
     });
   }
 
-  /** Reports the sets of segments that never became complete, and returns the totals. */
+  /** Reports the sets of segments that never became complete, gives the manifest its name, and returns the totals. */
   finish(): Unpacked {
     for (const { problem } of this.#joiner.incomplete())
       reportSourceError(
         new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }),
         this.#options,
       );
-    return {
-      files: this.#fileCount,
-      bytes: this.#byteCount,
-      manifest: join(this.#folder, this.#manifest.path),
-    };
+    // An empty file takes a free name first, so that the rename cannot replace anyone else's file.
+    const placeholder = this.#tree.create([MANIFEST_NAME]);
+    closeSync(placeholder.descriptor);
+    const manifest = join(this.#folder, placeholder.path);
+    renameSync(join(this.#folder, this.#manifest.path), manifest);
+    return { files: this.#fileCount, bytes: this.#byteCount, manifest };
   }
 
   close(): void {
@@ -154,11 +199,13 @@ class PayloadUnpacker {
 
   async #savePayload(record: TargetRecord, mime: string | undefined): Promise<SavedPayload> {
     const names = pathFor(record.url ?? "", mime);
+    // The folder of a host must leave the manifest's name free.
+    if (names[0] === MANIFEST_NAME) names[0] = numberedName(MANIFEST_NAME, 2);
     let saved: SavedPayload;
     try {
       saved = await this.#saveFile(names, record.content);
     } catch (error) {
-      if (!(error instanceof WarcError)) throw error;
+      if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
       saved = await this.#saveUndecoded(record, names, error);
     }
     for (const key of [record.id, payloadKey(record)]) {

@@ -1,8 +1,10 @@
 // Chooses the files that a graph is written to, and writes the formats that other programs read.
 import { OptionError } from "../../message/error.js";
 import { quote } from "../../message/problem.js";
-import { joinLocation, makeFolder } from "../../storage/node/files.js";
-import { TextOutput, withOutputs } from "../../write/node/outputs.js";
+import { withOutputFile } from "../../tools/output/file.js";
+import { OutputFolder } from "../../tools/output/folder.js";
+import { refuseCompressedParquet, uncompressedName } from "../../tools/output/names.js";
+import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
 import type { Analysis, AnalysisOptions } from "../analysis.js";
 import type { Column, TableRow } from "../tables/columns.js";
@@ -21,7 +23,7 @@ const DOCUMENTS = { gexf: gexfDocument, graphml: graphmlDocument, html: htmlDocu
 export interface GraphOptions extends AnalysisOptions {
   /**
    * Also writes the graph in this format, for other programs. If the output's name ends in `.gexf`, `.graphml` or
-   * `.html`, that one file is written instead of a folder.
+   * `.html`, that one file is written instead of a folder, and `.gz` or `.zst` after that compresses it.
    */
   readonly format?: GraphFormat | undefined;
 }
@@ -31,7 +33,7 @@ function isTableFormat(format: GraphFormat | undefined): format is "csv" | "parq
 }
 
 function formatByExtension(path: string): GraphFormat | undefined {
-  return GRAPH_FORMATS.find((format) => path.toLowerCase().endsWith(`.${format}`));
+  return GRAPH_FORMATS.find((format) => uncompressedName(path).toLowerCase().endsWith(`.${format}`));
 }
 
 /** The format that the option or the output's extension chooses, if any. It throws if the two disagree. */
@@ -41,7 +43,9 @@ export function chooseFormat(path: string, requested: GraphFormat | undefined): 
   const byExtension = formatByExtension(path);
   if (byExtension && requested && byExtension !== requested)
     throw new OptionError(`${path} is not a name for the format ${requested}`);
-  return requested ?? byExtension;
+  const format = requested ?? byExtension;
+  if (format === "parquet") refuseCompressedParquet(path);
+  return format;
 }
 
 export async function writeText(sink: Pick<Sink, "write">, texts: Iterable<string>): Promise<void> {
@@ -51,7 +55,7 @@ export async function writeText(sink: Pick<Sink, "write">, texts: Iterable<strin
 }
 
 async function writeTable(
-  sink: Sink,
+  sink: Pick<Sink, "write">,
   format: "csv" | "parquet",
   columns: readonly Column[],
   rows: Iterable<TableRow>,
@@ -76,8 +80,8 @@ function tableColumns({ ids, weightName, attributes }: Graph): { edges: Column[]
 export async function writeGraph(
   graph: Graph,
   format: GraphFormat,
-  sink: Sink,
-  nodeSink?: Sink,
+  sink: Pick<Sink, "write">,
+  nodeSink?: Pick<Sink, "write">,
 ): Promise<void> {
   if (!isTableFormat(format)) {
     await writeText(sink, DOCUMENTS[format](graph));
@@ -112,7 +116,10 @@ export function withGraphOutputs<FileName extends string, T>(
   write: (outputs: GraphOutputs<FileName>) => Promise<T>,
 ): Promise<T> {
   const format = chooseFormat(output, options.format);
-  const writeTo = (standardSinks: readonly Sink[], [sink, nodeSink]: readonly Sink[]): Promise<T> => {
+  const writeTo = (
+    standardSinks: readonly Sink[],
+    [sink, nodeSink]: readonly Pick<Sink, "write">[],
+  ): Promise<T> => {
     const entries = standardFiles.map((name, i) => [name, standardSinks[i] ?? DISCARD]);
     return write({
       sinks: Object.fromEntries(entries) as GraphOutputs<FileName>["sinks"],
@@ -123,11 +130,22 @@ export function withGraphOutputs<FileName extends string, T>(
   if (formatByExtension(output)) {
     if (isTableFormat(format))
       throw new OptionError(`as ${format}, nodes and edges are two files`, { code: "output-needs-folder" });
-    return withOutputs([output], analysis.outputOptions, (sinks) => writeTo([], sinks));
+    return withOutputFile(output, analysis.prepareOutput(), (sink) => writeTo([], [sink]));
   }
-  makeFolder(output);
-  const paths = [...standardFiles, ...fileNamesOf(format)].map((name) => joinLocation(output, name));
-  return withOutputs(paths, analysis.outputOptions, (sinks) =>
-    writeTo(sinks.slice(0, standardFiles.length), sinks.slice(standardFiles.length)),
-  );
+  return OutputFolder.write(output, analysis.prepareOutput(), async (folder) => {
+    if (options.overwrite) await removeEarlierFormats(folder, standardFiles);
+    return folder.withFiles([...standardFiles, ...fileNamesOf(format)], (sinks) =>
+      writeTo(sinks.slice(0, standardFiles.length), sinks.slice(standardFiles.length)),
+    );
+  });
+}
+
+/**
+ * If the folder has an earlier graph, its files in every format go with it. In a folder without one, a file such as
+ * `nodes.csv` is the user's own.
+ */
+async function removeEarlierFormats(folder: OutputFolder, standardFiles: readonly string[]): Promise<void> {
+  // The first file is not enough to tell, since `urls.map` is also the usual name of any URL map.
+  if (!(await folder.has(standardFiles.at(-1)!))) return;
+  for (const name of GRAPH_FORMATS.flatMap(fileNamesOf)) await folder.removeOnSuccess(name);
 }

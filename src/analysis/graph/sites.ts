@@ -2,7 +2,9 @@
 import { OptionError } from "../../message/error.js";
 import { quote, WarcError } from "../../message/problem.js";
 import { readAllBytes, readChunks, joinLocation, readLineBatches } from "../../storage/node/files.js";
-import { withOutputs } from "../../write/node/outputs.js";
+import { isS3Url } from "../../storage/s3/address.js";
+import { decompressedText } from "../../tools/decompressed.js";
+import { withOutputFile } from "../../tools/output/file.js";
 import { parseColumns, type TableRow } from "../tables/columns.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
 import { EdgeFile } from "./edge-file.js";
@@ -141,6 +143,15 @@ function siteRows(
   return siteIds.map((id, site) => [id, labels.get(id), urlCounts[site]]);
 }
 
+/** Refuses a graph in S3 whose URL map and links may come from different runs. */
+async function refuseHalfReplaced(folder: string): Promise<void> {
+  if (!isS3Url(folder)) return;
+  const { isHalfReplaced } = await import("../../tools/output/s3-folder.js");
+  if (!(await isHalfReplaced(folder))) return;
+  const detail = "a run has not finished replacing this graph; wait for it, or build the graph again";
+  throw new WarcError({ code: "bad-index", file: folder, offset: 0, detail });
+}
+
 /**
  * Merges a graph that `pageGraph` wrote into a graph of sites, by a CSV file of site ids and URL prefixes. A page belongs
  * to the site with the longest prefix that matches.
@@ -152,15 +163,17 @@ export async function siteGraph(
   options: Pick<GraphOptions, "format" | "overwrite"> = {},
 ): Promise<SiteGraphSummary> {
   const format = chooseFormat(output, options.format) ?? "csv";
-  const prefixes = parsePrefixes(await readAllBytes(prefixFile), prefixFile);
+  const prefixBytes = await decompressedText(await readAllBytes(prefixFile), prefixFile);
+  const prefixes = parsePrefixes(prefixBytes, prefixFile);
   const ids = sortedSiteIds(prefixes);
   const mapFile = joinLocation(graphFolder, "urls.map");
   const linkFile = joinLocation(graphFolder, "links.tsv");
   const outputOptions = { ...options, inputs: [prefixFile, mapFile, linkFile] };
+  await refuseHalfReplaced(graphFolder);
   const map = await openUrlMap(mapFile);
   const edges = new EdgeFile(ids.length);
   try {
-    return await withOutputs([output], outputOptions, async ([sink]) => {
+    return await withOutputFile(output, outputOptions, async (sink) => {
       const { siteOfUrl, unmatched } = assignSites(map, prefixes, ids, prefixFile);
       const outside = await addSiteEdges(linkFile, siteOfUrl, edges);
       const graph: Graph = {
@@ -171,7 +184,7 @@ export async function siteGraph(
         edges,
         weightName: "weight",
       };
-      await writeGraph(graph, format, sink!);
+      await writeGraph(graph, format, sink);
       return { nodes: ids.length, edges: edges.count, outside, unmatched };
     });
   } finally {

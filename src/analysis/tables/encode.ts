@@ -3,6 +3,7 @@ import { OptionError } from "../../message/error.js";
 import { toJson } from "../../message/escape.js";
 import { type Column, isoTime, type TableRow, type TableValue } from "./columns.js";
 import { encodeRowGroup, PARQUET_MAGIC, type RowGroup } from "./parquet.js";
+import { refuseOtherCompressions, uncompressedName } from "../../tools/output/names.js";
 
 /** A file format for a table. */
 export type TableFormat = "parquet" | "csv" | "jsonl";
@@ -13,11 +14,14 @@ export interface EncodedRows {
   readonly group?: RowGroup | undefined;
 }
 
-/** The format that a file's extension names. */
+/** The format that a file's extension names. It comes before any `.gz` or `.zst`. */
 export function tableFormatOf(path: string): TableFormat {
-  const extension = /\.(parquet|csv|jsonl|ndjson)$/i.exec(path)?.[1]!.toLowerCase();
+  refuseOtherCompressions(path);
+  const extension = /\.(parquet|csv|jsonl|ndjson)$/i.exec(uncompressedName(path))?.[1]!.toLowerCase();
   if (!extension)
-    throw new OptionError(`${path} must end in .parquet, .csv or .jsonl, which chooses the format`);
+    throw new OptionError(
+      `${path} must end in .parquet, .csv or .jsonl, which chooses the format; .gz or .zst may follow`,
+    );
   return extension === "ndjson" ? "jsonl" : (extension as TableFormat);
 }
 

@@ -1,7 +1,8 @@
 // Exports archives as tables.
 import { OptionError } from "../../message/error.js";
 import { quote } from "../../message/problem.js";
-import { withOutputs } from "../../write/node/outputs.js";
+import { withOutputFile } from "../../tools/output/file.js";
+import { refuseCompressedParquet } from "../../tools/output/names.js";
 import type { Sink } from "../../write/sink.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
 import { scan } from "../scan.js";
@@ -16,7 +17,10 @@ export interface ExportOptions extends AnalysisOptions {
   readonly format?: TableFormat | undefined;
 }
 
-/** Where a table is written: a path, or a function that is called with each chunk of bytes. */
+/**
+ * Where a table is written: a path, or a function that is called with each chunk of bytes. A path that ends in `.gz` or
+ * `.zst` is compressed.
+ */
 export type TableTarget = string | Sink["write"];
 
 /** Writes each table to the sink at the same position, all in one pass. Returns how many rows each has. */
@@ -38,10 +42,13 @@ export async function writeTables(
 export function withTarget<T>(
   analysis: Analysis,
   target: TableTarget,
+  format: TableFormat,
   write: (sink: Pick<Sink, "write">) => Promise<T>,
 ): Promise<T> {
-  if (typeof target !== "string") return write({ write: target });
-  return withOutputs([target], analysis.outputOptions, ([sink]) => write(sink!));
+  if (typeof target === "string") return withOutputFile(target, analysis.prepareOutput(), write);
+  // Parquet's footer says that the table is complete, wherever it goes.
+  if (format === "parquet") analysis.requireEveryInput();
+  return write({ write: target });
 }
 
 /** The format that the options or the target's extension choose. A function has no extension, and gets the fallback. */
@@ -50,7 +57,10 @@ export function formatFor(
   { format }: ExportOptions,
   fallback: TableFormat,
 ): TableFormat {
-  return format ?? (typeof target === "string" ? tableFormatOf(target) : fallback);
+  if (typeof target !== "string") return format ?? fallback;
+  const chosen = format ?? tableFormatOf(target);
+  if (chosen === "parquet") refuseCompressedParquet(target);
+  return chosen;
 }
 
 /** Writes a table of the input's captures, pages, links, images or files as Parquet, CSV or JSON Lines. */
@@ -64,7 +74,7 @@ export async function exportTable(
     throw new OptionError(`the tables are ${TABLE_NAMES.join(", ")}, and not ${quote(String(table))}`);
   const format = formatFor(target, options, "csv");
   return Analysis.run(input, options, (analysis) =>
-    withTarget(analysis, target, async (sink) => {
+    withTarget(analysis, target, format, async (sink) => {
       const [rows] = await writeTables(analysis, [table], format, [sink]);
       return { rows: rows! };
     }),

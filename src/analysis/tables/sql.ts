@@ -6,9 +6,12 @@ import { messageOf, OptionError, WarcsmithError } from "../../message/error.js";
 import { type Reader, toReader } from "../../read/reader.js";
 import { readChunks } from "../../storage/node/files.js";
 import { withOutputs } from "../../write/node/outputs.js";
+import type { Sink } from "../../write/sink.js";
 import { Analysis, type AnalysisOptions, type Input } from "../analysis.js";
 import { isoTime, jsonInteger, TABLE_NAMES, type TableName } from "./columns.js";
 import { writeTables } from "./export.js";
+import { checkTableSources, defineTableFiles, splitTableFiles } from "./table-files.js";
+import { tablesUsedBy } from "./used-tables.js";
 
 /** A value in a query's result. A time is ISO 8601 text, and an integer too large for a number is a string of digits. */
 export type SqlValue = null | boolean | number | string | SqlValue[] | { [key: string]: SqlValue };
@@ -62,80 +65,102 @@ async function buildTables(
   await withOutputs(paths, { overwrite: true }, (sinks) => writeTables(analysis, tables, "parquet", sinks));
 }
 
-/** Defines every table as a view of an empty Parquet file, which `buildTables` can later replace. */
-async function defineEmptyTables(connection: DuckDBConnection, folder: WorkFolder): Promise<void> {
-  await Analysis.run([], {}, (withoutInputs) => buildTables(withoutInputs, TABLE_NAMES, folder));
-  for (const table of TABLE_NAMES) {
+/** Defines tables as views of empty Parquet files, which `buildTables` can later replace. */
+async function defineEmptyTables(
+  connection: DuckDBConnection,
+  tables: readonly TableName[],
+  folder: WorkFolder,
+): Promise<void> {
+  await Analysis.run([], {}, (withoutInputs) => buildTables(withoutInputs, tables, folder));
+  for (const table of tables) {
     const path = sqlText(tablePath(folder, table));
     await connection.run(`CREATE VIEW ${table} AS FROM read_parquet(${path}, hive_partitioning = false)`);
   }
 }
 
-/** Checks a query as far as that is possible without running it, and returns the tables that it uses. */
-async function checkQuery(connection: DuckDBConnection, query: string): Promise<TableName[]> {
-  const serialized = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [query]);
-  const syntaxTree = serialized.getRows()[0]![0] as string;
+/** Throws if a query of one statement has a mistake that shows without running it. */
+async function checkQuery(connection: DuckDBConnection, query: string): Promise<void> {
   const statements = await connection.extractStatements(query).catch(rejectQuery);
-
-  // Only a SELECT has a syntax tree, and the functions query() and query_table() hide table names from it. In those
-  // cases, a table counts as used if its name is anywhere in the text.
-  const hasTree = !(JSON.parse(syntaxTree) as { error: boolean }).error;
-  if (!hasTree || syntaxTree.includes('"function_name":"query'))
-    return TABLE_NAMES.filter((table) => new RegExp(`\\b${table}\\b`, "i").test(query));
-
+  if (statements.count > 1) return;
   const prepared = await statements.prepare(0).catch(rejectQuery);
   prepared.destroySync();
-  return TABLE_NAMES.filter((table) => syntaxTree.toLowerCase().includes(`"table_name":"${table}"`));
 }
 
-/** Builds the tables that a query uses, runs it, and calls `read` with its result. */
+/** What a query reads. A function is called only if the query uses a table that is made from archives. */
+export type QueryInput = Input | (() => Promise<Input>);
+
+/** Defines the tables that a query can use, and fills those that it does use. */
+async function prepareTables(
+  connection: DuckDBConnection,
+  work: WorkFolder,
+  query: string,
+  input: QueryInput,
+  options: AnalysisOptions,
+): Promise<void> {
+  const { tableFiles, archives } = splitTableFiles(input);
+  const fileTables = await defineTableFiles(connection, tableFiles, work, options);
+  const archiveTables = TABLE_NAMES.filter((table) => !fileTables.includes(table));
+  const usedTables = await tablesUsedBy(connection, query, archiveTables);
+  await defineEmptyTables(connection, archiveTables, work);
+  if (tableFiles.length > 0) checkTableSources(fileTables, usedTables, archives !== undefined, options);
+  if (usedTables.length === 0) return;
+  // The query is checked against empty tables, so that a mistake in it costs no pass over the archives.
+  await checkQuery(connection, query);
+  const sources = typeof archives === "function" ? await archives() : archives!;
+  await Analysis.run(sources, { ...options, spark: undefined }, (analysis) =>
+    buildTables(analysis, usedTables, work),
+  );
+}
+
+/** Builds the tables that a query uses, and calls `run` with a connection that has them. */
+async function withTables<T>(
+  query: string,
+  input: QueryInput,
+  options: AnalysisOptions,
+  run: (connection: DuckDBConnection, work: WorkFolder) => Promise<T>,
+): Promise<T> {
+  const work = WorkFolder.temporary();
+  let database: DuckDbEngine | undefined;
+  try {
+    database = await DuckDbEngine.open(work, options);
+    const { connection } = database;
+    await connection.run("SET TimeZone = 'UTC'");
+    await prepareTables(connection, work, query, input, options);
+    // On one thread, the order of tied rows and the sums of fractions are the same on every machine.
+    await connection.run("SET threads = 1");
+    return await run(connection, work);
+  } finally {
+    await database?.close();
+    await work.remove();
+  }
+}
+
+/** Runs a query, and calls `read` with its result. */
 export function withQuery<T>(
   query: string,
-  input: Input,
+  input: QueryInput,
   options: AnalysisOptions,
   read: (result: SqlResult) => Promise<T>,
 ): Promise<T> {
-  return Analysis.run(input, { ...options, spark: undefined }, async (analysis) => {
-    const database = await DuckDbEngine.open(analysis.workFolder, options);
-    const { connection } = database;
-    try {
-      await connection.run("SET TimeZone = 'UTC'");
-      // The query is checked against empty tables, so that a mistake in it costs no pass over the archives.
-      await defineEmptyTables(connection, analysis.workFolder);
-      const tables = await checkQuery(connection, query);
-      if (tables.length > 0) await buildTables(analysis, tables, analysis.workFolder);
-      // On one thread, the order of tied rows and the sums of fractions are the same on every machine.
-      await connection.run("SET threads = 1");
-      const result = await connection.stream(query).catch(rejectQuery);
-      return await read({ columns: result.deduplicatedColumnNames(), batches: batchesOf(result) });
-    } finally {
-      await database.close();
-    }
+  return withTables(query, input, options, async (connection) => {
+    const result = await connection.stream(query).catch(rejectQuery);
+    return read({ columns: result.deduplicatedColumnNames(), batches: batchesOf(result) });
   });
 }
 
 /** Writes a query's result as Parquet. */
 export function writeQuery(
   query: string,
-  input: Input,
-  path: string,
+  input: QueryInput,
+  sink: Pick<Sink, "write">,
   options: AnalysisOptions,
 ): Promise<void> {
-  return withOutputs([path], { overwrite: options.overwrite, inputs: [input].flat() }, async ([sink]) => {
-    const work = WorkFolder.temporary();
-    try {
-      const resultPath = work.locate("result");
-      // The line break ends a comment that the query may end with.
-      const copy = `COPY (${query.replace(/[\s;]+$/, "")}\n) TO ${sqlText(resultPath)} (FORMAT parquet)`;
-      await withQuery(copy, input, options, async ({ batches }) => {
-        for await (const _ of batches) {
-          // The statement is complete only once its result, a row count, has been read.
-        }
-      });
-      for await (const chunk of readChunks(resultPath)) await sink!.write(chunk);
-    } finally {
-      await work.remove();
-    }
+  return withTables(query, input, options, async (connection, work) => {
+    const resultPath = work.locate("result");
+    // The line break ends a comment that the query may end with.
+    const copy = `COPY (${query.replace(/[\s;]+$/, "")}\n) TO ${sqlText(resultPath)} (FORMAT parquet)`;
+    await connection.run(copy).catch(rejectQuery);
+    for await (const chunk of readChunks(resultPath)) await sink.write(chunk);
   });
 }
 
@@ -160,7 +185,7 @@ function openQuery(
 
 /**
  * Runs DuckDB's SQL on the tables `captures`, `pages`, `links`, `images` and `files`, and yields each row as an object.
- * `Row` is the type that you expect the rows to have. It is not checked against the query.
+ * An input that is a Parquet, CSV or JSON file is a table too, named after the file. `Row` is the type that you expect the rows to have. It is not checked against the query.
  */
 export function queryArchives<Row extends object = Record<string, SqlValue>>(
   query: string,

@@ -1,16 +1,22 @@
 // Builds a URL map from archives and from lists of URLs.
 import { PartWriter } from "../../jobs/work-folder.js";
-import { firstBytes, toByteString } from "../../message/bytes.js";
 import { WarcError } from "../../message/problem.js";
 import { readWarc } from "../../read/node/read.js";
-import { readChunks } from "../../storage/node/files.js";
-import { withOutputs } from "../../write/node/outputs.js";
+import { parseLines } from "../../read/node/text-lines.js";
+import type { ReadOptions } from "../../read/reader.js";
+import { withOutputFile } from "../../tools/output/file.js";
+import { refuseCompression } from "../../tools/output/names.js";
 import { Analysis, type AnalysisOptions, type Input, type InputFile } from "../analysis.js";
 import { runGraphJob } from "../graph/job.js";
 import { listedUrls } from "./list.js";
 import { writeUrlMap } from "./writer.js";
 
-const SCHEME_LENGTH = "https:".length;
+async function startsWithUrl(path: string, options: ReadOptions): Promise<boolean> {
+  for await (const [line] of parseLines(path, options, "unreadable", (text) => text)) {
+    if (line !== undefined) return /^https?:/i.test(line);
+  }
+  return false;
+}
 
 /** Whether an input is a list. An unreadable input counts as an archive, and is reported when the archives are read. */
 async function isList({ path }: InputFile, { headers }: AnalysisOptions): Promise<boolean> {
@@ -22,8 +28,7 @@ async function isList({ path }: InputFile, { headers }: AnalysisOptions): Promis
     if (!(error instanceof WarcError) || error.code === "unreadable") return false;
     if (error.code === "not-an-archive") return true;
     // The reader may take a line that starts with a URL for a damaged ARC record.
-    const start = await firstBytes(readChunks(path, { headers }), SCHEME_LENGTH);
-    return /^https?:/i.test(toByteString(start, SCHEME_LENGTH));
+    return await startsWithUrl(path, { headers }).catch(() => false);
   } finally {
     await reader.close();
   }
@@ -50,17 +55,18 @@ async function collectUrls(analysis: Analysis): Promise<string[]> {
 }
 
 /** Writes a URL map of the http(s) URLs that archives captured, and of the URLs in any inputs that are text lists. */
-export function buildUrlMap(
+export async function buildUrlMap(
   input: Input,
   path: string,
   options: AnalysisOptions = {},
 ): Promise<{ urls: number }> {
+  refuseCompression(path, "a URL map compresses its own blocks");
   return Analysis.run(input, options, (analysis) =>
-    withOutputs([path], analysis.outputOptions, async ([sink]) => {
+    withOutputFile(path, analysis.prepareOutput(), async (sink) => {
       const files = await collectUrls(analysis);
       const engine = await analysis.engine();
       await engine.load("urls", ["name"], files);
-      return { urls: await writeUrlMap(engine.lines("SELECT DISTINCT name FROM urls", "name"), sink!) };
+      return { urls: await writeUrlMap(engine.lines("SELECT DISTINCT name FROM urls", "name"), sink) };
     }),
   );
 }

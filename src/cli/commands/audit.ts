@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { toJson } from "../../message/escape.js";
 import { audit } from "../../replay/audit.js";
 import { plural } from "../terminal.js";
-import { type OutputFlags, withOutput } from "../output.js";
+import { namesFile, type OutputFlags, withOutput } from "../output.js";
 import { inStore, type StoreFlags, withStoreOption } from "../store-options.js";
 import { withExample, withOutputOptions } from "../usage.js";
 
@@ -16,8 +16,10 @@ function runAudit(flags: AuditFlags): Promise<void> {
   return inStore(flags, async (store, session) => {
     const collection = await store.collection(flags.name);
     let count = 0;
-    await withOutput(flags, [collection], session, async (output) => {
-      for await (const need of audit(collection, { onError: (problem) => session.error(problem) })) {
+    // The audit might never open a file that is missing or changed, so a list that is kept checks them all first.
+    const inputs = namesFile(flags) ? await collection.filePaths(session.reading) : [];
+    await withOutput(flags, inputs, session, async (output) => {
+      for await (const need of audit(collection, { onError: (problem) => session.recordFailed(problem) })) {
         await output.line(flags.json ? toJson(need) : need.url);
         count++;
       }

@@ -8,6 +8,7 @@ import type { ReadingFlags, CommandSession } from "../session.js";
 import { withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
 import { inSession } from "../session.js";
 import { commaList } from "../option-values.js";
+import { uncompressedName } from "../../tools/output/names.js";
 
 interface CdxFlags extends ReadingFlags, OutputFlags {
   readonly format?: string;
@@ -39,14 +40,14 @@ export function register(program: Command): void {
       .action((args: string[], flags: CdxFlags) =>
         inSession(flags, (session) => writeIndex(name, args, flags, session)),
       );
-    withOutputOptions(command, "write to a file; a name that ends in .cdxj chooses CDXJ");
+    withOutputOptions(command, "write to a file; .cdxj chooses CDXJ, and .gz or .zst compresses it");
     withExample(withSparkOptions(withReadingOptions(command)), `${name} crawl/ -o index.${name}`);
   }
 }
 
 function formatOf(commandName: string, { format, output = "" }: CdxFlags): string {
   if (format !== undefined) return format;
-  return commandName === "cdxj" || /\.cdxj$/i.test(output) ? "CDXJ" : "CDX11";
+  return commandName === "cdxj" || /\.cdxj$/i.test(uncompressedName(output)) ? "CDXJ" : "CDX11";
 }
 
 /** Adds the command that makes a file seekable to the error for one that is not. */
@@ -89,6 +90,7 @@ async function writeIndex(
       if (!lines[0]!.startsWith(" CDX")) hasEntries = true;
       await output.line(lines.join("\n"));
     }
+    if (!hasEntries) session.lostInputs.noteEmptyResult(sources.length);
     if (!hasEntries && !session.failed)
       session.note("note: the index is empty, since no record with a URL is of the kinds asked for");
   });

@@ -54,8 +54,9 @@ async function extract(
   if (file === "-" && offsets.length > 1)
     throw new UsageError("standard input can be read from one offset only");
   const filter = flags.filter === undefined ? undefined : compileFilter(flags.filter);
+  const isPayload = flags.payload && offsets.length === 1 && !flags.concurrent;
 
-  await withOutput(flags, [source], session, async (output) => {
+  await withOutput({ ...flags, isPayload }, [source], session, async (output) => {
     for (const offset of offsets) {
       await session.attempt(async () => {
         let hasRecord = false;
@@ -137,4 +138,6 @@ async function printRecord(record: WarcRecord, output: CommandOutput): Promise<v
   await output.write(record.headers.raw);
   for await (const chunk of record.block) await output.write(chunk);
   await output.write(Uint8Array.from(warcFraming.trailer));
+  // In a compressed archive, each record has to start a member of its own.
+  await output.endMember();
 }

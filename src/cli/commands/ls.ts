@@ -31,6 +31,7 @@ async function list(args: string[], flags: LsFlags, session: CommandSession): Pr
   const sources = await resolveInputs(args, session);
   await withOutput(flags, sources, session, async (output) => {
     for (const source of sources) await session.attempt(() => listSource(source, flags, output, session));
+    if (output.hasNoLines) session.lostInputs.noteEmptyResult(sources.length);
   });
 }
 

@@ -1,9 +1,17 @@
 import { type Command, Option } from "commander";
 import type { TableValue } from "../../analysis/tables/columns.js";
-import type { SqlResult, SqlValue } from "../../analysis/tables/sql.js";
+import type { QueryInput, SqlResult, SqlValue } from "../../analysis/tables/sql.js";
 import { escapeControls, toJson } from "../../message/escape.js";
-import { type AnalysisFlags, inAnalysis, withAnalysisOptions } from "../analysis-options.js";
+import { refuseCompressedParquet, uncompressedName } from "../../tools/output/names.js";
+import {
+  type AnalysisFlags,
+  analysisOptionsOf,
+  inAnalysis,
+  withAnalysisOptions,
+} from "../analysis-options.js";
+import { resolveInputs } from "../inputs.js";
 import { type CommandOutput, withOutput } from "../output.js";
+import { type CommandSession, inSession } from "../session.js";
 import { alignedRows } from "../terminal.js";
 import { withExample, withOutputOptions } from "../usage.js";
 
@@ -80,20 +88,45 @@ function formatOf({ format, json, csv, output = "" }: SqlFlags): SqlFormat {
   if (format) return format;
   if (json) return "jsonl";
   if (csv) return "csv";
-  const extension = /\.(csv|jsonl?)$/i.exec(output)?.[1]!.toLowerCase();
+  const extension = /\.(csv|jsonl?|ndjson)$/i.exec(uncompressedName(output))?.[1]!.toLowerCase();
+  if (extension === "ndjson") return "jsonl";
   return (extension as SqlFormat | undefined) ?? "table";
 }
 
-function sqlCommand(query: string, args: string[], flags: SqlFlags): Promise<void> {
-  return inAnalysis(args, flags, async (input, options, session) => {
-    const { withQuery, writeQuery } = await import("../../analysis/tables/sql.js");
-    if (flags.output?.toLowerCase().endsWith(".parquet"))
-      return writeQuery(query, input, flags.output, options);
-    const print = PRINTERS[formatOf(flags)];
-    return withOutput(flags, Array.isArray(input) ? input : [input], session, (output) =>
-      withQuery(query, input, options, (result) => print(result, output)),
-    );
+/** The files that the output must not replace: the inputs, and any that the query names in quotes. */
+async function filesReadBy(query: string, input: QueryInput): Promise<unknown[]> {
+  const quotedTexts = [...query.matchAll(/'([^']*)'|"([^"]*)"/g)].map(
+    ([, single, double]) => single ?? double,
+  );
+  // A changed file of a collection is reported when the tables are built.
+  const isCollection = typeof input === "object" && "filePaths" in input;
+  const inputs = isCollection ? await input.filePaths({ onError: () => undefined }) : [input].flat();
+  return [...inputs, ...quotedTexts];
+}
+
+async function runQuery(
+  query: string,
+  input: QueryInput,
+  flags: SqlFlags,
+  session: CommandSession,
+): Promise<void> {
+  const { withQuery, writeQuery } = await import("../../analysis/tables/sql.js");
+  const { output: path = "-" } = flags;
+  const options = analysisOptionsOf(flags, session);
+  const isParquet = /\.parquet$/i.test(uncompressedName(path));
+  if (isParquet) refuseCompressedParquet(path);
+  const inputs = path === "-" ? [] : await filesReadBy(query, input);
+  await withOutput(flags, inputs, session, (output) => {
+    if (isParquet) return writeQuery(query, input, output, options);
+    return withQuery(query, input, options, (result) => PRINTERS[formatOf(flags)](result, output));
   });
+}
+
+function sqlCommand(query: string, args: string[], flags: SqlFlags): Promise<void> {
+  if (args.length > 0 || flags.name !== undefined)
+    return inAnalysis(args, flags, (input, _options, session) => runQuery(query, input, flags, session));
+  // Standard input is asked for only if the query turns out to need an archive.
+  return inSession(flags, (session) => runQuery(query, () => resolveInputs([], session), flags, session));
 }
 
 export function register(program: Command): void {
@@ -103,7 +136,7 @@ export function register(program: Command): void {
   );
   const command = program
     .command("sql")
-    .description("query the tables captures, pages, links, images and files")
+    .description("query the tables captures, pages, links, images and files, or Parquet, CSV and JSON files")
     .argument("<query>", "a query in DuckDB's SQL")
     .addOption(format.choices(Object.keys(PRINTERS)))
     .option("--json", "print each row as a JSON object on its own line")

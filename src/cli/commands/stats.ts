@@ -69,6 +69,7 @@ async function printStats(args: string[], flags: StatsFlags, session: CommandSes
   const sources = await resolveInputs(args, session);
   await withOutput(flags, sources, session, async (output) => {
     const stats = await warcStats(sources, session.reading);
+    if (stats.records === 0) session.lostInputs.noteEmptyResult(sources.length);
     const lines = flags.json ? [jsonLine(stats, flags)] : textLines(stats, flags, output.isTerminal);
     for (const line of lines) await output.line(line);
   });

@@ -28,6 +28,7 @@ export function register(program: Command): void {
 async function unpack(args: string[], flags: UnpackFlags, session: CommandSession): Promise<void> {
   const folder = requireOutput(flags);
   const sources = await resolveInputs(args, session);
+  session.lostInputs.throwIfAny();
   const { files, bytes, manifest } = await unpackWarc(sources, folder, {
     ...session.reading,
     merge: flags.force,
