@@ -22,6 +22,15 @@ describe("a local graph", () => {
     expect(readFileSync(`${output}/vertices.txt`, "utf8")).toContain("example.newer");
   });
 
+  test("keeps an earlier format only while that shows the same graph, even in its weights", async () => {
+    const output = folder();
+    await hostGraph(GOOD, output, { format: "gexf" });
+    await hostGraph(GOOD, output, { overwrite: true });
+    expect(readdirSync(output)).toContain("graph.gexf");
+    await hostGraph(join(pageMembers("good.example", 4)), output, { overwrite: true });
+    expect(readdirSync(output)).toEqual(HOST_FILES);
+  });
+
   test("leaves the user's own nodes.csv in a folder that had no graph", async () => {
     const output = folder({ "nodes.csv": "mine" });
     await pageGraph(GOOD, output, { overwrite: true });

@@ -1,12 +1,10 @@
-// Chooses the files that a graph is written to, and writes the formats that other programs read.
+// Chooses the format of a graph, and writes the formats that other programs read.
 import { OptionError } from "../../message/error.js";
 import { quote } from "../../message/problem.js";
-import { withOutputFile } from "../../tools/output/file.js";
-import { OutputFolder } from "../../tools/output/folder.js";
 import { refuseCompressedParquet, uncompressedName } from "../../tools/output/names.js";
 import { TextOutput } from "../../write/node/outputs.js";
 import type { Sink } from "../../write/sink.js";
-import type { Analysis, AnalysisOptions } from "../analysis.js";
+import type { AnalysisOptions } from "../analysis.js";
 import type { Column, TableRow } from "../tables/columns.js";
 import { TableWriter } from "../tables/writer.js";
 import { edgeRows, type Graph } from "./graph.js";
@@ -16,7 +14,7 @@ import { gexfDocument, graphmlDocument } from "./xml.js";
 /** A format in which a graph can be written for other programs. */
 export type GraphFormat = "gexf" | "graphml" | "csv" | "parquet" | "html";
 
-const GRAPH_FORMATS: readonly GraphFormat[] = ["gexf", "graphml", "csv", "parquet", "html"];
+export const GRAPH_FORMATS: readonly GraphFormat[] = ["gexf", "graphml", "csv", "parquet", "html"];
 const DOCUMENTS = { gexf: gexfDocument, graphml: graphmlDocument, html: htmlDocument };
 
 /** The options of every graph. */
@@ -28,11 +26,11 @@ export interface GraphOptions extends AnalysisOptions {
   readonly format?: GraphFormat | undefined;
 }
 
-function isTableFormat(format: GraphFormat | undefined): format is "csv" | "parquet" {
+export function isTableFormat(format: GraphFormat | undefined): format is "csv" | "parquet" {
   return format === "csv" || format === "parquet";
 }
 
-function formatByExtension(path: string): GraphFormat | undefined {
+export function formatByExtension(path: string): GraphFormat | undefined {
   return GRAPH_FORMATS.find((format) => uncompressedName(path).toLowerCase().endsWith(`.${format}`));
 }
 
@@ -90,62 +88,4 @@ export async function writeGraph(
   const columns = tableColumns(graph);
   await writeTable(sink, format, columns.edges, edgeRows(graph));
   if (nodeSink) await writeTable(nodeSink, format, columns.nodes, graph.nodes());
-}
-
-export interface GraphOutputs<FileName extends string> {
-  /** A sink for each of the graph's standard files. They discard their bytes if the output is a single file. */
-  readonly sinks: Record<FileName, Pick<Sink, "write">>;
-  /** Writes the optional format. It is `undefined` if none was asked for. */
-  readonly writeFormat: ((graph: Graph) => Promise<void>) | undefined;
-}
-
-const DISCARD: Pick<Sink, "write"> = { write: () => undefined };
-
-/** The names of the files that a format adds to a graph's folder, in the order of `writeGraph`'s sinks. */
-function fileNamesOf(format: GraphFormat | undefined): string[] {
-  if (format === undefined) return [];
-  return isTableFormat(format) ? [`edges.${format}`, `nodes.${format}`] : [`graph.${format}`];
-}
-
-/** Opens all of a graph's outputs, and calls `write` with them. `output` is a folder, or a single file. */
-export function withGraphOutputs<FileName extends string, T>(
-  analysis: Analysis,
-  output: string,
-  standardFiles: readonly FileName[],
-  options: GraphOptions,
-  write: (outputs: GraphOutputs<FileName>) => Promise<T>,
-): Promise<T> {
-  const format = chooseFormat(output, options.format);
-  const writeTo = (
-    standardSinks: readonly Sink[],
-    [sink, nodeSink]: readonly Pick<Sink, "write">[],
-  ): Promise<T> => {
-    const entries = standardFiles.map((name, i) => [name, standardSinks[i] ?? DISCARD]);
-    return write({
-      sinks: Object.fromEntries(entries) as GraphOutputs<FileName>["sinks"],
-      writeFormat: format && ((graph): Promise<void> => writeGraph(graph, format, sink!, nodeSink)),
-    });
-  };
-
-  if (formatByExtension(output)) {
-    if (isTableFormat(format))
-      throw new OptionError(`as ${format}, nodes and edges are two files`, { code: "output-needs-folder" });
-    return withOutputFile(output, analysis.prepareOutput(), (sink) => writeTo([], [sink]));
-  }
-  return OutputFolder.write(output, analysis.prepareOutput(), async (folder) => {
-    if (options.overwrite) await removeEarlierFormats(folder, standardFiles);
-    return folder.withFiles([...standardFiles, ...fileNamesOf(format)], (sinks) =>
-      writeTo(sinks.slice(0, standardFiles.length), sinks.slice(standardFiles.length)),
-    );
-  });
-}
-
-/**
- * If the folder has an earlier graph, its files in every format go with it. In a folder without one, a file such as
- * `nodes.csv` is the user's own.
- */
-async function removeEarlierFormats(folder: OutputFolder, standardFiles: readonly string[]): Promise<void> {
-  // The first file is not enough to tell, since `urls.map` is also the usual name of any URL map.
-  if (!(await folder.has(standardFiles.at(-1)!))) return;
-  for (const name of GRAPH_FORMATS.flatMap(fileNamesOf)) await folder.removeOnSuccess(name);
 }

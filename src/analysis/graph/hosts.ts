@@ -7,9 +7,10 @@ import { Analysis, type Input } from "../analysis.js";
 import { reversedHost } from "../hosts.js";
 import { openUrlMap, type UrlMap } from "../urlmap/reader.js";
 import { EdgeFile } from "./edge-file.js";
-import { type GraphOptions, type GraphOutputs, withGraphOutputs, writeText } from "./formats.js";
+import { type GraphOptions, writeText } from "./formats.js";
 import { LINK_COLUMNS, NONE, runGraphJob } from "./job.js";
 import { rankedNodes, writeNodeMap } from "./nodes.js";
+import { type GraphOutputs, withGraphOutputs } from "./outputs.js";
 import { pageRank } from "./pagerank.js";
 
 /** The size of a graph that was written. */

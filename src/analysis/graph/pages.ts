@@ -9,9 +9,10 @@ import type { Sink } from "../../write/sink.js";
 import { Analysis, type Input } from "../analysis.js";
 import { openUrlMap } from "../urlmap/reader.js";
 import { EdgeFile } from "./edge-file.js";
-import { type GraphOptions, type GraphOutputs, withGraphOutputs } from "./formats.js";
+import type { GraphOptions } from "./formats.js";
 import { LINK_COLUMNS, NONE, runGraphJob } from "./job.js";
 import { rankedNodes, writeNodeMap } from "./nodes.js";
+import { type GraphOutputs, withGraphOutputs } from "./outputs.js";
 import { pageRank } from "./pagerank.js";
 
 /** The options of `pageGraph`. */

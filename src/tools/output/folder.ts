@@ -14,7 +14,7 @@ import { refuseCompression } from "./names.js";
 
 /** A local folder or an S3 prefix, whose files change only once all of the new ones are complete. */
 export class OutputFolder {
-  readonly #path: string;
+  readonly path: string;
   readonly #options: PendingFileOptions;
   readonly #staging: WorkFolder;
   readonly #newNames = new Set<string>();
@@ -22,7 +22,7 @@ export class OutputFolder {
   readonly #oldNames = new Set<string>();
 
   private constructor(path: string, options: PendingFileOptions) {
-    this.#path = path;
+    this.path = path;
     this.#options = options;
     this.#staging = isS3Url(path) ? WorkFolder.temporary() : createLocalStaging(path);
   }
@@ -47,7 +47,7 @@ export class OutputFolder {
 
   /** Whether the folder has a file of this name from before. */
   async has(name: string): Promise<boolean> {
-    const path = joinLocation(this.#path, name);
+    const path = joinLocation(this.path, name);
     if (!isS3Url(path)) return isRegularFile(path);
     const { outputExists } = await import("../../storage/s3/objects.js");
     return outputExists(path);
@@ -57,7 +57,7 @@ export class OutputFolder {
   async withFiles<T>(names: readonly string[], work: (sinks: Sink[]) => Promise<T>): Promise<T> {
     const { overwrite, inputs = [] } = this.#options;
     for (const name of names) {
-      const path = joinLocation(this.#path, name);
+      const path = joinLocation(this.path, name);
       checkOutput(path, overwrite, inputs);
       if (await this.has(name)) {
         if (!overwrite) throw new OutputRefused(`${path} already exists`, "output-exists");
@@ -71,21 +71,21 @@ export class OutputFolder {
 
   /** Has a file removed when the new files appear, if it exists and is not an input. */
   async removeOnSuccess(name: string): Promise<void> {
-    const path = joinLocation(this.#path, name);
+    const path = joinLocation(this.path, name);
     const isInput = this.#options.inputs?.some((input) => input === path || isSameFile(input, path));
     if (!isInput && (await this.has(name))) this.#oldNames.add(name);
   }
 
   async #publish(): Promise<void> {
     const change: FolderChange = {
-      folder: this.#path,
+      folder: this.path,
       staging: this.#staging.path,
       backup: this.#staging.child().path,
       newNames: [...this.#newNames],
       oldNames: [...this.#oldNames],
       overwrite: this.#options.overwrite ?? false,
     };
-    if (!isS3Url(this.#path)) return swapLocalFiles(change);
+    if (!isS3Url(this.path)) return swapLocalFiles(change);
     const { swapObjects } = await import("./s3-folder.js");
     return swapObjects(change);
   }
