@@ -14,7 +14,10 @@ export interface BrowsingOptions extends FetchOptions, Pick<RecorderOptions, "on
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Opens pages in a visible Chromium, and records whatever a person does there until they close it. */
+/**
+ * Opens pages in a visible Chromium, and records whatever a person does there until they close it. If the writer fails,
+ * it closes the browser and rejects.
+ */
 export async function recordBrowsing(
   seeds: readonly string[],
   writer: WarcWriter,
@@ -34,11 +37,15 @@ export async function recordBrowsing(
     headed: true,
     userAgent: options.userAgent,
   });
+  const writerFailure = new AbortController();
+  void writer.failed.then((error) => writerFailure.abort(error));
+  const signals = options.signal ? [options.signal, writerFailure.signal] : [writerFailure.signal];
   try {
     const startPages = urls.length > 0 ? urls.map((url) => url.href) : ["about:blank"];
-    await browser.browse(startPages, options.signal);
+    await browser.browse(startPages, AbortSignal.any(signals));
   } finally {
     await browser.close();
     client.close();
   }
+  writerFailure.signal.throwIfAborted();
 }

@@ -27,7 +27,8 @@ export interface Recorder {
 
 /**
  * Starts a proxy on loopback that writes the HTTP and HTTPS traffic of its clients to an archive. The clients choose
- * every URL themselves, so private addresses are not refused.
+ * every URL themselves, so private addresses are not refused. If the writer fails, the proxy stops; `writer.failed`
+ * tells you so.
  */
 export async function startRecorder(writer: WarcWriter, options: RecorderOptions = {}): Promise<Recorder> {
   const authority = await Authority.ofUser();
@@ -38,9 +39,12 @@ export async function startRecorder(writer: WarcWriter, options: RecorderOptions
     onError: (url, error) => options.onError?.(url, error),
     onExchange: (url) => options.onCapture?.(url),
   });
-  return {
-    url: await proxy.listen(options.port ?? 0),
-    certificate: authority.certificate,
-    close: () => proxy.close().finally(() => client.close()),
+  const url = await proxy.listen(options.port ?? 0);
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= proxy.close().finally(() => client.close());
+    return closing;
   };
+  void writer.failed.then(close);
+  return { url, certificate: authority.certificate, close };
 }

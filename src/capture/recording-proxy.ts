@@ -2,6 +2,7 @@
 import { concat, KIB, utf8 } from "../message/bytes.js";
 import { messageOf, WarcsmithError } from "../message/error.js";
 import type { Authority } from "../net/authority.js";
+import { HeldResponse } from "../net/held-response.js";
 import { type ProxyRequest, ProxyServer, sendProxyError } from "../net/proxy-server.js";
 import { bodyEndOf, type Wire, WireBody } from "../net/wire.js";
 import type { FieldPair } from "../write/fields.js";
@@ -22,28 +23,40 @@ export interface ProxyPolicy {
   onError(url: URL, error: unknown): void;
 }
 
+interface RequestInProgress {
+  readonly response: HeldResponse;
+  /** Resolves when the request is over. */
+  readonly settled: Promise<unknown>;
+}
+
 /** How long a response may go on after its client has left. A download that a browser drops is still worth having. */
 const ABANDONED_RESPONSE_MS = 5000;
 /** How long responses may go on after the proxy is closed. */
 const CLOSE_GRACE_MS = 1000;
+/** How long the end of a response waits for its records. Behind a huge record, a client might otherwise time out. */
+const MAX_HOLD_MS = 5000;
 /** A request body up to this size is buffered, and a larger one is streamed. */
 const MAX_BUFFERED_BODY = 64 * KIB;
 
+/** A client gets the end of a response only when its records are written, so a complete response is a stored one. */
 export class RecordingProxy {
   readonly #client: RecordingClient;
   readonly #policy: ProxyPolicy;
   readonly #server: ProxyServer;
-  /** For each request in progress, what stops it and what resolves when it is over. */
-  readonly #inProgress = new Map<AbortController, Promise<unknown>>();
+  /** The requests in progress, by what stops each. */
+  readonly #inProgress = new Map<AbortController, RequestInProgress>();
 
   constructor(client: RecordingClient, authority: Authority, policy: ProxyPolicy) {
     this.#client = client;
     this.#policy = policy;
     this.#server = new ProxyServer(authority, (request) => {
       const controller = new AbortController();
-      const answered = this.#answer(request, controller).finally(() => this.#inProgress.delete(controller));
+      const response = new HeldResponse(request.wire, request.method);
+      const answered = this.#answer(request, response, controller).finally(() =>
+        this.#inProgress.delete(controller),
+      );
       const settled = answered.catch(() => undefined);
-      this.#inProgress.set(controller, settled);
+      this.#inProgress.set(controller, { response, settled });
       return answered;
     });
   }
@@ -57,17 +70,22 @@ export class RecordingProxy {
 
   /** Stops the proxy. Responses that are still arriving a second later are recorded as truncated. */
   async close(): Promise<void> {
+    for (const { response } of this.#inProgress.values()) response.breakOff();
     this.#server.close();
     const graceTimer = setTimeout(() => {
       for (const controller of this.#inProgress.keys())
         controller.abort(new TransferStopped("unspecified", "the recording ended"));
     }, CLOSE_GRACE_MS);
-    await Promise.all(this.#inProgress.values());
+    await Promise.all(Array.from(this.#inProgress.values(), ({ settled }) => settled));
     clearTimeout(graceTimer);
   }
 
   /** Answers one request. Returns whether the client's connection can carry another. */
-  async #answer(request: ProxyRequest, controller: AbortController): Promise<boolean> {
+  async #answer(
+    request: ProxyRequest,
+    response: HeldResponse,
+    controller: AbortController,
+  ): Promise<boolean> {
     const { url, method, wire, headers, version } = request;
     const urlCredentials = takeCredentials(url);
     const decision = await this.#policy.decide(url);
@@ -77,34 +95,32 @@ export class RecordingProxy {
     const fields: readonly FieldPair[] = headers.has("Authorization")
       ? decision.fields
       : [...urlCredentials, ...decision.fields];
-    const exchange = await this.#forward(request, { ...decision, fields }, controller);
+    const exchange = await this.#forward(request, { ...decision, fields }, response, controller);
     if (!exchange) return false;
 
     const { connectionClosed, upgradedConnection } = exchange;
-    exchange.written.catch((error: unknown) => this.#policy.onError(url, error));
+    const lastBytesSent = response.complete();
     // The client may be waiting for the end of the connection to know that the response is over.
     if (connectionClosed) wire.socket.end();
     await this.#policy.onExchange(url, exchange, method);
     exchange.release();
+    await lastBytesSent;
     if (upgradedConnection)
       await Promise.all([relay(wire, upgradedConnection), relay(upgradedConnection, wire)]);
     if (connectionClosed || upgradedConnection) return false;
     return version === "HTTP/1.1" && !headers.contains("Connection", "close");
   }
 
-  /** Sends the request on, and streams the response to the client. If that fails, it reports so and returns nothing. */
+  /** Sends the request on, streams the response to the client, and stores both. A failure is reported, and gives nothing. */
   async #forward(
     request: ProxyRequest,
     { fields, mayBePrivate, masking }: RequestSettings,
+    response: HeldResponse,
     controller: AbortController,
   ): Promise<RecordedExchange | undefined> {
     const { url, method, wire } = request;
     const { signal } = controller;
-    let hasResponseBegun = false;
-    const onData = (bytes: Uint8Array): Promise<void> | undefined => {
-      hasResponseBegun = true;
-      return wire.write(bytes);
-    };
+    const onData = (bytes: Uint8Array): Promise<void> | undefined => response.write(bytes);
     let abandonTimer: NodeJS.Timeout | undefined;
     const onClientClose = (): void => {
       const abandon = (): void => controller.abort(new TransferStopped("disconnect", "the client left"));
@@ -114,15 +130,36 @@ export class RecordingProxy {
     try {
       const head = OutgoingHead.forward(method, request.bytes, fields);
       const body = await requestBodyOf(request);
-      return await this.#client.send({ url, head, body, mayBePrivate, masking, onData, signal });
+      const exchange = await this.#client.send({ url, head, body, mayBePrivate, masking, onData, signal });
+      await this.#waitUntilWritten(url, exchange);
+      return exchange;
     } catch (error) {
       this.#policy.onError(url, error);
-      if (!hasResponseBegun) await sendProxyError(wire, "502 Bad Gateway", messageOf(error));
+      if (response.hasBegun) response.breakOff();
+      else await sendProxyError(wire, "502 Bad Gateway", messageOf(error));
       return undefined;
     } finally {
       wire.socket.off("close", onClientClose);
       clearTimeout(abandonTimer);
     }
+  }
+
+  /** Frees the exchange and throws if its records cannot be written. A failure after the time limit is only reported. */
+  async #waitUntilWritten(url: URL, exchange: RecordedExchange): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const timeLimit = new Promise((resolve) => {
+      timer = setTimeout(resolve, MAX_HOLD_MS);
+    });
+    try {
+      await Promise.race([exchange.written, timeLimit]);
+    } catch (error) {
+      exchange.upgradedConnection?.socket.destroy();
+      exchange.release();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+    exchange.written.catch((error: unknown) => this.#policy.onError(url, error));
   }
 }
 

@@ -1,6 +1,7 @@
 // The output options of the commands that write an archive.
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { WarcsmithError } from "../message/error.js";
 import type { WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
 import { UsageError } from "./exit-status.js";
@@ -39,16 +40,28 @@ export function writeOptions({ force, compression, level, dictionary }: ArchiveF
   };
 }
 
-/** Returns the file that `--output` names, or else a stream to standard output. */
+/** Returns the file that `--output` names, or else a stream to standard output. Call it after resolving the inputs. */
 export function archiveTarget(
   { output, compression = "none" }: ArchiveFlags,
   session: CommandSession,
 ): WarcTarget {
-  if (output !== undefined && output !== "-") return output;
+  if (output !== undefined && output !== "-") {
+    refuseMissingInputs(output, session);
+    return output;
+  }
   const stdout = CommandOutput.stdout(session);
   if (stdout.isTerminal && compression !== "none")
     throw new UsageError("compressed data cannot go to a terminal; add -o");
   return new WritableStream({ write: (bytes) => stdout.write(bytes) });
+}
+
+/** Throws if an input has already been reported, as a folder without archives is. The output would lack it. */
+export function refuseMissingInputs(output: string, session: CommandSession): void {
+  if (session.failed)
+    throw new WarcsmithError(
+      "inputs-unreadable",
+      `${output} was not written, because an input could not be read`,
+    );
 }
 
 /** Returns the value of `--output`, for a command that cannot do without it. */

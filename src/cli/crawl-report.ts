@@ -1,5 +1,5 @@
 // Runs a crawl for the `crawl` and `record` commands, and tells the user how it went.
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import { startCrawl } from "../crawl/crawl.js";
 import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "../crawl/options.js";
 import type { CrawlSummary, Outcome } from "../crawl/report.js";
@@ -16,9 +16,15 @@ export async function crawlAndReport(options: CrawlOptions, session: CommandSess
   handle.on("progress", ({ captured, queued, failed, bytes }) => {
     session.progress.show(`${captured} captured, ${queued} queued, ${failed} failed, ${formatSize(bytes)}`);
   });
-  const summary = await handle.result;
+  const summary = await handle.result.finally(() => {
+    const { unfinishedFiles } = handle;
+    if (unfinishedFiles.length > 0)
+      session.say(
+        `what was captured so far is in ${describeFiles(unfinishedFiles)}; --resume goes on from there`,
+      );
+  });
+  const { output = DEFAULT_CRAWL_OUTPUT } = options;
   if (!summary) {
-    const { output = DEFAULT_CRAWL_OUTPUT } = options;
     const advice = "a new crawl needs another name, or --force without --resume";
     session.note(`${output} is already complete, so nothing was fetched; ${advice}`);
     return;
@@ -34,7 +40,11 @@ export async function crawlAndReport(options: CrawlOptions, session: CommandSess
     );
     return;
   }
-  session.note(`${totals} in ${describeFiles(summary.files)}`);
+  const result = `${totals} in ${describeFiles(summary.files)}`;
+  const isSeries = options.maxFileSize !== undefined && !/\.wacz$/i.test(output);
+  if (summary.files.length === 0) session.say(`nothing was captured, so ${output} was not written`);
+  else if (isSeries || summary.files[0] === resolve(output)) session.note(result);
+  else session.say(`${result}; ${output} was left as it was`);
   if (summary.failedSeeds > 0) session.fail(`${plural(summary.failedSeeds, "seed")} could not be captured`);
 }
 

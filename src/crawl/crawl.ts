@@ -58,6 +58,7 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
   readonly #options: CrawlOptions;
   readonly #stopController = new AbortController();
   #phase: Exclude<CrawlPhase, "stopping"> = "starting";
+  #output: CrawlOutput | undefined;
   #run: CrawlRun | undefined;
   #summary: CrawlSummary | undefined;
 
@@ -75,6 +76,11 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
     const isActive = this.#phase === "starting" || this.#phase === "running";
     const phase = isActive && this.#stopController.signal.aborted ? "stopping" : this.#phase;
     return { phase, captured, queued, failed, bytes };
+  }
+
+  /** The archives that hold what the crawl got, once it has failed or was interrupted. Resuming finishes them. */
+  get unfinishedFiles(): readonly string[] {
+    return this.#output?.unfinishedFiles ?? [];
   }
 
   /** Interrupts the crawl so that it can be resumed, and returns `result`. It does nothing to a crawl that has ended. */
@@ -112,14 +118,17 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
 
     const output = CrawlOutput.open(options);
     if (!output) return undefined;
+    this.#output = output;
     try {
       const sitemaps = addSeeds(options, output.frontier, scope, requestPolicy);
       if (options.dedupeAgainst && !output.hasBegun)
         await addEarlierPayloads(options.dedupeAgainst, output.frontier);
       if (!output.hasAllRecords) await this.#fetchAll(output, scope, requestPolicy, sitemaps);
       const interrupted = this.#stopController.signal.aborted && !output.hasAllRecords;
-      const files = interrupted ? [] : await output.finishArchives();
-      return { files, interrupted, ...output.frontier.summarize() };
+      const summary = output.frontier.summarize();
+      const hasSucceeded = summary.failedSeeds === 0 && summary.captured > 0;
+      const files = interrupted ? [] : await output.finishArchives(hasSucceeded);
+      return { files, interrupted, ...summary };
     } finally {
       await output.close();
     }
@@ -144,7 +153,10 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
         this.#phase = "running";
       },
       onProgress: (progress) => this.emit("progress", progress),
-      onUrlResult: (event) => this.emit("url", event),
+      onUrlResult: (event) => {
+        if (event.state === "captured") output.removeEarlierCrawl();
+        this.emit("url", event);
+      },
     });
     await this.#run.run();
   }

@@ -1,13 +1,19 @@
 // A crawl's files: its archives, and beside them the frontier, which says how much of each archive counts.
-import { existsSync, readdirSync, renameSync, rmSync, statSync, truncateSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync, renameSync, rmSync, statSync, truncateSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { USER_AGENT } from "../capture/request.js";
+import { WarcsmithError } from "../message/error.js";
 import { listOf } from "../storage/node/open.js";
-import { checkOutput, OutputRefused, refuseS3 } from "../storage/node/output-path.js";
+import { checkOutput, OutputRefused, refuseLiveFile, refuseS3 } from "../storage/node/output-path.js";
+import { PendingFile, refuseLiveOutput, renameDurably } from "../storage/node/pending-file.js";
 import { createWacz } from "../tools/wacz/create.js";
 import { toTimestamp } from "../warc/date.js";
-import { compressionOf, createWarcProtectingInputs, splitExtension } from "../write/node/create-warc.js";
+import { compressionOf, createWarcProtectingInputs, type FileHandling } from "../write/node/create-warc.js";
+import { captureName, localSeries, type SeriesFile, timestampAfter } from "../write/node/names.js";
+import { withoutRenaming } from "../write/node/outputs.js";
+import type { Sink } from "../write/sink.js";
 import type { WarcWriter } from "../write/writer.js";
+import { EarlierCrawl } from "./earlier-crawl.js";
 import { Frontier } from "./frontier/frontier.js";
 import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "./options.js";
 
@@ -19,16 +25,20 @@ interface CrawlPaths {
   readonly frontier: string;
 }
 
-/** What rotation puts after the prefix of a file's name: a timestamp and a serial number. */
-const ROTATION_SUFFIX = /^(\d{14})-\d{5,}-/;
-
 export class CrawlOutput {
   readonly frontier: Frontier;
   /** Whether this run or an earlier one got as far as fetching. If none did, `close` removes the crawl's files. */
   hasBegun: boolean;
+  /** The archives that a crawl has left for a later run. `close` sets this. */
+  unfinishedFiles: readonly string[] = [];
   readonly #options: CrawlOptions;
   readonly #paths: CrawlPaths;
+  /** The timestamp of the crawl's first run. With rotation, the names of its archives have no earlier one. */
+  readonly #started: string;
+  readonly #earlierCrawl: EarlierCrawl | undefined;
   #writer: WarcWriter | undefined;
+  /** The archive that this run writes, unless it rotates. */
+  #singleFile: PendingFile | undefined;
   #isFinished = false;
 
   /** Opens the files of a new or interrupted crawl. Returns `undefined` if the crawl to be resumed has finished. */
@@ -36,11 +46,21 @@ export class CrawlOutput {
     const paths = pathsOf(options.output ?? DEFAULT_CRAWL_OUTPUT);
     const rotates = options.maxFileSize !== undefined;
     const isResuming = options.resume && existsSync(paths.frontier);
-    if (!isResuming) {
-      if (options.resume && hasFinishedOutput(paths, rotates)) return undefined;
-      prepareNewCrawl(paths, options);
+    if (!isResuming && options.resume && hasFinishedOutput(paths, rotates)) return undefined;
+    const earlierCrawl = isResuming ? undefined : prepareNewCrawl(paths, options);
+    let frontier: Frontier;
+    try {
+      frontier = new Frontier(paths.frontier);
+    } catch (error) {
+      earlierCrawl?.restore();
+      throw error;
     }
-    const frontier = new Frontier(paths.frontier);
+    try {
+      if (isResuming) refuseLiveArchives(paths, rotates);
+    } catch (error) {
+      frontier.close();
+      throw error;
+    }
     const rotatedBefore = frontier.fact("rotates");
     if (rotatedBefore !== undefined && rotatedBefore !== String(rotates)) {
       frontier.close();
@@ -48,12 +68,20 @@ export class CrawlOutput {
       throw new OutputRefused(message, "crawl-rotation-changed");
     }
     frontier.setFact("rotates", String(rotates));
-    if (frontier.fact("started") === undefined) frontier.setFact("started", toTimestamp(new Date()));
+    if (frontier.fact("started") === undefined)
+      frontier.setFact("started", timestampAfter(rotates ? localSeries(paths.archive) : []));
     frontier.commit();
-    return new CrawlOutput(frontier, paths, options);
+    return new CrawlOutput(frontier, paths, options, earlierCrawl);
   }
 
-  private constructor(frontier: Frontier, paths: CrawlPaths, options: CrawlOptions) {
+  private constructor(
+    frontier: Frontier,
+    paths: CrawlPaths,
+    options: CrawlOptions,
+    earlierCrawl: EarlierCrawl | undefined,
+  ) {
+    this.#started = frontier.fact("started")!;
+    this.#earlierCrawl = earlierCrawl;
     this.frontier = frontier;
     this.hasBegun = frontier.fact("seeded") !== undefined;
     this.#paths = paths;
@@ -68,83 +96,144 @@ export class CrawlOutput {
   /** Opens the writer, after cutting the archives of an earlier run back to the records that the frontier knows. */
   openWriter(): WarcWriter {
     const { maxFileSize, userAgent = USER_AGENT, ignoreRobots } = this.#options;
-    const resumePoint =
-      maxFileSize === undefined
-        ? { position: this.#recoverSingleFile() }
-        : { serial: this.#recoverRotatedFiles() };
+    const handling = maxFileSize === undefined ? this.#continueSingleFile() : this.#continueSeries();
     this.frontier.payloads.forgetUnwritten();
     this.frontier.commit();
     const warcinfo = { "http-header-user-agent": userAgent, robots: ignoreRobots ? "ignore" : "obey" };
-    this.#writer = createWarcProtectingInputs(
-      this.#paths.archive,
-      { warcinfo, maxFileSize, overwrite: true },
-      [],
-      resumePoint,
-    );
+    this.#writer = createWarcProtectingInputs(this.#paths.archive, { warcinfo, maxFileSize }, [], handling);
     return this.#writer;
   }
 
-  /** Closes the archives, gives them their final names, and returns those. It can be repeated after a crash. */
-  async finishArchives(): Promise<string[]> {
+  /** Removes the unfinished crawl that this one replaces, if there is one. */
+  removeEarlierCrawl(): void {
+    this.#earlierCrawl?.remove();
+  }
+
+  /**
+   * Closes the archives, gives them their final names, and returns those. It can be repeated after a crash. A crawl
+   * that has not succeeded replaces no file, and one without any records leaves none.
+   */
+  async finishArchives(hasSucceeded: boolean): Promise<string[]> {
+    const wasFinishing = this.hasAllRecords;
     await this.#writer?.idle;
+    if (this.#writer?.position === 0) {
+      await this.#writer.abort({ discard: true });
+      const hasEarlierArchives = this.#rotates && this.#archives().length > 0;
+      if (!hasEarlierArchives) {
+        this.hasBegun = false;
+        return [];
+      }
+    } else {
+      // A failed writer makes this throw, so the frontier never claims records that are missing.
+      await this.#writer?.close();
+    }
     this.frontier.setFact("written", "yes");
     this.frontier.commit();
-    await this.#writer?.close();
-    const archives = this.#archives();
-    for (const archive of archives) {
-      if (existsSync(openPathOf(archive))) renameSync(openPathOf(archive), archive);
-    }
-    const isWacz = this.#paths.output !== this.#paths.archive;
-    if (isWacz) await this.#packWacz(archives);
+
+    const { output, archive } = this.#paths;
+    const isWacz = output !== archive;
+    // If an earlier run was killed while it packed, a WACZ that is there may be this crawl's own.
+    const mayReplace = hasSucceeded && (this.#wasAskedToReplace() || (isWacz && wasFinishing));
+    const archives = await this.#renameArchives(isWacz || mayReplace);
+    const files = isWacz ? [await this.#packWacz(archives, mayReplace)] : archives;
     this.#isFinished = true;
-    return isWacz ? [this.#paths.output] : archives;
+    return files;
   }
 
   /** Closes the frontier. An unfinished crawl keeps its files for a later run, unless it never began. */
   async close(): Promise<void> {
     if (this.#isFinished) {
       this.frontier.remove();
+      this.#earlierCrawl?.restore();
     } else if (this.hasBegun) {
       await this.#writer?.idle;
       await this.#writer?.abort();
+      this.removeEarlierCrawl();
+      this.unfinishedFiles = this.#archives().flatMap((archive) => this.#presentPathOf(archive));
       this.frontier.close();
     } else {
       await this.#writer?.abort({ discard: true });
       this.frontier.remove();
+      this.#earlierCrawl?.restore();
     }
   }
 
-  async #packWacz(archives: string[]): Promise<void> {
-    const { output } = this.#paths;
-    rmSync(openPathOf(output), { force: true });
-    // If they are gone, an earlier run packed them and was killed before it removed the frontier.
-    if (archives.some((archive) => existsSync(archive)))
-      await createWacz(archives, output, { overwrite: true });
-    for (const archive of archives) rmSync(archive, { force: true });
+  get #rotates(): boolean {
+    return this.#options.maxFileSize !== undefined;
+  }
+
+  /** A file that is older than the crawl can be there only if the crawl's first run had `overwrite`. */
+  #wasAskedToReplace(): boolean {
+    const existing = statSync(this.#paths.output, { throwIfNoEntry: false });
+    return (
+      this.#options.overwrite === true ||
+      (existing !== undefined && toTimestamp(existing.ctime) < this.#started)
+    );
+  }
+
+  /** Where one of this crawl's archives is at the moment, if it is anywhere. */
+  #presentPathOf(archive: string): string[] {
+    if (existsSync(openPathOf(archive))) return [openPathOf(archive)];
+    // Under the output's own name there may be a file that this crawl was going to replace.
+    return archive !== this.#paths.output && existsSync(archive) ? [archive] : [];
+  }
+
+  async #renameArchives(mayReplace: boolean): Promise<string[]> {
+    const names: string[] = [];
+    for (const archive of this.#archives()) {
+      const openPath = this.#singleFile?.temporaryPath ?? openPathOf(archive);
+      const isOpen = existsSync(openPath);
+      const name = isOpen ? captureName(archive, mayReplace) : archive;
+      if (isOpen) await renameDurably(openPath, name);
+      names.push(name);
+    }
+    return names;
+  }
+
+  /** Packs the archives, removes them, and returns the package's name. */
+  async #packWacz(archives: string[], mayReplace: boolean): Promise<string> {
+    const { output, archive } = this.#paths;
+    // They are removed in order. If the first is gone, an earlier run packed them and was killed before it had finished.
+    const hasFirst = this.#rotates ? this.#series()[0]?.serial === 0 : existsSync(archive);
+    const name = hasFirst ? captureName(output, mayReplace) : output;
+    if (hasFirst) {
+      refuseLiveFile(openPathOf(name));
+      rmSync(openPathOf(name), { force: true });
+      await createWacz(archives, name, { overwrite: mayReplace });
+    }
+    for (const packed of archives) rmSync(packed, { force: true });
+    return name;
   }
 
   /** This crawl's archives, by their final names. */
   #archives(): string[] {
-    if (this.#options.maxFileSize === undefined) return [this.#paths.archive];
-    return rotatedFiles(this.#paths.archive, this.frontier.fact("started")!);
+    return this.#rotates ? this.#series().map(({ finalPath }) => finalPath) : [this.#paths.archive];
   }
 
-  /** Returns the offset at which writing goes on. */
-  #recoverSingleFile(): number {
+  #series(): SeriesFile[] {
+    return localSeries(this.#paths.archive).filter(({ timestamp }) => timestamp >= this.#started);
+  }
+
+  /** Goes on at the end of the archive. It keeps its temporary name until `finishArchives` has chosen the final one. */
+  #continueSingleFile(): FileHandling {
     const { archive } = this.#paths;
-    if (existsSync(openPathOf(archive))) return this.#truncateToKnownRecords(archive);
-    this.frontier.forgetRecordsBeyond(basename(archive), 0);
-    return 0;
+    const position = existsSync(openPathOf(archive)) ? this.#truncateToKnownRecords(archive) : 0;
+    if (position === 0) this.frontier.forgetRecordsBeyond(basename(archive), 0);
+    const openSink = (): Sink => {
+      this.#singleFile = new PendingFile(archive, { overwrite: true, position });
+      return withoutRenaming(this.#singleFile);
+    };
+    return { openSink };
   }
 
-  /** Finishes the files that were left open, and returns the serial number of the next one. */
-  #recoverRotatedFiles(): number {
+  /** Finishes the files that were left open, and goes on with the next one. */
+  #continueSeries(): FileHandling {
     for (const archive of this.#archives()) {
       if (!existsSync(openPathOf(archive))) continue;
       const size = this.#truncateToKnownRecords(archive);
       if (size > 0) renameSync(openPathOf(archive), archive);
     }
-    return this.#archives().length;
+    return { serial: this.#archives().length, earliestTimestamp: this.#started };
   }
 
   /**
@@ -175,35 +264,47 @@ function openPathOf(path: string): string {
 }
 
 function hasFinishedOutput({ output, archive }: CrawlPaths, rotates: boolean): boolean {
-  return existsSync(output) || (rotates && rotatedFiles(archive, "0").length > 0);
+  return existsSync(output) || (rotates && localSeries(archive).length > 0);
 }
 
-/** Refuses to start over an existing output or an unfinished crawl. With `overwrite`, it removes the latter. */
-function prepareNewCrawl(paths: CrawlPaths, options: CrawlOptions): void {
+/** Refuses to start over an existing output or an unfinished crawl. With `overwrite`, it sets the latter aside. */
+function prepareNewCrawl(paths: CrawlPaths, options: CrawlOptions): EarlierCrawl {
   const { output = DEFAULT_CRAWL_OUTPUT, overwrite, dedupeAgainst = [] } = options;
   checkOutput(paths.output, overwrite, listOf(dedupeAgainst));
   const hasFrontier = existsSync(paths.frontier);
   if (!overwrite && hasFrontier)
     throw new OutputRefused(`an unfinished crawl to ${output} is there`, "crawl-unfinished");
+  if (hasFrontier) refuseRunningCrawl(paths.frontier);
+  const rotates = options.maxFileSize !== undefined;
+  refuseLiveArchives(paths, rotates);
+  if (paths.archive !== paths.output && !hasFrontier && existsSync(paths.archive))
+    throw new OutputRefused(
+      `${paths.archive} exists, and a crawl to ${output} needs that name while it runs`,
+    );
   if (!overwrite && existsSync(openPathOf(paths.archive)))
     throw new OutputRefused(
       `an unfinished crawl to ${output} is there, without its frontier`,
       "crawl-not-resumable",
     );
-  // Opening the frontier fails if that crawl is still running, so its files are safe.
-  if (hasFrontier) new Frontier(paths.frontier).remove();
-  rmSync(openPathOf(paths.archive), { force: true });
+  const unfinishedArchives = rotates ? [] : [openPathOf(paths.archive)];
+  return new EarlierCrawl([paths.frontier, `${paths.frontier}-wal`, ...unfinishedArchives]);
 }
 
-/** The final names of the files that rotation has made from a path, since a timestamp. */
-function rotatedFiles(path: string, sinceTimestamp: string): string[] {
-  const folder = dirname(path);
-  const prefix = `${basename(splitExtension(path).prefix)}-`;
-  const isInSeries = (name: string): boolean => {
-    if (!name.startsWith(prefix)) return false;
-    const timestamp = ROTATION_SUFFIX.exec(name.slice(prefix.length))?.[1];
-    return timestamp !== undefined && timestamp >= sinceTimestamp;
-  };
-  const names = readdirSync(folder).filter(isInSeries).sort();
-  return names.map((name) => join(folder, name.replace(/\.open$/, "")));
+/** A running crawl has its frontier locked, which shows even from another container. */
+function refuseRunningCrawl(frontierPath: string): void {
+  try {
+    new Frontier(frontierPath).close();
+  } catch (error) {
+    // A frontier that is damaged can be replaced like any other.
+    if (!(error instanceof WarcsmithError) || error.code !== "io-failed") throw error;
+  }
+}
+
+/** Refuses to go on if a running program is writing a file that the crawl would take for its own. */
+function refuseLiveArchives({ output, archive }: CrawlPaths, rotates: boolean): void {
+  refuseLiveOutput(output);
+  if (archive !== output) refuseLiveOutput(archive);
+  for (const { path, finalPath } of rotates ? localSeries(archive) : []) {
+    if (path !== finalPath) refuseLiveFile(path);
+  }
 }

@@ -39,7 +39,10 @@ export interface Outcome {
 
 /** The result of a crawl that has finished or was interrupted. */
 export interface CrawlSummary extends CrawlProgress {
-  /** The paths of the finished archives. It is empty if the crawl was interrupted. */
+  /**
+   * The paths of the finished archives. It is empty if the crawl was interrupted, or got no response at all. A crawl
+   * that failed does not replace an existing file, and its archive is then `NAME.partial.EXT`.
+   */
   readonly files: readonly string[];
   /** Whether the crawl was stopped before its end. Its archive is then still called `NAME.open`. */
   readonly interrupted: boolean;

@@ -59,7 +59,7 @@ export class CrawlRun {
   readonly #robots: RobotsCache | undefined;
   readonly #results: ResultRecorder;
   readonly #bytesOfEarlierRuns: number;
-  /** What the listeners or the periodic commit threw. */
+  /** What the writer, the listeners or the periodic commit threw. */
   readonly #errors: unknown[] = [];
   #reachedLimit: "byte-limit" | "time-limit" | undefined;
 
@@ -81,6 +81,7 @@ export class CrawlRun {
     this.#results = new ResultRecorder(frontier, new Discovery(frontier, scope), options, signal);
     this.#bytesOfEarlierRuns = frontier.totalBytes();
     frontier.onUrlResult = (event) => this.#stopIfThrows(() => setup.onUrlResult(event));
+    void writer.failed.then((error) => this.#fail(error));
   }
 
   get progress(): CrawlProgress {
@@ -198,9 +199,13 @@ export class CrawlRun {
     try {
       action();
     } catch (error) {
-      this.#errors.push(error);
-      this.#interrupt();
+      this.#fail(error);
     }
+  }
+
+  #fail(error: unknown): void {
+    this.#errors.push(error);
+    this.#interrupt();
   }
 
   #interrupt(): void {

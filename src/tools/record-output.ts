@@ -1,22 +1,22 @@
 // How the tools write a new archive, and when they keep it.
 import { WarcsmithError } from "../message/error.js";
-import type { WarcError } from "../message/problem.js";
+import type { Damage, WarcError } from "../message/problem.js";
 import { MAX_LOOKAHEAD } from "../storage/input.js";
 import type { WarcSource } from "../storage/node/open.js";
-import { isRegularFile, OutputRefused } from "../storage/node/output-path.js";
-import { isS3Url } from "../storage/s3/address.js";
+import { OutputRefused } from "../storage/node/output-path.js";
 import type { BaseRecord } from "../warc/record.js";
 import type { NewRecord } from "../write/new-record.js";
-import { createWarcProtectingInputs, type WarcTarget } from "../write/node/create-warc.js";
+import { createWarcProtectingInputs, pathOf, type WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { SourceOptions } from "./sources.js";
+import { stageParts } from "./staged-parts.js";
 
 /** What a tool wrote. */
 export interface Produced {
   /** How many records were written. */
   readonly records: number;
-  /** The paths of the files that were written. */
+  /** The paths of the files that were written. It is empty if a source could not be read, or all was damaged. */
   readonly files: readonly string[];
 }
 
@@ -31,8 +31,6 @@ class OutputFailed extends WarcsmithError {
 export class RecordOutput {
   /** How many records have been written so far. */
   records = 0;
-  /** The tool sets this if part of the input was lost. */
-  hasLostInput = false;
   readonly #writer: WarcWriter;
   #failure: OutputFailed | undefined;
 
@@ -75,7 +73,8 @@ function isStreamed(record: BaseRecord | NewRecord): boolean {
 
 /**
  * Opens a tool's output, lets `work` fill it, and closes it. `work` has to read with the options that it is given. If
- * it fails, or no source could be read, no partial file is left. `inputs` are protected from being overwritten.
+ * it fails, a source cannot be read, or damage leaves nothing, then no file is made or replaced. `inputs` are protected
+ * from being overwritten.
  */
 export async function writeArchive(
   target: WarcTarget,
@@ -83,35 +82,65 @@ export async function writeArchive(
   options: WriteOptions & SourceOptions,
   work: (output: RecordOutput, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
-  const writer = createWarcProtectingInputs(target, options, inputs);
+  const isSplit = options.maxFileSize !== undefined && (typeof target === "string" || target instanceof URL);
+  const parts = isSplit ? await stageParts(pathOf(target), inputs, options) : undefined;
+  const writer = createWarcProtectingInputs(target, options, inputs, parts);
   const output = new RecordOutput(writer);
-  const replacesFile = mayReplaceFile(target, options);
-  let hasSourceFailed = false;
-  const onError = (error: WarcError): void => {
-    hasSourceFailed = true;
-    options.onError!(error);
+  const losses = new InputLosses(options);
+  const discard = async (): Promise<void> => {
+    await writer.abort({ discard: true });
+    await parts?.discard();
   };
   try {
-    await work(output, { ...options, onError: options.onError && onError });
+    await work(output, losses.reading);
     await output.drain();
     output.throwIfFailed();
-    const wouldReplaceWithLess = hasSourceFailed && replacesFile;
-    const isEverythingLost = output.records === 0 && (hasSourceFailed || output.hasLostInput);
-    if (wouldReplaceWithLess || isEverythingLost) {
-      await writer.abort({ discard: true });
+    if (losses.spoil(output.records)) {
+      await discard();
       return { records: 0, files: [] };
     }
     await writer.close();
+    await parts?.publish();
     return { records: output.records, files: writer.files };
   } catch (error) {
-    await writer.abort({ discard: true });
+    await discard();
     throw unwrap(error);
   }
 }
 
-function mayReplaceFile(target: WarcTarget, { maxFileSize, overwrite = false }: WriteOptions): boolean {
-  if (typeof target !== "string" || maxFileSize !== undefined) return false;
-  return isS3Url(target) ? overwrite : isRegularFile(target);
+/** Notes what a tool's sources lacked. */
+class InputLosses {
+  /** The options to read with. They also report to the caller's own listeners. */
+  readonly reading: SourceOptions;
+  #hasSourceFailed = false;
+  #hasDamage = false;
+  /** Whether some source had sound bytes before its damage. */
+  #hasSoundStart = false;
+
+  constructor(options: SourceOptions) {
+    const onError = (error: WarcError): void => {
+      this.#hasSourceFailed = true;
+      options.onError!(error);
+    };
+    const onDamage = (damage: Damage): void => {
+      this.#hasDamage = true;
+      this.#hasSoundStart ||= damage.offset > 0;
+      options.onDamage!(damage);
+    };
+    this.reading = {
+      ...options,
+      onError: options.onError && onError,
+      onDamage: options.onDamage && onDamage,
+    };
+  }
+
+  /** Whether an output of this many records would be a false result. */
+  spoil(recordCount: number): boolean {
+    if (this.#hasSourceFailed) return true;
+    const mayHaveMatchedNothing =
+      this.#hasSoundStart && (this.reading.filter ?? this.reading.types) !== undefined;
+    return recordCount === 0 && this.#hasDamage && !mayHaveMatchedNothing;
+  }
 }
 
 function unwrap(error: unknown): unknown {

@@ -44,10 +44,9 @@ export async function repairWarc(
     lost.push(damage);
     options.onDamage?.(damage);
   };
-  const produced = await writeArchive(target, [source], options, async (output) => {
-    await new RecordSalvager(source, output, { ...options, onDamage }).salvageAll();
-    output.hasLostInput = lost.length > 0;
-  });
+  const produced = await writeArchive(target, [source], { ...options, onDamage }, (output, reading) =>
+    new RecordSalvager(source, output, { ...options, onDamage: reading.onDamage }).salvageAll(),
+  );
   return { ...produced, lost };
 }
 

@@ -26,6 +26,9 @@ const MEMORY_PER_WRITE = 4 * KIB;
 export class WriteQueue {
   /** The error that has ended all writing, if there is one. */
   failure: { readonly error: unknown } | undefined;
+  /** Resolves if the output fails, before any write is rejected for that reason. */
+  readonly outputFailed: Promise<WarcError>;
+  #onOutputFailed!: (error: WarcError) => void;
   readonly #files: OutputFiles;
   readonly #yieldToOtherWork: () => Promise<void>;
   readonly #sync: boolean;
@@ -40,6 +43,9 @@ export class WriteQueue {
     this.#files = files;
     this.#yieldToOtherWork = yieldToOtherWork;
     this.#sync = sync;
+    this.outputFailed = new Promise((resolve) => {
+      this.#onOutputFailed = resolve;
+    });
   }
 
   get isFull(): boolean {
@@ -87,7 +93,9 @@ export class WriteQueue {
       await this.#yieldToOtherWork();
       while (!this.failure && this.#writes[0]?.encoded) await this.#writeBatch();
     } catch (cause) {
-      this.failure ??= { error: this.#toWarcError(cause) };
+      const error = this.#toWarcError(cause);
+      this.failure ??= { error };
+      this.#onOutputFailed(error);
       await this.#files.abort(false, cause).catch(() => undefined);
     }
     this.#isDraining = false;

@@ -90,6 +90,11 @@ export class WarcWriter implements AsyncDisposable {
     return this.#queue.waitUntilIdle();
   }
 
+  /** Resolves with the error if the output fails, as on a full disk. Nothing more can be written then. It never rejects. */
+  get failed(): Promise<WarcError> {
+    return this.#queue.outputFailed;
+  }
+
   /**
    * Writes a new record, or copies a record from a reader byte for byte. It resolves when the record has left this
    * process. If the record is refused or its body fails, the file is unchanged and the writer stays usable.

@@ -52,7 +52,7 @@ async function convert(args: string[], flags: ConvertFlags, session: CommandSess
   });
   if (output === "-") return;
   if (files.length === 0) {
-    session.note(`${output} was not written`);
+    session.say(`${output} was not written`);
     return;
   }
   const destination = files.length === 1 ? files[0] : `${files.length} files, from ${files[0]}`;

@@ -1,6 +1,7 @@
 // `warcsmith crawl`: captures pages with their assets, or whole sites.
 import type { Command } from "commander";
-import type { CrawlOptions } from "../../crawl/options.js";
+import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "../../crawl/options.js";
+import { refuseMissingInputs } from "../archive-output.js";
 import {
   type CaptureFlags,
   captureOutputOf,
@@ -94,6 +95,7 @@ export function register(program: Command): void {
 
 async function runCrawl(urls: string[], flags: CrawlFlags, session: CommandSession): Promise<void> {
   const dedupeAgainst = flags.dedupeAgainst && (await resolveInputs(flags.dedupeAgainst, session));
+  refuseMissingInputs(captureOutputOf(flags) ?? DEFAULT_CRAWL_OUTPUT, session);
   const options: CrawlOptions = {
     ...flags,
     ...fetchOptionsOf(flags),

@@ -28,6 +28,8 @@ function copyMatching(expression: string, args: string[], flags: FilterFlags): P
   const filter = flags.filter === undefined ? expression : `(${expression}) && (${flags.filter})`;
   return inSession({ ...flags, filter }, async (session) => {
     const sources = await resolveInputs(args, session);
-    await convertWarc(sources, archiveTarget(flags, session), { ...session.reading, ...writeOptions(flags) });
+    const target = archiveTarget(flags, session);
+    const { files } = await convertWarc(sources, target, { ...session.reading, ...writeOptions(flags) });
+    if (typeof target === "string" && files.length === 0) session.say(`${target} was not written`);
   });
 }

@@ -74,10 +74,13 @@ async function runRecorder(
   const port = flags.port ?? (program === undefined ? defaultPort() : 0);
   const canWriteToStdout = program === undefined && !isTerminal(1);
   const output = captureOutputOf(flags) ?? (canWriteToStdout ? undefined : "out.warc.gz");
-  const signal = abortOnInterrupt();
+  const interruption = abortOnInterrupt();
 
   await withRecording(output, flags, session, async ({ writer, onCapture, onError }) => {
     const recorder = await startRecorder(writer, { ...fetchOptionsOf(flags), onCapture, onError, port });
+    const writerFailure = new AbortController();
+    void writer.failed.then((error) => writerFailure.abort(error));
+    const signal = AbortSignal.any([interruption, writerFailure.signal]);
     try {
       if (flags.saveCaCertificate !== undefined) writeFileSync(flags.saveCaCertificate, recorder.certificate);
       if (program === undefined) {
@@ -88,6 +91,11 @@ async function runRecorder(
       }
     } finally {
       await recorder.close();
+    }
+    if (writerFailure.signal.aborted) {
+      // A closed standard output ends other commands quietly, but here it has lost traffic.
+      session.fail("the recorder stopped, because it cannot write its archive");
+      throw writerFailure.signal.reason;
     }
   });
 }
@@ -130,7 +138,7 @@ function proxyEnvironment({ url, certificate }: Recorder, folder: string): NodeJ
   return env;
 }
 
-/** Runs a program, passes Ctrl-C or SIGTERM on to it, and returns its exit status. */
+/** Runs a program, and returns its exit status. When the signal aborts, the program is sent SIGINT or SIGTERM. */
 async function runProgram(
   program: string,
   args: string[],

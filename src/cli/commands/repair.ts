@@ -3,7 +3,13 @@ import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
 import type { Damage } from "../../message/problem.js";
 import { repairWarc } from "../../tools/repair.js";
-import { type ArchiveFlags, requireOutput, withArchiveOptions, writeOptions } from "../archive-output.js";
+import {
+  type ArchiveFlags,
+  archiveTarget,
+  requireOutput,
+  withArchiveOptions,
+  writeOptions,
+} from "../archive-output.js";
 import { UsageError } from "../exit-status.js";
 import { resolveInputs } from "../inputs.js";
 import { withOutput } from "../output.js";
@@ -38,7 +44,7 @@ async function repair(file: string, flags: RepairFlags, session: CommandSession)
   const [source, ...others] = await resolveInputs([file], session);
   if (!source || others.length > 0) throw new UsageError("repair takes one file, not a folder");
 
-  const { records, lost } = await repairWarc(source, target, {
+  const { records, lost } = await repairWarc(source, archiveTarget(flags, session), {
     ...session.reading,
     ...writeOptions(flags),
     keepMismatched: flags.keepMismatched,

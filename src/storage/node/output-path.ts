@@ -2,6 +2,10 @@
 import { existsSync, type Stats, statSync } from "node:fs";
 import { type FailureCode, WarcsmithError } from "../../message/error.js";
 import { isS3Url } from "../s3/address.js";
+import { isBeingWritten } from "./live-files.js";
+
+/** The names of the files that a running command keeps open beside its output. */
+const WORKING_FILE = /\.(?:open|frontier(?:-wal)?)$/;
 
 /** The error for an output that is not written, usually because that would destroy an existing file. */
 export class OutputRefused extends WarcsmithError {
@@ -10,6 +14,18 @@ export class OutputRefused extends WarcsmithError {
   constructor(message: string, code: FailureCode = "output-refused") {
     super(code, message);
   }
+}
+
+/** The error for a file that a running program is writing. */
+export function stillWritten(path: string): OutputRefused {
+  return new OutputRefused(
+    `${path} exists, and a running program is still writing it; choose another name for the output`,
+  );
+}
+
+/** Call this before removing, truncating or renaming a file that an earlier run seems to have left. */
+export function refuseLiveFile(path: string): void {
+  if (isBeingWritten(path)) throw stillWritten(path);
 }
 
 /** Takes any source. One that is not a path, such as a stream, gives `undefined`. */
@@ -32,7 +48,7 @@ export function refuseS3(path: string): void {
   throw new OutputRefused(`this cannot write straight to ${path}; name a local output, and copy that there`);
 }
 
-/** Refuses an output that is a folder, that is one of the inputs, or that already exists and may not be overwritten. */
+/** Refuses an output that is a folder, an input or a running command's file, or that exists and may not be overwritten. */
 export function checkOutput(path: string, overwrite: boolean | undefined, inputs: readonly unknown[]): void {
   const output = statIfExists(path);
   if (!output) return;
@@ -41,6 +57,7 @@ export function checkOutput(path: string, overwrite: boolean | undefined, inputs
   if (inputs.some((input) => isSameFile(input, path))) {
     throw new OutputRefused(`${path} is also an input; choose another name for the output`);
   }
+  if (WORKING_FILE.test(path)) refuseLiveFile(path);
   if (!overwrite) throw new OutputRefused(`${path} already exists`, "output-exists");
 }
 

@@ -13,6 +13,18 @@ export function openOutput(path: string, options: PendingFileOptions): PendingFi
   return isS3Url(path) ? new Upload(path, options) : new PendingFile(path, options);
 }
 
+/** A sink that leaves a file under its temporary name, for a caller who names it later. */
+export function withoutRenaming(file: PendingFile): Sink {
+  return {
+    name: file.name,
+    start: file.start,
+    write: (bytes) => file.write(bytes),
+    sync: () => file.sync(),
+    close: () => file.finish(),
+    abort: (keptSize) => file.abort(keptSize),
+  };
+}
+
 /** Buffers text, and writes it to a sink in large chunks. */
 export class TextOutput {
   readonly #sink: Pick<Sink, "write">;
