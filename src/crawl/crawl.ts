@@ -119,6 +119,7 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
     const output = CrawlOutput.open(options);
     if (!output) return undefined;
     this.#output = output;
+    let result: CrawlSummary;
     try {
       const sitemaps = addSeeds(options, output.frontier, scope, requestPolicy);
       if (options.dedupeAgainst && !output.hasBegun)
@@ -128,10 +129,12 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
       const summary = output.frontier.summarize();
       const hasSucceeded = summary.failedSeeds === 0 && summary.captured > 0;
       const files = interrupted ? [] : await output.finishArchives(hasSucceeded);
-      return { files, interrupted, ...summary };
-    } finally {
-      await output.close();
+      result = { files, interrupted, ...summary };
+    } catch (error) {
+      throw await output.closeAfter(error);
     }
+    await output.close();
+    return result;
   }
 
   async #fetchAll(

@@ -15,6 +15,7 @@ import type { Sink } from "../write/sink.js";
 import type { WarcWriter } from "../write/writer.js";
 import { EarlierCrawl } from "./earlier-crawl.js";
 import { Frontier } from "./frontier/frontier.js";
+import { explainFrontierError } from "./frontier/schema.js";
 import { type CrawlOptions, DEFAULT_CRAWL_OUTPUT } from "./options.js";
 
 interface CrawlPaths {
@@ -156,6 +157,12 @@ export class CrawlOutput {
       this.frontier.remove();
       this.#earlierCrawl?.restore();
     }
+  }
+
+  /** Closes the files after an error, and returns the error to throw. A second failure in closing would only hide it. */
+  async closeAfter(error: unknown): Promise<unknown> {
+    await this.close().catch(() => undefined);
+    return explainFrontierError(error, this.#paths.frontier);
   }
 
   get #rotates(): boolean {

@@ -11,6 +11,8 @@ import { type CrawlTask, directProvenance, type UrlProvenance } from "./frontier
 import type { AnsweredSubrequest, LoadedResponse, PageResult, Subrequest } from "./loaders/loader.js";
 
 export class ResultRecorder {
+  /** Once this is set, results are dropped and their URLs stay queued. */
+  isStopped = false;
   readonly #frontier: Frontier;
   readonly #discovery: Discovery;
   readonly #options: ClientOptions;
@@ -27,6 +29,7 @@ export class ResultRecorder {
   async recordPage({ id }: CrawlTask, { response, subrequests, rendered }: PageResult): Promise<void> {
     // The subrequests come first, so that the page's references do not queue what the browser has already fetched.
     const [written] = await Promise.all([response.written, this.recordSubrequests(subrequests)]);
+    if (this.isStopped) return;
     // The task is read again, because a shorter path to its URL may have been found meanwhile.
     const task = this.#frontier.queuedTask(id);
     // A response that was cut off by stopping the crawl stays queued.
@@ -52,6 +55,7 @@ export class ResultRecorder {
   }
 
   #recordAsset({ url, response }: AnsweredSubrequest, written: Written): void {
+    if (this.isStopped) return;
     const known = this.#frontier.find(url.href);
     // A seed or a link is loaded as a page when its turn comes.
     if (known && known.kind !== "asset") return;

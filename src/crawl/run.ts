@@ -123,7 +123,7 @@ export class CrawlRun {
   #startTimers(): () => void {
     const { frontier, options, onProgress } = this.#setup;
     const commitAndReport = (): void => {
-      frontier.commit();
+      this.#commit();
       onProgress(this.progress);
     };
     const onTimeLimit = (): void => {
@@ -138,6 +138,16 @@ export class CrawlRun {
       clearInterval(commitTimer);
       clearTimeout(limitTimer);
     };
+  }
+
+  #commit(): void {
+    try {
+      this.#setup.frontier.commit();
+    } catch (error) {
+      // A full disk ends the transaction. Outside one, a page could be completed without its links being queued.
+      this.#results.isStopped = true;
+      throw error;
+    }
   }
 
   async #openLoader(): Promise<PageLoader> {

@@ -75,10 +75,19 @@ export function closeFrontierDatabase(database: Database): void {
   // The driver keeps a closed connection, and with it the lock, until its statements have been garbage-collected. So
   // the lock is released first, or this process could not resume the crawl. SQLite allows that only outside WAL mode,
   // and does it at the next read.
-  database.exec(`
-    COMMIT;
-    PRAGMA journal_mode = DELETE;
-    PRAGMA locking_mode = NORMAL;
-    SELECT count(*) FROM facts;`);
-  database.close();
+  try {
+    database.exec(`
+      COMMIT;
+      PRAGMA journal_mode = DELETE;
+      PRAGMA locking_mode = NORMAL;
+      SELECT count(*) FROM facts;`);
+  } finally {
+    database.close();
+  }
+}
+
+/** Gives an error of SQLite, such as that for a full disk, a code and the frontier's name. Others are unchanged. */
+export function explainFrontierError(error: unknown, path: string): unknown {
+  if ((error as NodeJS.ErrnoException | undefined)?.code !== "ERR_SQLITE_ERROR") return error;
+  return new WarcsmithError("io-failed", `cannot write ${path}: ${messageOf(error)}`, { cause: error });
 }
