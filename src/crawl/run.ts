@@ -121,7 +121,7 @@ export class CrawlRun {
 
   /** Starts the periodic commit and the time limit. Returns a function that stops both. */
   #startTimers(): () => void {
-    const { frontier, options, onProgress } = this.#setup;
+    const { options, onProgress } = this.#setup;
     const commitAndReport = (): void => {
       this.#commit();
       onProgress(this.progress);
