@@ -1,8 +1,8 @@
 // Reads requests and writes the server's own responses. entity.ts and send-entity.ts deal with archived bodies.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
 import { utf8 } from "../message/bytes.js";
 import { WarcsmithError } from "../message/error.js";
+import { sendBytes, type StreamedResponse } from "./client.js";
 import type { HeaderList } from "./rewrite/headers.js";
 
 /** A request to the server, and the response to it. */
@@ -11,6 +11,10 @@ export interface Exchange {
   readonly response: ServerResponse;
   /** The security and caching headers that the response will have, even if it is an error. */
   policy: HeaderList;
+  /** The router sends this after the handler has returned, so that a slow client keeps none of its variables alive. */
+  streamed?: StreamedResponse;
+  /** The result of `departureSignal`, which is made only for the few requests that need it. */
+  departure?: AbortSignal;
 }
 
 /** Throwing this answers the request with an error status. The message is sent to the client. */
@@ -36,7 +40,7 @@ export function headerOf({ request }: Exchange, name: string): string | undefine
 
 /** Sends a complete response that the server made itself, as opposed to an archived one. */
 export function reply(
-  { response, policy }: Exchange,
+  exchange: Exchange,
   status: number,
   type: string,
   body: string,
@@ -44,7 +48,10 @@ export function reply(
 ): void {
   const bytes = utf8(body);
   const contentHeaders = ["Content-Type", type, "Content-Length", String(bytes.length)];
-  response.writeHead(status, [...contentHeaders, ...NO_SNIFFING, ...policy, ...headers]).end(bytes);
+  const allHeaders = [...contentHeaders, ...NO_SNIFFING, ...exchange.policy, ...headers];
+  // An error is sent when the router has stopped, so it cannot be left for the router to stream.
+  if (status >= 400) exchange.response.writeHead(status, allHeaders).end(bytes);
+  else sendBytes(exchange, status, allHeaders, bytes);
 }
 
 /** Sends a 200 response with no body. */
@@ -60,16 +67,13 @@ export function redirect(exchange: Exchange, location: string, headers: HeaderLi
   reply(exchange, 302, "text/plain", "", ["Location", headerSafe(location), ...headers]);
 }
 
-/** Streams text. It waits for the first chunk before it sends the head, so that an early failure gets an error status. */
-export async function replyStream(
-  { response, policy }: Exchange,
-  type: string,
-  chunks: AsyncGenerator<string, void>,
-): Promise<void> {
-  const first = await chunks.next();
-  response.writeHead(200, ["Content-Type", type, ...NO_SNIFFING, ...policy]);
-  if (!first.done) response.write(first.value);
-  await pipeline(chunks, response);
+/** Streams text. A failure before the first chunk gets an error status. */
+export function replyStream(exchange: Exchange, type: string, chunks: AsyncIterable<string>): void {
+  exchange.streamed = {
+    status: 200,
+    headers: ["Content-Type", type, ...NO_SNIFFING, ...exchange.policy],
+    chunks,
+  };
 }
 
 /** Percent-encodes the characters of a URL that cannot be in a header, or between the angle brackets of a link. */

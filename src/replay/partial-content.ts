@@ -1,7 +1,9 @@
 // Reassembles a file that was captured as 206 Partial Content responses, as audio and video often are.
 import type { Capture } from "../store/capture.js";
+import { MAX_FOR_HEADERS } from "../store/collection.js";
 import type { CollectionView } from "../store/view.js";
-import { type Entity, payloadOf, sizeOf } from "./entity.js";
+import { ViewCache } from "./view-cache.js";
+import { type Entity, payloadOf, sizeOf, sliceChunks } from "./entity.js";
 import { type Memento, openMemento } from "./lookup/memento.js";
 import { nearestCaptures } from "./lookup/nearest.js";
 
@@ -14,6 +16,9 @@ interface CapturedRange {
   readonly end: number;
   readonly capture: Capture;
 }
+
+/** The ranges of the files that have been assembled, by the location of the capture that replay chose. */
+const collectedRanges = new ViewCache<CapturedRange[]>(50_000);
 
 function contentRangeOf({ headers }: Memento): { start: number; end: number; size: number } | undefined {
   const match = /^bytes (\d+)-(\d+)\/(\d+)$/i.exec(headers?.first("Content-Range") ?? "");
@@ -40,11 +45,12 @@ async function collectRanges(view: CollectionView, first: Memento, size: number)
   const ranges: CapturedRange[] = [];
   let examined = 0;
   for await (const capture of nearestCaptures(view, first.capture.key, first.capture.timestamp)) {
-    const memento = capture.status === 206 ? await openMemento(view, capture) : undefined;
+    const memento = capture.status === 206 ? await openMemento(view, capture, MAX_FOR_HEADERS) : undefined;
     const stated = memento && contentRangeOf(memento);
     if (memento && stated?.size === size && memento.headers?.first("ETag") === etag) {
       // A media player often disconnects before the end of the range that it asked for.
-      const storedSize = await sizeOf(await payloadOf(memento));
+      const storedSize =
+        memento.payloadResponse?.payloadView().size ?? (await sizeOf(await payloadOf(memento)));
       ranges.push({ start: stated.start, end: Math.min(stated.end, stated.start + storedSize), capture });
     }
     examined++;
@@ -57,20 +63,20 @@ async function collectRanges(view: CollectionView, first: Memento, size: number)
 export async function assembleRanges(view: CollectionView, first: Memento): Promise<Entity | undefined> {
   const size = contentRangeOf(first)?.size;
   if (size === undefined) return undefined;
-  const ranges = await collectRanges(view, first, size);
+  const key = `${first.capture.offset} ${first.capture.file}`;
+  const known = collectedRanges.get(view, key);
+  const ranges = known ?? (await collectRanges(view, first, size));
+  if (!known) collectedRanges.set(view, key, ranges, ranges.length + 1);
   return {
     size,
     capturedUntil: (from) => firstMissingByte(ranges, from),
-    async *chunks(from) {
+    async *chunks(from, until = size) {
       let offset = from;
-      while (offset < size) {
+      while (offset < until) {
         const range = ranges.find((candidate) => contains(candidate, offset));
         if (!range) return;
         const payload = await payloadOf((await openMemento(view, range.capture))!);
-        for await (const chunk of payload.chunks(offset - range.start)) {
-          yield chunk.subarray(0, Math.max(0, range.end - offset));
-          offset += chunk.length;
-        }
+        yield* sliceChunks(payload, offset - range.start, Math.min(range.end, until) - range.start);
         offset = range.end;
       }
     },

@@ -1,6 +1,6 @@
 // Sends an archived body, with support for a single byte range (RFC 9110, section 14).
-import { pipeline } from "node:stream/promises";
-import { type Entity, sizeOf } from "./entity.js";
+import { scratchChunks, scratchFileFor, sendBytes, throwIfClientLeft } from "./client.js";
+import { type Entity, sliceChunks } from "./entity.js";
 import { type Exchange, HttpError } from "./http.js";
 import type { HeaderList } from "./rewrite/headers.js";
 
@@ -39,8 +39,7 @@ function wholeSlice(entity: Entity): BodySlice {
 }
 
 /** If only the start of the range was captured, the slice is that part. */
-async function rangeSlice(entity: Entity, { first, last }: RangeHeader): Promise<BodySlice> {
-  const size = await sizeOf(entity);
+function rangeSlice(entity: Entity, size: number, { first, last }: RangeHeader): BodySlice {
   const start = first ?? Math.max(0, size - last!);
   if (start >= size)
     throw new HttpError(416, "the range starts after the end", ["Content-Range", `bytes */${size}`]);
@@ -50,24 +49,40 @@ async function rangeSlice(entity: Entity, { first, last }: RangeHeader): Promise
   return { start, end, contentRange: `bytes ${start}-${end - 1}/${size}` };
 }
 
-async function* takeBytes(chunks: AsyncIterable<Uint8Array>, count: number): AsyncIterable<Uint8Array> {
-  let remaining = count;
-  for await (const chunk of chunks) {
-    yield chunk.subarray(0, remaining);
-    remaining -= chunk.length;
-    if (remaining <= 0) return;
+/**
+ * The answer to a range states the body's size, and for a chunked or encoded body that takes reading all of it. This
+ * keeps the range in a temporary file meanwhile, and returns an entity that has only that range.
+ */
+async function measureAndKeep(exchange: Exchange, entity: Entity, range: RangeHeader): Promise<Entity> {
+  const start = range.first ?? 0;
+  const end = range.first !== undefined && range.last !== undefined ? range.last + 1 : Infinity;
+  const file = scratchFileFor(exchange);
+  let size = 0;
+  for await (const chunk of entity.chunks(0)) {
+    throwIfClientLeft(exchange);
+    if (size < end) file.append(chunk.subarray(Math.max(0, start - size), end - size));
+    size += chunk.length;
   }
+  return {
+    size,
+    coding: entity.coding,
+    async *chunks(from) {
+      yield* scratchChunks(exchange, file, from - start);
+    },
+  };
 }
 
 /** Sends an archived body, or the range of it that the request asks for. */
 export async function sendEntity(
-  { request, response, policy }: Exchange,
+  exchange: Exchange,
   status: number,
   archivedHeaders: HeaderList,
-  entity: Entity,
+  body: Entity,
 ): Promise<void> {
+  const { request, response, policy } = exchange;
   const range = status === 200 ? parseRange(request.headers.range) : undefined;
-  const { start, end, contentRange } = range ? await rangeSlice(entity, range) : wholeSlice(entity);
+  const entity = range && body.size === undefined ? await measureAndKeep(exchange, body, range) : body;
+  const { start, end, contentRange } = range ? rangeSlice(entity, entity.size!, range) : wholeSlice(entity);
   const hasBody = status !== 204 && status !== 304;
 
   const headers = [...archivedHeaders, ...policy];
@@ -75,9 +90,10 @@ export async function sendEntity(
   if (status === 200) headers.push("Accept-Ranges", "bytes");
   if (contentRange) headers.push("Content-Range", contentRange);
   if (hasBody && end !== undefined) headers.push("Content-Length", String(end - start));
-  response.writeHead(range ? 206 : status, headers);
 
-  if (request.method === "HEAD" || !hasBody) response.end();
-  else if (entity.bytes) response.end(entity.bytes.subarray(start, end));
-  else await pipeline(takeBytes(entity.chunks(start), (end ?? Infinity) - start), response);
+  const sentStatus = range ? 206 : status;
+  if (request.method === "HEAD" || !hasBody) response.writeHead(sentStatus, headers).end();
+  else if (entity.bytes) sendBytes(exchange, sentStatus, headers, entity.bytes.subarray(start, end));
+  else
+    exchange.streamed = { status: sentStatus, headers, chunks: sliceChunks(entity, start, end ?? Infinity) };
 }

@@ -1,5 +1,6 @@
 // What a route's handler is given.
 import type { Exchange } from "../replay/http.js";
+import type { Slots } from "../runtime/slots.js";
 import type { CollectionView } from "../store/view.js";
 import type { ThreadPool } from "../threads/pool.js";
 import type { HostNames } from "./host-names.js";
@@ -7,11 +8,15 @@ import type { StoreView } from "./identity.js";
 import type { ServeOptions } from "./options.js";
 import type { ProxyClients } from "./proxy-clients.js";
 import type { QueryParameters } from "./query.js";
+import type { Turns } from "./turns.js";
 
 /** What all the requests of one server share. */
 export interface ServerState {
   /** For work that would block replay, such as searches and comparisons. */
   readonly threads: ThreadPool;
+  /** One slot for each thread. `withThreads` takes them. */
+  readonly threadSlots: Slots;
+  readonly turns: Turns;
   readonly hostNames: HostNames;
   readonly proxyClients: ProxyClients;
   readonly onError: ServeOptions["onError"];

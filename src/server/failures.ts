@@ -3,12 +3,15 @@ import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { messageOf, OptionError, WarcsmithError } from "../message/error.js";
 import { WarcError } from "../message/problem.js";
+import { ClientLeftError } from "../replay/client.js";
 import { type Exchange, HttpError, reply, replyJson } from "../replay/http.js";
 import type { ServeOptions } from "./options.js";
 
-const DISCONNECT_CODES = new Set(["ECONNRESET", "ERR_STREAM_PREMATURE_CLOSE", "ERR_STREAM_UNABLE_TO_PIPE"]);
+/** The errors from reading a request's body that was cut short. */
+const DISCONNECT_CODES = new Set(["ECONNRESET", "ERR_STREAM_PREMATURE_CLOSE"]);
 
 function isClientDisconnect(error: unknown): boolean {
+  if (error instanceof ClientLeftError) return true;
   return DISCONNECT_CODES.has(String((error as { code?: string } | undefined)?.code));
 }
 

@@ -1,5 +1,6 @@
 // Who made a request, what they may do, and the collections as they see them.
 import { HttpError } from "../replay/http.js";
+import type { Requester } from "../store/collection.js";
 import type { Store } from "../store/store.js";
 import type { CollectionView } from "../store/view.js";
 import { OWNER, type ReaderIdentity } from "../store/visibility.js";
@@ -24,8 +25,10 @@ export function requirePermission(identity: RequestIdentity, permission: Permiss
 export class StoreView {
   readonly #store: Store;
   readonly #reader: ReaderIdentity;
+  readonly #requester: Requester | undefined;
 
-  constructor(store: Store, reader: ReaderIdentity) {
+  constructor(store: Store, reader: ReaderIdentity, requester?: Requester) {
+    this.#requester = requester;
     this.#store = store;
     this.#reader = reader;
   }
@@ -37,7 +40,7 @@ export class StoreView {
   /** The reader's view of a collection, or `undefined` if there is none of that name. */
   async find(name: string): Promise<CollectionView | undefined> {
     const collection = await this.#store.find(name);
-    return collection?.viewFor(this.#reader);
+    return collection?.viewFor(this.#reader, this.#requester);
   }
 
   /** Like `find`, but an unknown name is a 404. */

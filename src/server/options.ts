@@ -35,6 +35,8 @@ export interface ServeOptions {
   readonly onError?: ((error: unknown) => void) | undefined;
   /** @internal The certificate authority for the proxy, in place of the user's own. */
   readonly authority?: Authority | undefined;
+  /** @internal How long a client may take nothing before it is disconnected, in milliseconds. */
+  readonly stallTimeout?: number | undefined;
   /** @internal */
   readonly hints?: ErrorHints | undefined;
   /** @internal Says who made a request. By default, every request is the owner's. */

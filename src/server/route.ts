@@ -16,6 +16,8 @@ export type Route = {
   readonly path: string;
   /** Whether errors are sent as JSON. By default they are plain text. */
   readonly hasJsonErrors?: boolean;
+  /** Whether the handler may read much of the index. It then takes turns with others, so that replay is not delayed. */
+  readonly takesTurns?: boolean;
 } & (
   | {
       readonly permission: "none" | "list";

@@ -1,6 +1,7 @@
 // Takes each request through the same steps: find its route, identify its reader, check the permission, run the handler.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
+import { sendStreamed, throwIfClientLeft } from "../replay/client.js";
 import { type Exchange, HttpError } from "../replay/http.js";
 import { INERT_POLICY } from "../replay/policy.js";
 import type { Store } from "../store/store.js";
@@ -45,13 +46,14 @@ export class Router {
 
   /** Answers a request. It never rejects, so one failed request does not affect the others. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const exchange = { request, response, policy: INERT_POLICY };
+    const exchange: Exchange = { request, response, policy: INERT_POLICY };
     const origin = originKindOf(request, this.#server);
     const match = matchPath(origin, request.url!);
     try {
       ORIGIN_RULES[origin].prepare?.(exchange, this.#server);
       if (!match) throw noSuchPath(request.url!);
       await this.#runHandler(exchange, origin, match);
+      if (exchange.streamed) await sendStreamed(exchange, exchange.streamed);
     } catch (error) {
       sendFailure(exchange, error, {
         asJson: match?.routes[0]?.hasJsonErrors,
@@ -90,11 +92,15 @@ export class Router {
     const route = routeForMethod(match, request.method!);
     const identity = this.#identityOf(request);
     if (route.permission !== "none") requirePermission(identity, route.permission);
+    const requester = {
+      throwIfCancelled: (): void => throwIfClientLeft(exchange),
+      inTurn: route.takesTurns ? this.#server.turns.forRequest() : undefined,
+    };
     const context = {
       exchange,
       path: match.parameters,
       query: new QueryParameters(request.url!),
-      store: new StoreView(this.#store, identity),
+      store: new StoreView(this.#store, identity, requester),
       server: this.#server,
     };
     if (route.permission !== "read") return route.handler(context);

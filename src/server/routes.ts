@@ -28,11 +28,15 @@ function withJsonErrors(routes: Route[]): Route[] {
   return routes.map((route) => ({ ...route, hasJsonErrors: true }));
 }
 
+function takingTurns(routes: Route[]): Route[] {
+  return routes.map((route) => ({ ...route, takesTurns: true }));
+}
+
 /** The routes of each kind of origin. The first path that matches is used, so specific paths come before general ones. */
 // prettier-ignore
 export const ROUTES: Readonly<Record<OriginKind, readonly Route[]>> = {
   management: [
-    ...withJsonErrors([
+    ...takingTurns(withJsonErrors([
       // The JSON API (docs/api.md).
       { method: "GET", path: "/_/api/collections",              permission: "list", handler: json(collections) },
       { method: "GET", path: "/_/api/{collection}/summary",     permission: "read", handler: json(summary) },
@@ -52,18 +56,20 @@ export const ROUTES: Readonly<Record<OriginKind, readonly Route[]>> = {
       { method: "GET", path: "/_/api/{call...?}",               permission: "none", handler: unknownApiCall },
       // pywb's CDX API (docs/cdx-server.md).
       { method: "GET", path: "/{collection}/cdx",               permission: "read", handler: pywbCdx },
-    ]),
+    ])),
     // The web UI. Every view is the same page, which reads its address in the browser.
     { method: "GET", path: "/",                                    permission: "none", handler: webUi },
     { method: "GET", path: "/_/assets/{name}",                     permission: "none", handler: asset },
     { method: "GET", path: "/{collection}",                        permission: "list", handler: webUi },
     { method: "GET", path: "/{collection}/_/{view...?}",           permission: "list", handler: webUi },
     { method: "GET", path: "/{collection}/*/{url...?}",            permission: "list", handler: webUi },
-    // The Internet Archive's CDX API, and Memento's TimeMaps.
-    { method: "GET", path: "/{collection}/cdx/search/cdx",         permission: "read", handler: waybackCdx },
-    { method: "GET", path: "/{collection}/timemap/link/{url...}",  permission: "read", handler: linkTimeMap },
-    { method: "GET", path: "/{collection}/timemap/json/{url...}",  permission: "read", handler: jsonTimeMap },
-    { method: "GET", path: "/{collection}/timemap/cdxj/{url...}",  permission: "read", handler: cdxjTimeMap },
+    ...takingTurns([
+      // The Internet Archive's CDX API, and Memento's TimeMaps.
+      { method: "GET", path: "/{collection}/cdx/search/cdx",         permission: "read", handler: waybackCdx },
+      { method: "GET", path: "/{collection}/timemap/link/{url...}",  permission: "read", handler: linkTimeMap },
+      { method: "GET", path: "/{collection}/timemap/json/{url...}",  permission: "read", handler: jsonTimeMap },
+      { method: "GET", path: "/{collection}/timemap/cdxj/{url...}",  permission: "read", handler: cdxjTimeMap },
+    ]),
     // Permanent links, the data for their banner, and Memento's TimeGate, which takes every other path.
     { method: "GET", path: "/_/neighbours/{collection}/{timestamp}/{url...?}", permission: "read", handler: replay.neighbours },
     { method: "ANY", path: "/{collection}/{timestamp}{modifier?}/{url...}",    permission: "read", handler: replay.permalink },

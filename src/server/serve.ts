@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
 import { KIB } from "../message/bytes.js";
 import { listen } from "../net/listen.js";
+import { Slots } from "../runtime/slots.js";
 import type { Store } from "../store/store.js";
 import { ThreadPool } from "../threads/pool.js";
 import { defaultThreads } from "../threads/thread.js";
@@ -10,6 +11,7 @@ import { HostNames } from "./host-names.js";
 import type { ServeOptions } from "./options.js";
 import { ProxyClients } from "./proxy-clients.js";
 import { Router } from "./router.js";
+import { Turns } from "./turns.js";
 
 /** A running server. */
 export interface ReplayServer {
@@ -31,16 +33,29 @@ const DEFAULT_PORT = 8080;
 /** Archived URLs and their cookies can be much longer than Node's default limit. */
 const MAX_HEADER_SIZE = 256 * KIB;
 const KEEP_ALIVE_MS = 60_000;
-const MAX_QUEUED_TASKS = 100;
+/** A client that takes nothing for this long is disconnected. Node may notice that only after twice the time. */
+const STALL_TIMEOUT_MS = 60_000;
 
-function createListener(router: Router): PortListener {
+/** A quiet connection is stalled only if there is something to send. Otherwise the server is still working. */
+function disconnectIfStalled(socket: Socket): void {
+  if (socket.writableLength > 0) socket.destroy();
+}
+
+function createListener(router: Router, turns: Turns, stallTimeout: number): PortListener {
   const server = createServer(
     { maxHeaderSize: MAX_HEADER_SIZE, keepAliveTimeout: KEEP_ALIVE_MS },
-    (request, response) => void router.answer(request, response),
+    (request, response) => {
+      response.on("timeout", disconnectIfStalled);
+      if (response.socket) return void router.answer(request, response);
+      // A pipelined request is not told if its connection closes, so it starts when those before it have been answered.
+      response.once("socket", () => setImmediate(() => void router.answer(request, response)));
+    },
   );
+  server.timeout = stallTimeout;
   // Node's own list of connections leaves out tunnels, so the sockets are tracked here.
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => {
+    turns.noteConnection();
     sockets.add(socket);
     socket.once("close", () => sockets.delete(socket));
   });
@@ -56,9 +71,13 @@ function createListener(router: Router): PortListener {
 function acceptTunnels(server: Server, router: Router): void {
   const accept = async (request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> => {
     socket.on("error", () => socket.destroy());
+    // This frees a connection whose handshake never ends, or that stays open after a refusal.
+    const disconnect = (): void => void socket.destroy();
+    socket.on("timeout", disconnect);
     socket.unshift(head);
     const tunnel = await router.connect(request, socket);
     if (!tunnel) return;
+    socket.off("timeout", disconnect);
     server.emit("connection", tunnel);
     tunnel.resume();
   };
@@ -74,15 +93,22 @@ function urlHostOf(listenAddress: string): string {
 /** Serves a store's collections: the web UI, replay, and the CDX and Memento APIs. It never contacts the live web. */
 export async function serve(store: Store, options: ServeOptions = {}): Promise<ReplayServer> {
   const { host = "127.0.0.1", port = DEFAULT_PORT, contentPort = 0, onError, identify } = options;
+  const { stallTimeout = STALL_TIMEOUT_MS } = options;
   // Half of the cores are left to replay.
   const size = Math.max(2, Math.floor(defaultThreads() / 2));
-  const threads = new ThreadPool({ size, maxQueued: MAX_QUEUED_TASKS });
+  const threads = new ThreadPool({ size });
+  const threadSlots = new Slots(size);
+  const turns = new Turns();
   const hostNames = new HostNames(host, options);
   const proxyClients = new ProxyClients(options);
-  const router = new Router(store, { threads, hostNames, proxyClients, onError }, identify);
+  const router = new Router(
+    store,
+    { threads, threadSlots, turns, hostNames, proxyClients, onError },
+    identify,
+  );
 
-  const main = createListener(router);
-  const content = createListener(router);
+  const main = createListener(router, turns, stallTimeout);
+  const content = createListener(router, turns, stallTimeout);
   acceptTunnels(main.server, router);
   const close = async (): Promise<void> => {
     await Promise.all([main.close(), content.close()]);

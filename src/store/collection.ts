@@ -1,8 +1,10 @@
 // A collection of a store: its captures, their records, and text search.
 import { errorAt } from "../message/block.js";
+import { KIB } from "../message/bytes.js";
 import { WarcsmithError } from "../message/error.js";
 import { compileFilter, nodeEnvironment } from "../read/node/environment.js";
-import { tryReadSmallRecord } from "../read/node/small-record.js";
+import { MAX_SMALL_RECORD, tryReadSmallRecord } from "../read/node/small-record.js";
+import { tryOpenStreamedRecord } from "../read/node/streamed-record.js";
 import { readRecordAt } from "../read/single-record.js";
 import { yieldToEventLoop } from "../runtime/concurrency.js";
 import type { Source } from "../storage/source.js";
@@ -33,11 +35,25 @@ export interface CollectionSummary {
   readonly last: string | undefined;
 }
 
+/** The request for which a collection is being read. */
+export interface Requester {
+  /** Throws if nobody is waiting for the answer any more. Long reads call it between their steps. */
+  readonly throwIfCancelled: () => void;
+  /** Set if the request may read much of the index. It does one piece of work when it is the request's turn. */
+  readonly inTurn?: (<T>(work: () => Promise<T>) => Promise<T>) | undefined;
+}
+
+type RecordSpan = Pick<Capture, "file" | "offset" | "length">;
+
 const MAX_PAGE_SIZE = 1000;
+/** A request that takes turns reads smaller pages, since replay may have to wait for one. */
+const MAX_PAGE_SIZE_IN_TURN = 250;
 /** A caller that expects few captures starts with a small page. Each further page is this many times larger. */
 const PAGE_GROWTH = 8;
 const SMALL_PAGE_SIZE = 16;
 const MAX_SEGMENTS = 100_000;
+/** The `maxInMemory` for a caller that wants only headers. Reading less than this would save nothing. */
+export const MAX_FOR_HEADERS: number = 64 * KIB;
 
 /** A named set of archive files, with an index of their captures and one of their text. */
 export class Collection {
@@ -48,18 +64,26 @@ export class Collection {
   /** @internal */
   readonly files: FileStore;
   readonly #parts: CollectionParts;
+  readonly #requester: Requester | undefined;
 
   /** @internal */
-  constructor(name: string, parts: CollectionParts) {
+  constructor(name: string, parts: CollectionParts, requester?: Requester) {
     this.name = name;
-    this.index = parts.index;
+    this.#requester = requester;
+    this.index = indexFor(parts.index, requester);
     this.files = parts.files;
     this.#parts = parts;
   }
 
   /** @internal The part of the collection that a reader may see. This is how replay and the server read it. */
-  viewFor(reader: ReaderIdentity): CollectionView {
-    return new CollectionView(this, reader);
+  viewFor(reader: ReaderIdentity, requester?: Requester): CollectionView {
+    return new CollectionView(requester ? new Collection(this.name, this.#parts, requester) : this, reader);
+  }
+
+  /** @internal Waits for the requester's turn, between pieces of long work that do not read the index. */
+  async nextTurn(): Promise<void> {
+    await this.#requester?.inTurn?.(() => Promise.resolve());
+    this.#requester?.throwIfCancelled();
   }
 
   /** Counts the collection's files and captures. */
@@ -90,7 +114,13 @@ export class Collection {
 
   /** Reads a capture's record, with any later segments joined to it. The record does not need to be closed. */
   async record(capture: Capture): Promise<WarcRecord> {
-    const record = await this.storedRecord(capture);
+    const record = await this.#readRecord(capture, undefined);
+    return record.segmentNumber === 1 ? this.#joinSegments(capture, record) : record;
+  }
+
+  /** @internal Like `record`, but a block of more than `maxInMemory` bytes is read and checked only when it is used. */
+  async streamedRecord(capture: Capture, maxInMemory: number = MAX_SMALL_RECORD): Promise<WarcRecord> {
+    const record = await this.#readRecord(capture, maxInMemory);
     return record.segmentNumber === 1 ? this.#joinSegments(capture, record) : record;
   }
 
@@ -125,14 +155,16 @@ export class Collection {
     firstPageSize: number = MAX_PAGE_SIZE,
   ): AsyncGenerator<Capture[], void> {
     let after = query.after;
-    let limit = firstPageSize;
+    const maxPageSize = this.#requester?.inTurn ? MAX_PAGE_SIZE_IN_TURN : MAX_PAGE_SIZE;
+    let limit = Math.min(firstPageSize, maxPageSize);
     for (;;) {
+      this.#requester?.throwIfCancelled();
       const page = await this.index.page({ ...query, after, limit });
       const isLastPage = page.length < limit;
       after = page.at(-1);
       if (page.length > 0) yield page;
       if (isLastPage) return;
-      limit = Math.min(MAX_PAGE_SIZE, PAGE_GROWTH * limit);
+      limit = Math.min(maxPageSize, PAGE_GROWTH * limit);
       await yieldToEventLoop();
     }
   }
@@ -156,8 +188,15 @@ export class Collection {
     return this.index.page({ ...prefixSpan(segmentsKey(first.id ?? "")), limit: MAX_SEGMENTS });
   }
 
-  /** @internal The single record at a file and offset, without its later segments. */
-  async storedRecord(location: Pick<Capture, "file" | "offset" | "length">): Promise<WarcRecord> {
+  /** @internal The single record at a file and offset, without its later segments. A large one is streamed. */
+  storedRecord(location: RecordSpan): Promise<WarcRecord> {
+    return this.#readRecord(location, MAX_SMALL_RECORD);
+  }
+
+  /** Without `maxInMemory`, the record is read as `readRecord` reads it. */
+  async #readRecord(location: RecordSpan, maxInMemory: number | undefined): Promise<WarcRecord> {
+    const throwIfCancelled = this.#requester?.throwIfCancelled;
+    throwIfCancelled?.();
     const { offset, length } = location;
     const { name, entry } = splitArchiveName(location.file);
     const file = await this.files.get(name);
@@ -167,8 +206,17 @@ export class Collection {
     // The fast path reads an undamaged record of a local file synchronously.
     const source = await open();
     try {
-      const record = source.kind === "local" && tryReadSmallRecord(source, offset, length);
-      if (record) return record;
+      const maySuitFastPath = source.kind === "local" && length <= (maxInMemory ?? Infinity);
+      const small = maySuitFastPath && tryReadSmallRecord(source, offset, length);
+      if (small) return small;
+      if (maxInMemory !== undefined) {
+        const streamed = await tryOpenStreamedRecord(
+          source,
+          { offset, length, open, throwIfCancelled },
+          maxInMemory,
+        );
+        if (streamed) return streamed;
+      }
     } finally {
       source.close();
     }
@@ -180,7 +228,8 @@ export class Collection {
     const segments = [{ size: first.contentLength, open: () => this.storedRecord(capture) }];
     let totalSize = first.contentLength;
     for (const segment of await this.segmentsOf(first)) {
-      const record = await this.storedRecord(segment);
+      // Only the header is needed here.
+      const record = await this.#readRecord(segment, MAX_FOR_HEADERS);
       if (record.type !== "continuation" || record.segmentNumber !== segments.length + 1) continue;
       segments.push({ size: record.contentLength, open: () => this.storedRecord(segment) });
       totalSize += record.contentLength;
@@ -203,4 +252,20 @@ function splitArchiveName(archive: string): { name: string; entry: string | unde
   const hash = archive.indexOf("#");
   if (hash < 0) return { name: archive, entry: undefined };
   return { name: archive.slice(0, hash), entry: archive.slice(hash + 1) };
+}
+
+/** An index whose every read waits for the requester's turn, if it has to take turns. */
+function indexFor(index: CaptureIndex, requester: Requester | undefined): CaptureIndex {
+  if (!requester?.inTurn) return index;
+  const { inTurn, throwIfCancelled } = requester;
+  const read = <T>(work: () => Promise<T>): Promise<T> =>
+    inTurn(() => {
+      throwIfCancelled();
+      return work();
+    });
+  return {
+    page: (query) => read(() => index.page(query)),
+    files: () => read(() => index.files()),
+    tallies: (facet, limit) => read(() => index.tallies(facet, limit)),
+  };
 }

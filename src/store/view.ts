@@ -38,6 +38,16 @@ export class CollectionView {
     this.#isVisible = visibilityTest(reader, collection.name);
   }
 
+  /** An object that views share only if they show the same captures. It is replaced when the collection changes. */
+  get cacheScope(): object {
+    return this.#isVisible ? this : this.#collection.files;
+  }
+
+  /** Lets other requests run, between pieces of long work that do not read the index. */
+  nextTurn(): Promise<void> {
+    return this.#collection.nextTurn();
+  }
+
   /** One page of captures, in order of key and time. */
   page(query: PageQuery): Promise<Capture[]> {
     return this.#isVisible ? this.#filteredPage(query) : this.#collection.index.page(query);
@@ -61,9 +71,12 @@ export class CollectionView {
     return isHidden ? undefined : capture;
   }
 
-  /** The record of a capture that this view returned, with any later segments joined to it. */
-  record(capture: Capture): Promise<WarcRecord> {
-    return this.#collection.record(capture);
+  /**
+   * The record of a capture that this view returned, with any later segments joined to it. A block of more than
+   * `maxInMemory` bytes is read and checked only when it is used.
+   */
+  record(capture: Capture, maxInMemory?: number): Promise<WarcRecord> {
+    return this.#collection.streamedRecord(capture, maxInMemory);
   }
 
   /** The record of a capture that this view returned, exactly as it is stored. */

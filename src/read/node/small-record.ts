@@ -11,19 +11,20 @@ import { contextOf } from "../reader.js";
 
 /** The size of an empty gzip member. No record is smaller. */
 const MIN_SIZE = 20;
-const MAX_SIZE = 4 * MIB;
+/** A larger record is streamed, so that a slow client does not keep it in memory. */
+export const MAX_SMALL_RECORD: number = 2 * MIB;
 const context = contextOf({}, nodePlatform);
 
 /**
  * Reads a small, intact WARC record that is uncompressed or alone in a gzip member. It avoids setting up a reader, which
- * takes longer than inflating such a record. For any other record it returns `undefined`, and the caller uses a reader.
+ * takes longer than inflating such a record. For any other record it returns `undefined`, and the caller streams it.
  */
 export function tryReadSmallRecord(
   source: LocalSource,
   offset: number,
   length: number,
 ): WarcRecord | undefined {
-  if (length < MIN_SIZE || length > MAX_SIZE) return undefined;
+  if (length < MIN_SIZE || length > MAX_SMALL_RECORD) return undefined;
   const stored = plainBytes(Buffer.allocUnsafe(length));
   if (source.read(offset, stored) < length) return undefined;
   const bytes = containerAt(stored) === GZIP ? inflateWholeMember(stored) : stored;
@@ -42,7 +43,7 @@ export function tryReadSmallRecord(
 function inflateWholeMember(member: Uint8Array): Uint8Array | undefined {
   // A member's last four bytes are the size of its content.
   const size = readUint(member, member.length - 4, 4);
-  if (size > MAX_SIZE) return undefined;
+  if (size > MAX_SMALL_RECORD) return undefined;
   const content = plainBytes(Buffer.allocUnsafe(size));
   const step = loadLibdeflate()?.gunzip(member, content);
   return step?.read === member.length && step.written === size ? content : undefined;

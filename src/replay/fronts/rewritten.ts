@@ -1,11 +1,13 @@
 // Sends a capture with its URLs rewritten. The sites front and the paths front both use this.
 import { unescape } from "node:querystring";
 import { looksLikeHtml } from "../../content/payload-type.js";
-import { MIB } from "../../message/bytes.js";
+import { firstBytes, KIB, MIB } from "../../message/bytes.js";
 import { MediaType } from "../../message/media-type.js";
+import { Slots } from "../../runtime/slots.js";
 import { timestampToMillis } from "../../warc/date.js";
 import { readAsset, sendAsset } from "../assets.js";
-import { bufferedEntity, contentOf } from "../entity.js";
+import { departureSignal } from "../client.js";
+import { bufferedEntity, contentOf, type Entity } from "../entity.js";
 import { type Exchange, headerOf, headerSafe, HTML_TYPE, HttpError, redirect, reply } from "../http.js";
 import type { LookupMatch } from "../lookup/lookup.js";
 import { notArchivedPage, pdfDownloadPage } from "../notices.js";
@@ -35,6 +37,8 @@ export interface RewritingFront {
 
 /** A page, stylesheet or script that is larger than this is sent without rewriting. */
 const MAX_REWRITTEN_SIZE = 64 * MIB;
+/** Rewriting takes several times a body's size in memory, so large bodies are rewritten one at a time. */
+const largeRewrites = new Slots(1);
 const SNIFFED_HTML = MediaType.parse("text/html");
 
 /** The shim is built as ASCII, so it can be inlined in a page of any encoding. */
@@ -79,6 +83,11 @@ function headersFor(
   return headers;
 }
 
+/** Whether a body that states no type is an HTML page. */
+async function startsLikeHtml(entity: Entity): Promise<boolean> {
+  return looksLikeHtml(entity.bytes ?? (await firstBytes(entity.chunks(0), KIB)));
+}
+
 /** Sends the capture's body, and rewrites it if its type can contain URLs. A page with no stated type is sniffed. */
 async function sendBody(
   exchange: Exchange,
@@ -88,19 +97,22 @@ async function sendBody(
   { addresses, shim }: Pick<BodyRewriteOptions, "addresses" | "shim">,
 ): Promise<void> {
   const { url, destination } = request;
-  let { type } = match;
-  let treatment = treatmentOf(type, destination);
-  const needsSniffing = !type && lookupKindOf(destination) === "page";
-  const maxBuffered = treatment || needsSniffing ? MAX_REWRITTEN_SIZE : undefined;
-  const { status, entity } = await statusAndBodyOf(match, request, () => contentOf(match, maxBuffered));
-  const { bytes } = entity;
-  if (needsSniffing && bytes && looksLikeHtml(bytes)) {
-    type = SNIFFED_HTML;
-    treatment = "html";
-    headers.push("Content-Type", "text/html");
-  }
-  const rewritten = treatment && bytes && rewriteBody(bytes, type, { treatment, url, addresses, shim });
-  await sendEntity(exchange, status, headers, rewritten ? bufferedEntity(rewritten) : entity);
+  const { status, entity } = await statusAndBodyOf(match, request, contentOf);
+  // A file that was joined from ranges is never rewritten.
+  if (entity.capturedUntil) return sendEntity(exchange, status, headers, entity);
+  const isSniffedHtml = !match.type && lookupKindOf(destination) === "page" && (await startsLikeHtml(entity));
+  if (isSniffedHtml) headers.push("Content-Type", "text/html");
+  const type = isSniffedHtml ? SNIFFED_HTML : match.type;
+  const treatment = isSniffedHtml ? "html" : treatmentOf(type, destination);
+  if (!treatment) return sendEntity(exchange, status, headers, entity);
+
+  const sendRewriting = (content: Entity): Promise<void> => {
+    const rewritten = content.bytes && rewriteBody(content.bytes, type, { treatment, url, addresses, shim });
+    return sendEntity(exchange, status, headers, rewritten ? bufferedEntity(rewritten) : content);
+  };
+  if (entity.bytes || (entity.size ?? 0) > MAX_REWRITTEN_SIZE) return sendRewriting(entity);
+  const readAndSend = async (): Promise<void> => sendRewriting(await contentOf(match, MAX_REWRITTEN_SIZE));
+  return largeRewrites.run(readAndSend, departureSignal(exchange));
 }
 
 /** Finds the capture for a request, and sends it with its URLs rewritten. */

@@ -2,8 +2,11 @@
 //
 // A parameter is ignored only if it cannot be what identifies the content. For example, `t` names a forum thread as
 // often as a time, so it is ignored only if its value looks like a time.
-import { type Capture, keySpan, prefixSpan } from "../../store/capture.js";
+import { type Capture, prefixSpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
+import { ViewCache } from "../view-cache.js";
+import { END_OF_TIME } from "../time.js";
+import { nearestCaptures } from "./nearest.js";
 
 export const JSONP_CALLBACK = /^(?:callback|jsonp|jsoncallback|jsonpcallback)=/i;
 /** Names that are ignored whatever their value is. */
@@ -15,9 +18,18 @@ const VERSION = /^(?:v|ver|version|rev|build)=/;
 const STATIC_FILE = /\.(?:m?js|css|woff2?|ttf|otf|eot|wasm|png|jpe?g|gif|svg|webp|avif|ico)$/;
 const MEDIA_FILE = /\.(?:mp[34]|m4[av]|webm|og[agv]|mov|wav)$/;
 
-/** How many captures of one path are compared: the latest of those without a query, and the first of those with one. */
-const MAX_WITHOUT_QUERY = 100;
+/** How many of a path's captures with a query are searched for cache-busters. */
 const MAX_WITH_QUERY = 20_000;
+/** A path with fewer captures than this is searched again for each request. */
+const MIN_REMEMBERED = 32;
+/** How many captures of one group are offered on each side of the requested time. */
+const MAX_CANDIDATES = 50;
+
+/** Captures of one path in order of time, grouped by the significant parameters of their queries. */
+type QueryGroups = ReadonlyMap<string, readonly Capture[]>;
+
+/** Without this, each missing `/thumb.php?id=N` would be compared with all the others. Sizes count captures. */
+const groupsByPath = new ViewCache<Promise<QueryGroups>>(5 * MAX_WITH_QUERY);
 
 /** A key or URL without its query. */
 export function withoutQuery(key: string): string {
@@ -41,31 +53,113 @@ function significantParameters(key: string, isStaticFile: boolean): string[] {
   return parameters.filter((parameter) => parameter !== "" && !isCacheBuster(parameter, isStaticFile));
 }
 
-/**
- * The captures whose keys differ from this one only in cache-busters. A request for audio or video may also have
- * parameters that the capture lacks, because players add their own.
- */
-export async function looseMatches(view: CollectionView, key: string, isMedia: boolean): Promise<Capture[]> {
-  const path = withoutQuery(key);
-  const isStaticFile = STATIC_FILE.test(path);
-  const allowsExtraParameters = isMedia && MEDIA_FILE.test(path);
-  const requested = significantParameters(key, isStaticFile);
-  const isMatch = (capture: Capture): boolean => {
-    if (capture.key === key) return false;
-    const captured = significantParameters(capture.key, isStaticFile);
-    if (allowsExtraParameters) return captured.every((parameter) => requested.includes(parameter));
-    return (
-      captured.length === requested.length && captured.every((parameter, i) => parameter === requested[i])
-    );
-  };
+function keyWith(path: string, query: string): string {
+  return query === "" ? path : `${path}?${query}`;
+}
 
-  const withNoQuery = await view.page({ ...keySpan(path), limit: MAX_WITHOUT_QUERY, reverse: true });
-  const matches = withNoQuery.filter(isMatch);
+/**
+ * Groups the captures of a path that have cache-busters. Any other capture can be found by its key, so it is left out,
+ * unless it is of a media file.
+ */
+async function groupCaptures(
+  path: string,
+  pages: AsyncIterable<Capture[]> | Iterable<Capture[]>,
+): Promise<QueryGroups> {
+  const isStaticFile = STATIC_FILE.test(path);
+  const isMediaFile = MEDIA_FILE.test(path);
+  const groups = new Map<string, Capture[]>();
   let compared = 0;
-  for await (const page of view.pages(prefixSpan(`${path}?`))) {
-    matches.push(...page.filter(isMatch));
+  for await (const page of pages) {
+    for (const capture of page) {
+      const query = significantParameters(capture.key, isStaticFile).join("&");
+      if (!isMediaFile && capture.key === keyWith(path, query)) continue;
+      const group = groups.get(query) ?? [];
+      group.push(capture);
+      groups.set(query, group);
+    }
     compared += page.length;
     if (compared >= MAX_WITH_QUERY) break;
+  }
+  for (const group of groups.values()) group.sort((a, b) => Number(a.timestamp) - Number(b.timestamp));
+  return groups;
+}
+
+async function groupsOf(view: CollectionView, path: string): Promise<QueryGroups> {
+  const span = prefixSpan(`${path}?`);
+  const firstPage = groupsByPath.get(view, path)
+    ? undefined
+    : await view.page({ ...span, limit: MIN_REMEMBERED });
+  if (firstPage && firstPage.length < MIN_REMEMBERED) return groupCaptures(path, [firstPage]);
+  // Requests that arrive together share one search. If its client goes away, another starts it again.
+  for (let shared = groupsByPath.get(view, path); shared; shared = groupsByPath.get(view, path)) {
+    const groups = await shared.catch(() => undefined);
+    if (groups) return groups;
+  }
+  const search = groupCaptures(path, view.pages(span)).catch((error: unknown) => {
+    groupsByPath.delete(view, path);
+    throw error;
+  });
+  groupsByPath.set(view, path, search);
+  const groups = await search;
+  const size = [...groups.values()].reduce((sum, group) => sum + group.length, MIN_REMEMBERED);
+  groupsByPath.set(view, path, Promise.resolve(groups), size);
+  return groups;
+}
+
+/** The captures of a group that lie on either side of a time. */
+function capturesAround(group: readonly Capture[], timestamp: string | undefined): readonly Capture[] {
+  if (timestamp === undefined) return group;
+  let low = 0;
+  let high = group.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (group[middle]!.timestamp <= timestamp) low = middle + 1;
+    else high = middle;
+  }
+  return group.slice(Math.max(0, low - MAX_CANDIDATES), low + MAX_CANDIDATES);
+}
+
+async function nearestOfKey(
+  view: CollectionView,
+  key: string,
+  timestamp: string | undefined,
+): Promise<Capture[]> {
+  const limit = timestamp === undefined && key.includes("?") ? MAX_WITH_QUERY : 2 * MAX_CANDIDATES;
+  const captures: Capture[] = [];
+  for await (const capture of nearestCaptures(view, key, timestamp ?? END_OF_TIME)) {
+    captures.push(capture);
+    if (captures.length === limit) break;
+  }
+  return captures;
+}
+
+/**
+ * The captures whose keys differ from this one only in cache-busters. With `timestamp`, only those near that time are
+ * returned. A request for audio or video may also have parameters that the capture lacks, because players add their own.
+ */
+export async function looseMatches(
+  view: CollectionView,
+  key: string,
+  isMedia: boolean,
+  timestamp?: string,
+): Promise<Capture[]> {
+  const path = withoutQuery(key);
+  const requested = significantParameters(key, STATIC_FILE.test(path));
+  const groups = await groupsOf(view, path);
+  const queries = new Set([requested.join("&")]);
+  if (isMedia && MEDIA_FILE.test(path)) {
+    queries.add("");
+    for (const query of groups.keys()) {
+      if (query.split("&").every((parameter) => requested.includes(parameter))) queries.add(query);
+    }
+  }
+
+  const matches: Capture[] = [];
+  for (const query of queries) {
+    const plainKey = keyWith(path, query);
+    const plain = plainKey === key ? [] : await nearestOfKey(view, plainKey, timestamp);
+    const others = capturesAround(groups.get(query) ?? [], timestamp);
+    matches.push(...plain, ...others.filter((capture) => capture.key !== key && capture.key !== plainKey));
   }
   return matches;
 }

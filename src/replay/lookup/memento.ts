@@ -10,6 +10,7 @@ import { parseUrl } from "../rewrite/addresses.js";
 
 /** A capture that is ready to be replayed. */
 export interface Memento {
+  readonly view: CollectionView;
   readonly capture: Capture;
   readonly status: number;
   /** The archived HTTP headers. A resource record has none. */
@@ -45,9 +46,13 @@ function payloadTypeOf(record: WarcRecord, response: HttpResponse | undefined): 
   return record.contentType?.essence === "application/http" ? undefined : record.contentType;
 }
 
-/** Returns `undefined` for a revisit whose original is not in the view. */
-export async function openMemento(view: CollectionView, capture: Capture): Promise<Memento | undefined> {
-  const record = await view.record(capture);
+/** Returns `undefined` for a revisit whose original is not in the view. `maxInMemory` is as for `view.record`. */
+export async function openMemento(
+  view: CollectionView,
+  capture: Capture,
+  maxInMemory?: number,
+): Promise<Memento | undefined> {
+  const record = await view.record(capture, maxInMemory);
   let response = await responseOf(record);
   let payloadRecord = record;
   let payloadResponse = response;
@@ -56,13 +61,14 @@ export async function openMemento(view: CollectionView, capture: Capture): Promi
     // A redirect needs no body, so it can be replayed without its original.
     if (!original && !response?.headers.has("Location")) return undefined;
     if (original) {
-      payloadRecord = await view.record(original);
+      payloadRecord = await view.record(original, maxInMemory);
       payloadResponse = await responseOf(payloadRecord);
     }
     // A revisit with no HTTP head, or with that of a 304, is replayed with its original's head.
     if (!response || response.status === 304) response = payloadResponse;
   }
   return {
+    view,
     capture,
     status: response?.status || 200,
     headers: response?.headers,

@@ -6,12 +6,24 @@ import { timestampToMillis } from "../../warc/date.js";
 /** Most URLs have no more captures than this, so one query usually finds them all. */
 const FIRST_PAGE_SIZE = 12;
 
+/** How far a capture is from a time, in milliseconds. An error is a little further than a success at the same distance. */
+function distanceFrom(timestamp: string): (capture: Capture) => number {
+  const time = timestampToMillis(timestamp);
+  return ({ timestamp: captured, status = 200 }) =>
+    Math.abs(timestampToMillis(captured) - time) + (status >= 400 ? 0.5 : 0);
+}
+
 /** A comparator that puts the capture closest to a time first. At equal distance, a success comes before an error. */
 export function byCloseness(timestamp: string): (a: Capture, b: Capture) => number {
-  const time = timestampToMillis(timestamp);
-  const distance = (capture: Capture): number => Math.abs(timestampToMillis(capture.timestamp) - time);
-  const errorRank = ({ status = 200 }: Capture): number => (status >= 400 ? 1 : 0);
-  return (a, b) => distance(a) - distance(b) || errorRank(a) - errorRank(b);
+  const distanceOf = distanceFrom(timestamp);
+  return (a, b) => distanceOf(a) - distanceOf(b);
+}
+
+/** Sorts as `byCloseness` does. It parses each timestamp only once, which matters for a long list. */
+export function sortedByCloseness(captures: readonly Capture[], timestamp: string): Capture[] {
+  const distanceOf = distanceFrom(timestamp);
+  const measured = captures.map((capture) => ({ capture, distance: distanceOf(capture) }));
+  return measured.sort((a, b) => a.distance - b.distance).map(({ capture }) => capture);
 }
 
 /** The captures of a key, the closest to a time first. It reads the index only as far as the caller iterates. */

@@ -157,7 +157,7 @@ export async function sendPywbCdx(
         lineCount++;
       }
       if (text) yield text;
-      if (lineCount === limit || exchange.response.destroyed) break;
+      if (lineCount === limit) break;
     }
     if (lineCount > 0) yield "\n";
   }

@@ -2,9 +2,8 @@
 import { RE2JS } from "re2js";
 import { messageOf } from "../../message/error.js";
 import { HttpError } from "../../replay/http.js";
-import { byCloseness, nearestCaptures } from "../../replay/lookup/nearest.js";
+import { nearestCaptures, sortedByCloseness } from "../../replay/lookup/nearest.js";
 import { lastMoment } from "../../replay/time.js";
-import { yieldToEventLoop } from "../../runtime/concurrency.js";
 import { type Capture, keySpan, type MatchType, REVISIT, type Span, urlSpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
 import type { IndexCursor } from "./ids.js";
@@ -18,9 +17,10 @@ const DEFAULT_BLOCKS_PER_PAGE = 5;
 /** The most captures that an answer may need to hold in memory, in order to sort them or to find the last ones. */
 export const MAX_BUFFERED_CAPTURES = 100_000;
 /** One index query skips at most this many captures, so that other requests do not wait long. */
-const MAX_SKIPPED_PER_QUERY = 100_000;
+const MAX_SKIPPED_PER_QUERY = 20_000;
 /** Most queries have a small limit, so the first read from the index is small. */
 const FIRST_BATCH_SIZE = 100;
+const ITEMS_PER_TURN = 250;
 
 /** The parameters of a CDX request. Invalid ones are refused with 400. */
 export class CdxQuery {
@@ -98,6 +98,7 @@ export class CdxQuery {
   /** A revisit's original. `undefined` for any other capture, and if the revisit cannot be read or resolved. */
   async originalOf(capture: Capture): Promise<Capture | undefined> {
     if (capture.mime !== REVISIT) return undefined;
+    await this.#view.nextTurn();
     const record = await this.#view.record(capture).catch(() => undefined);
     return record?.type === "revisit" ? this.#view.originalOf(capture, record) : undefined;
   }
@@ -131,7 +132,6 @@ export class CdxQuery {
       const captures = await this.#view.page({ ...this.#span, after: last, reverse, skip, limit: 1 });
       last = captures[0];
       if (!last) break;
-      await yieldToEventLoop();
     }
     return last;
   }
@@ -155,7 +155,7 @@ export class CdxQuery {
         throw new HttpError(400, message);
       }
     }
-    return batchesOfOne(captures.sort(byCloseness(timestamp)));
+    return inTurns(this.#view, sortedByCloseness(captures, timestamp));
   }
 
   /** Takes the first `count` captures, and keeps those between `from` and `to`. A page is counted before any filter. */
@@ -171,8 +171,16 @@ export class CdxQuery {
   }
 }
 
-async function* batchesOfOne(captures: AsyncIterable<Capture> | Iterable<Capture>): AsyncIterable<Capture[]> {
+async function* batchesOfOne(captures: AsyncIterable<Capture>): AsyncIterable<Capture[]> {
   for await (const capture of captures) yield [capture];
+}
+
+/** Divides a long list that is in memory into batches, and lets other requests run between them. */
+export async function* inTurns<T>(view: CollectionView, items: readonly T[]): AsyncIterable<T[]> {
+  for (let start = 0; start < items.length; start += ITEMS_PER_TURN) {
+    await view.nextTurn();
+    yield items.slice(start, start + ITEMS_PER_TURN);
+  }
 }
 
 /** Compiles a client's regular expression with RE2, which matches in linear time whatever the pattern is. */

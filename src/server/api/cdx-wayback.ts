@@ -2,8 +2,9 @@
 import { escapeField, toJson } from "../../message/escape.js";
 import { HttpError, reply, replyStream } from "../../replay/http.js";
 import { type Capture, REVISIT } from "../../store/capture.js";
+import type { CollectionView } from "../../store/view.js";
 import type { CollectionContext } from "../context.js";
-import { type CdxFields, CdxQuery, compilePattern, MAX_BUFFERED_CAPTURES } from "./cdx-query.js";
+import { type CdxFields, CdxQuery, compilePattern, inTurns, MAX_BUFFERED_CAPTURES } from "./cdx-query.js";
 import { cursorAfter, parseCursor } from "./ids.js";
 
 const DEFAULT_FIELDS = ["urlkey", "timestamp", "original", "mimetype", "statuscode", "digest", "length"];
@@ -151,6 +152,7 @@ async function* linesOf(
 
 /** The last `count` lines, for a negative limit. With `isReversed`, the batches start at the end of the index. */
 async function* lastLines(
+  view: CollectionView,
   batches: AsyncIterable<WaybackLine[]>,
   count: number,
   isReversed: boolean,
@@ -163,7 +165,7 @@ async function* lastLines(
     if (isReversed && lines.length >= count) break;
     if (lines.length > 2 * count) lines = lines.slice(-count);
   }
-  yield isReversed ? lines.slice(0, count).reverse() : lines.slice(-count);
+  yield* inTurns(view, isReversed ? lines.slice(0, count).reverse() : lines.slice(-count));
 }
 
 export async function waybackCdx(context: CollectionContext): Promise<void> {
@@ -181,7 +183,7 @@ export async function waybackCdx(context: CollectionContext): Promise<void> {
   const captureBatches = await query.batches(parseCursor(parameters.get("resumeKey"), "resumeKey"), fromEnd);
   if (!captureBatches) return reply(exchange, 200, format.mediaType, "");
   const allLines = linesOf(query, parameters, captureBatches);
-  const lineBatches = limit < 0 ? lastLines(allLines, -limit, fromEnd) : allLines;
+  const lineBatches = limit < 0 ? lastLines(view, allLines, -limit, fromEnd) : allLines;
   const formatLine = ({ fields }: WaybackLine): string =>
     format.line(names.map((name) => fields[name] ?? "-"));
 
@@ -200,7 +202,7 @@ export async function waybackCdx(context: CollectionContext): Promise<void> {
         lastSent = lines.at(-1);
         yield header + lines.map(formatLine).join("");
       }
-      if (hasMore || exchange.response.destroyed) break;
+      if (hasMore) break;
     }
     const needsResumeKey = hasMore && query.flag("showResumeKey");
     if (lastSent) yield format.footer(needsResumeKey ? cursorAfter(lastSent.lastCapture) : undefined);

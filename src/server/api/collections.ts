@@ -1,4 +1,5 @@
 // The API calls that describe whole collections.
+import { ClientLeftError } from "../../replay/client.js";
 import { hostName } from "../../store/capture.js";
 import type { Facet } from "../../store/facets.js";
 import type { CollectionView } from "../../store/view.js";
@@ -17,6 +18,7 @@ export async function collections({ store, server }: RequestContext): Promise<An
       const view = await store.require(name);
       return await view.summary();
     } catch (error) {
+      if (error instanceof ClientLeftError) throw error;
       server.onError?.(error);
       return { name, error: "It cannot be read. The server's log has the cause." };
     }

@@ -1,51 +1,46 @@
 // Sends records as WARC and WACZ files.
 import { createReadStream, statSync } from "node:fs";
-import { pipeline } from "node:stream/promises";
 import { WorkFolder } from "../../jobs/work-folder.js";
+import {
+  departureSignal,
+  sendBytes,
+  sendStreamed,
+  throwIfClientLeft,
+  writeChunk,
+} from "../../replay/client.js";
 import { type Exchange, HttpError } from "../../replay/http.js";
-import type { HeaderList } from "../../replay/rewrite/headers.js";
+import { Slots } from "../../runtime/slots.js";
 import type { Capture } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
 import { buildWacz } from "../../tools/wacz/build.js";
+import { encodeRecord } from "../../write/encode.js";
 import { createWarc, type WarcTarget } from "../../write/node/create-warc.js";
-import type { WriteOptions } from "../../write/options.js";
-import type { WarcWriter } from "../../write/writer.js";
+import { copiedHeader } from "../../write/prepare.js";
 import type { CollectionContext } from "../context.js";
 import { attachmentHeaders } from "./attachment.js";
 import { requestedCapture } from "./ids.js";
 import { selectionOf } from "./selection.js";
 import { searchFiltersOf } from "./text.js";
+import { withThreads } from "./threads.js";
 
 const MAX_CONCURRENT_EXPORTS = 4;
-let runningExports = 0;
-
-function startDownload({ response, policy }: Exchange, headers: HeaderList): void {
-  response.writeHead(200, [...headers, ...policy]);
-}
-
-/** Writes a WARC file, and discards it if writing fails. */
-async function writeWarc(
-  target: WarcTarget,
-  options: WriteOptions,
-  writeRecords: (writer: WarcWriter) => Promise<unknown>,
-): Promise<void> {
-  const writer = createWarc(target, options);
-  try {
-    await writeRecords(writer);
-    await writer.close();
-  } catch (error) {
-    await writer.abort({ discard: true });
-    throw error;
-  }
-}
+const exportSlots = new Slots(MAX_CONCURRENT_EXPORTS);
 
 /** Sends one record, uncompressed. */
 export async function sendRecord(context: CollectionContext): Promise<void> {
   const { view, exchange } = context;
   const capture = await requestedCapture(context);
   const record = await view.storedRecord(capture);
-  startDownload(exchange, attachmentHeaders("application/warc", `${view.name}-${capture.timestamp}.warc`));
-  await writeWarc(exchange.response, {}, (writer) => writer.write(record));
+  const copy = { id: record.id, header: copiedHeader(record), block: record.parts.block };
+  const { data } = await encodeRecord(copy, {
+    compression: "none",
+    compressor: undefined,
+    recompress: false,
+  });
+  const name = `${view.name}-${capture.timestamp}.warc`;
+  const headers = [...attachmentHeaders("application/warc", name), ...exchange.policy];
+  if (data instanceof Uint8Array) sendBytes(exchange, 200, headers, data);
+  else exchange.streamed = { status: 200, headers, chunks: data };
 }
 
 /** The captures that a text search finds if the request has `q`, and otherwise those that its filters select. */
@@ -68,41 +63,65 @@ function descriptionOf(view: CollectionView): string {
   return `An excerpt of the collection ${view.name}`;
 }
 
-function writeExcerpt(
+/** Writes a WARC file, and discards it if writing fails. */
+async function writeExcerpt(
   target: WarcTarget,
   view: CollectionView,
   captures: AsyncIterable<Capture>,
 ): Promise<void> {
-  const options = { compression: "gzip", warcinfo: { description: descriptionOf(view) } } as const;
-  return writeWarc(target, options, (writer) => view.writeExcerpt(captures, writer));
+  const writer = createWarc(target, { compression: "gzip", warcinfo: { description: descriptionOf(view) } });
+  try {
+    await view.writeExcerpt(captures, writer);
+    await writer.close();
+  } catch (error) {
+    await writer.abort({ discard: true });
+    throw error;
+  }
+}
+
+/** The body of a response, as a stream whose writes fail when the client has gone. */
+function bodyStreamOf(exchange: Exchange): WritableStream<Uint8Array> {
+  return new WritableStream({
+    write: (chunk) => writeChunk(exchange, chunk),
+    close: () => void exchange.response.end(),
+  });
 }
 
 async function sendAsWarc(
   { view, exchange }: CollectionContext,
   captures: AsyncIterable<Capture>,
 ): Promise<void> {
-  startDownload(exchange, attachmentHeaders("application/gzip", `${view.name}.warc.gz`));
-  await writeExcerpt(exchange.response, view, captures);
+  const headers = attachmentHeaders("application/gzip", `${view.name}.warc.gz`);
+  exchange.response.writeHead(200, [...headers, ...exchange.policy]);
+  await writeExcerpt(bodyStreamOf(exchange), view, captures);
 }
 
 /** A WACZ is built from a finished WARC file, so both are written to a temporary folder first. */
 async function sendAsWacz(
   { view, exchange }: CollectionContext,
   captures: AsyncIterable<Capture>,
-  signal: AbortSignal,
 ): Promise<void> {
   const folder = WorkFolder.temporary();
   try {
     const warcPath = folder.locate(`${view.name}.warc.gz`);
     const waczPath = folder.locate("export.wacz");
     await writeExcerpt(warcPath, view, captures);
-    await buildWacz(warcPath, waczPath, { title: descriptionOf(view), signal });
-    const headers = attachmentHeaders("application/wacz", `${view.name}.wacz`);
-    startDownload(exchange, [...headers, "Content-Length", String(statSync(waczPath).size)]);
-    await pipeline(createReadStream(waczPath), exchange.response);
+    await buildWacz(warcPath, waczPath, { title: descriptionOf(view), signal: departureSignal(exchange) });
+    const length = ["Content-Length", String(statSync(waczPath).size)];
+    const headers = [
+      ...attachmentHeaders("application/wacz", `${view.name}.wacz`),
+      ...length,
+      ...exchange.policy,
+    ];
+    await sendStreamed(exchange, { status: 200, headers, chunks: fileChunks(waczPath) });
   } finally {
     await folder.remove();
   }
+}
+
+/** The file is opened only when its first chunk is asked for. */
+async function* fileChunks(path: string): AsyncIterable<Uint8Array> {
+  yield* createReadStream(path) as AsyncIterable<Buffer>;
 }
 
 /** Sends an archive of some captures. A failure part-way breaks the connection, so the download cannot look complete. */
@@ -111,29 +130,27 @@ export async function sendExport(context: CollectionContext): Promise<void> {
   const format = query.optional("format") ?? "warc";
   if (format !== "warc" && format !== "wacz") throw new HttpError(400, "format must be warc or wacz");
 
-  // The first record is read before the response starts, so that an empty or unreadable selection gets an error status.
+  // The first record is opened before the response starts, so that an empty or unreadable selection gets an error status.
   const selected = capturesToExport(context);
-  const { value: firstCapture } = await selected.next();
+  const takeFirst = (): Promise<IteratorResult<Capture, void>> => selected.next();
+  const isSearch = query.optional("q") !== undefined;
+  const { value: firstCapture } = await (isSearch ? withThreads(context, takeFirst) : takeFirst());
   if (!firstCapture) throw new HttpError(404, "no capture matches, so there is nothing to export");
   await view.storedRecord(firstCapture);
-  if (runningExports === MAX_CONCURRENT_EXPORTS)
-    throw new HttpError(503, `${MAX_CONCURRENT_EXPORTS} exports are under way; try again when one has ended`);
-
-  const cancellation = new AbortController();
-  exchange.response.once("close", () => cancellation.abort(new HttpError(400, "the download was cancelled")));
-  async function* untilCancelled(first: Capture): AsyncIterable<Capture> {
+  async function* captures(first: Capture): AsyncIterable<Capture> {
     yield first;
-    for await (const capture of selected) {
-      cancellation.signal.throwIfAborted();
-      yield capture;
-    }
+    yield* selected;
   }
 
-  runningExports++;
+  if (!exportSlots.tryTake())
+    throw new HttpError(503, `${MAX_CONCURRENT_EXPORTS} exports are under way; try again when one has ended`);
   try {
-    if (format === "warc") await sendAsWarc(context, untilCancelled(firstCapture));
-    else await sendAsWacz(context, untilCancelled(firstCapture), cancellation.signal);
+    await (format === "warc" ? sendAsWarc : sendAsWacz)(context, captures(firstCapture));
+  } catch (error) {
+    // The writer reports a client that has gone as a failure to write.
+    throwIfClientLeft(exchange);
+    throw error;
   } finally {
-    runningExports--;
+    exportSlots.release();
   }
 }

@@ -57,7 +57,7 @@ export async function linkTimeMap(context: CollectionContext): Promise<void> {
     for await (const page of view.pages(span)) yield page.map((capture) => `,\n${linkTo(capture)}`).join("");
     yield "\n";
   }
-  await replyStream(exchange, "application/link-format", links());
+  replyStream(exchange, "application/link-format", links());
 }
 
 function sendCdxTimeMap({ exchange, view, path }: CollectionContext, output: "json" | "cdxj"): Promise<void> {

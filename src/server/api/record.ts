@@ -19,6 +19,7 @@ import type { Answers, DigestCheck } from "./answers.js";
 import type { DiffInput } from "./diff.js";
 import { itemOf, requestedCapture, requestedMemento } from "./ids.js";
 import { previewOf } from "./preview.js";
+import { withThreads } from "./threads.js";
 
 const MAX_NEEDS = 2000;
 
@@ -108,7 +109,9 @@ export async function needs(context: CollectionContext): Promise<Answers["needs"
     },
     // The bytes may be a view of a larger buffer, all of which would be sent to the thread, so they are copied.
     findAssets: (document) =>
-      context.server.threads.run(serverTasks.assets, { ...document, bytes: new Uint8Array(document.bytes) }),
+      withThreads(context, (threads) =>
+        threads.run(serverTasks.assets, { ...document, bytes: new Uint8Array(document.bytes) }),
+      ),
     // A damaged resource is listed with the state `failed`.
     onError: () => undefined,
   };
@@ -116,6 +119,7 @@ export async function needs(context: CollectionContext): Promise<Answers["needs"
   for await (const need of needsOf(context.view, await requestedMemento(context), options)) {
     if (listed.length === MAX_NEEDS) return { needs: listed, isCut: true };
     listed.push(need);
+    await context.view.nextTurn();
   }
   return { needs: listed, isCut: false };
 }
@@ -132,12 +136,8 @@ export async function diff(context: CollectionContext): Promise<Answers["diff"]>
   const a = await requestedMemento(context, "a");
   const b = await requestedMemento(context, "b");
   const comparesSource = context.query.optional("source") !== undefined;
-  const { threads } = context.server;
-  const differences = await threads.run(
-    serverTasks.diff,
-    await diffInputOf(a),
-    await diffInputOf(b),
-    comparesSource,
+  const differences = await withThreads(context, async (threads) =>
+    threads.run(serverTasks.diff, await diffInputOf(a), await diffInputOf(b), comparesSource),
   );
   return { a: itemOf(a.capture), b: itemOf(b.capture), ...differences };
 }
