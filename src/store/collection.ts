@@ -77,7 +77,8 @@ export class Collection {
 
   /** @internal The part of the collection that a reader may see. This is how replay and the server read it. */
   viewFor(reader: ReaderIdentity, requester?: Requester): CollectionView {
-    return new CollectionView(requester ? new Collection(this.name, this.#parts, requester) : this, reader);
+    const forRequest = requester ? new Collection(this.name, this.#parts, requester) : this;
+    return new CollectionView(forRequest, this, reader);
   }
 
   /** @internal Waits for the requester's turn, between pieces of long work that do not read the index. */

@@ -29,12 +29,15 @@ interface VisibilityScan {
 export class CollectionView {
   readonly name: string;
   readonly #collection: Collection;
+  /** The collection apart from any request. The search for originals keeps it for later requests to use. */
+  readonly #shared: Collection;
   readonly #isVisible: VisibilityTest | undefined;
   #scan: Promise<VisibilityScan> | undefined;
 
-  constructor(collection: Collection, reader: ReaderIdentity) {
+  constructor(collection: Collection, shared: Collection, reader: ReaderIdentity) {
     this.name = collection.name;
     this.#collection = collection;
+    this.#shared = shared;
     this.#isVisible = visibilityTest(reader, collection.name);
   }
 
@@ -86,12 +89,12 @@ export class CollectionView {
 
   /** The capture that holds a revisit's payload. */
   originalOf(capture: Capture, revisit: RevisitRecord): Promise<Capture | undefined> {
-    return originalOf(this.#collection, capture, revisit, this.#isVisible);
+    return originalOf(this.#shared, capture, revisit, this.#isVisible);
   }
 
   /** For a 304 response that was not stored as a revisit, the earlier capture that it says is still current. */
   confirmedBy(capture: Capture): Promise<Capture | undefined> {
-    return confirmedBy(this.#collection, capture, this.#isVisible);
+    return confirmedBy(this.#shared, capture, this.#isVisible);
   }
 
   /** The number and dates of the captures. The number and size of the files are those of the whole collection. */
