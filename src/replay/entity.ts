@@ -55,7 +55,8 @@ function streamedEntity(
   coding?: string,
 ): Entity {
   const { block, filePosition, extent } = payloadRecord.parts;
-  const key = `${filePosition.offset} ${stage} ${filePosition.file}`;
+  // The id and the size tell this record from one in a later file of the same name.
+  const key = `${stage} ${payloadRecord.id} ${block.size} ${filePosition.offset} ${filePosition.file}`;
   const checkedSize = checkedSizes.get(view, key);
   const statedSize = body.size;
   async function* chunks(from: number): AsyncIterable<Uint8Array> {

@@ -63,7 +63,7 @@ async function collectRanges(view: CollectionView, first: Memento, size: number)
 export async function assembleRanges(view: CollectionView, first: Memento): Promise<Entity | undefined> {
   const size = contentRangeOf(first)?.size;
   if (size === undefined) return undefined;
-  const key = `${first.capture.offset} ${first.capture.file}`;
+  const key = `${await view.version()} ${first.capture.offset} ${first.capture.file}`;
   const known = collectedRanges.get(view, key);
   const ranges = known ?? (await collectRanges(view, first, size));
   if (!known) collectedRanges.set(view, key, ranges, ranges.length + 1);

@@ -2,10 +2,10 @@
 import { LRUCache } from "lru-cache";
 import type { CollectionView } from "../store/view.js";
 
-/** Files can decay, and an ingest that is under way adds captures, so nothing is remembered for longer than this. */
+/** Files can decay, so nothing is remembered for longer than this. */
 const MAX_AGE_MS = 10 * 60_000;
 
-/** A cache for each state of each collection. It is emptied when the collection changes. */
+/** A cache for each collection. If a value depends on which files there are, its key has to include `view.version()`. */
 export class ViewCache<Value extends NonNullable<unknown>> {
   readonly #caches = new WeakMap<object, LRUCache<string, Value>>();
   readonly #maxSize: number;

@@ -1,4 +1,5 @@
 // A collection as one reader sees it. Replay and the server reach captures only through this class.
+import { createHash } from "node:crypto";
 import type { ThreadPool } from "../threads/pool.js";
 import type { RevisitRecord, WarcRecord } from "../warc/record-types.js";
 import type { WarcWriter } from "../write/writer.js";
@@ -32,6 +33,7 @@ export class CollectionView {
   /** The collection apart from any request. The search for originals keeps it for later requests to use. */
   readonly #shared: Collection;
   readonly #isVisible: VisibilityTest | undefined;
+  #version: Promise<string> | undefined;
   #scan: Promise<VisibilityScan> | undefined;
 
   constructor(collection: Collection, shared: Collection, reader: ReaderIdentity) {
@@ -41,9 +43,17 @@ export class CollectionView {
     this.#isVisible = visibilityTest(reader, collection.name);
   }
 
-  /** An object that views share only if they show the same captures. It is replaced when the collection changes. */
+  /** An object that views share only if they hide the same captures of one collection. */
   get cacheScope(): object {
     return this.#isVisible ? this : this.#collection.files;
+  }
+
+  /** A text that differs once a file has been added or dropped. It is worked out once for each view. */
+  version(): Promise<string> {
+    this.#version ??= this.#collection.index
+      .files()
+      .then((files) => createHash("sha256").update(JSON.stringify(files)).digest("base64"));
+    return this.#version;
   }
 
   /** Lets other requests run, between pieces of long work that do not read the index. */

@@ -84,7 +84,7 @@ test("slow clients of a large rewritten body hold little", async (context) => {
 });
 
 test("bodies that wait in temporary files arrive whole", async () => {
-  const style = `a{background:url(http://a.test/i.png)}/*${"x".repeat(34 * MIB)}*/`;
+  const style = `a{background:url("http://a.test/i.png")}/*${"x".repeat(34 * MIB)}*/`;
   const { get, url } = await replaying([gzipFile(capture(URL, style, { type: "text/css" }))]);
   const { text } = await get(`/c/2024/${URL}`);
   expect(text === style.replace("http:", `${url}/c/2024/http:`)).toBe(true);

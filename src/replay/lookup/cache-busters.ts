@@ -20,7 +20,7 @@ const MEDIA_FILE = /\.(?:mp[34]|m4[av]|webm|og[agv]|mov|wav)$/;
 
 /** How many of a path's captures with a query are searched for cache-busters. */
 const MAX_WITH_QUERY = 20_000;
-/** A path with fewer captures than this is searched again for each request. */
+/** A path with no more captures than this is searched again for each request. */
 const MIN_REMEMBERED = 32;
 /** How many captures of one group are offered on each side of the requested time. */
 const MAX_CANDIDATES = 50;
@@ -61,10 +61,7 @@ function keyWith(path: string, query: string): string {
  * Groups the captures of a path that have cache-busters. Any other capture can be found by its key, so it is left out,
  * unless it is of a media file.
  */
-async function groupCaptures(
-  path: string,
-  pages: AsyncIterable<Capture[]> | Iterable<Capture[]>,
-): Promise<QueryGroups> {
+async function groupCaptures(path: string, pages: AsyncIterable<Capture[]>): Promise<QueryGroups> {
   const isStaticFile = STATIC_FILE.test(path);
   const isMediaFile = MEDIA_FILE.test(path);
   const groups = new Map<string, Capture[]>();
@@ -86,23 +83,22 @@ async function groupCaptures(
 
 async function groupsOf(view: CollectionView, path: string): Promise<QueryGroups> {
   const span = prefixSpan(`${path}?`);
-  const firstPage = groupsByPath.get(view, path)
-    ? undefined
-    : await view.page({ ...span, limit: MIN_REMEMBERED });
-  if (firstPage && firstPage.length < MIN_REMEMBERED) return groupCaptures(path, [firstPage]);
+  const beyondFew = await view.page({ ...span, skip: MIN_REMEMBERED, limit: 1 });
+  if (beyondFew.length === 0) return groupCaptures(path, view.pages(span));
+  const cacheKey = `${await view.version()} ${path}`;
   // Requests that arrive together share one search. If its client goes away, another starts it again.
-  for (let shared = groupsByPath.get(view, path); shared; shared = groupsByPath.get(view, path)) {
+  for (let shared = groupsByPath.get(view, cacheKey); shared; shared = groupsByPath.get(view, cacheKey)) {
     const groups = await shared.catch(() => undefined);
     if (groups) return groups;
   }
   const search = groupCaptures(path, view.pages(span)).catch((error: unknown) => {
-    groupsByPath.delete(view, path);
+    groupsByPath.delete(view, cacheKey);
     throw error;
   });
-  groupsByPath.set(view, path, search);
+  groupsByPath.set(view, cacheKey, search);
   const groups = await search;
   const size = [...groups.values()].reduce((sum, group) => sum + group.length, MIN_REMEMBERED);
-  groupsByPath.set(view, path, Promise.resolve(groups), size);
+  groupsByPath.set(view, cacheKey, Promise.resolve(groups), size);
   return groups;
 }
 
