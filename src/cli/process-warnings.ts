@@ -11,6 +11,8 @@ export function printProcessWarnings({ quiet }: { readonly quiet?: boolean }): v
   const earlierListeners = process.listeners("warning");
   process.removeAllListeners("warning");
   process.on("warning", (warning) => {
+    // AWS's packages announce which Node their future releases need, which says nothing about this run.
+    if (warning.message.startsWith("NodeVersionSupportWarning")) return;
     if (!(warning instanceof WarcsmithError)) {
       for (const listener of earlierListeners) listener(warning);
     } else if (!quiet) {

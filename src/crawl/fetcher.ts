@@ -6,6 +6,7 @@ import type { RequestPolicy } from "../capture/request-policy.js";
 import { hasName, OutgoingHead } from "../capture/request.js";
 import { NoResponse, TransferStopped } from "../capture/transfer.js";
 import type { HttpResponse } from "../http/message.js";
+import { retryAfterMs } from "../http/retry-after.js";
 import type { FieldPair } from "../write/fields.js";
 import type { HostThrottle } from "./throttle.js";
 
@@ -62,7 +63,10 @@ export class Fetcher {
         const exchange = await this.#getOnce(url);
         const http = await httpResponseOf(exchange);
         if (OVERLOAD_STATUSES.has(http.status)) {
-          backoffMs = Math.min(Math.max(2 * backoffMs, retryAfterMs(http)), MAX_BACKOFF_MS);
+          backoffMs = Math.min(
+            Math.max(2 * backoffMs, retryAfterMs(http.headers.first("Retry-After"))),
+            MAX_BACKOFF_MS,
+          );
           throttle.pause(backoffMs);
         }
         const isWorthRetrying = isRetryableStatus(http.status) || exchange.truncated === "disconnect";
@@ -109,12 +113,4 @@ function isTransient(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const { code = "" } = error as NodeJS.ErrnoException;
   return TRANSIENT_SYSTEM_CODES.has(code) || isTransient(error.cause);
-}
-
-/** The wait that `Retry-After` asks for, as seconds or as a date. It is 0 if the header is missing or malformed. */
-function retryAfterMs({ headers }: HttpResponse): number {
-  const value = headers.first("Retry-After") ?? "";
-  if (/^\d+$/.test(value)) return 1000 * Number(value);
-  const time = Date.parse(value);
-  return Number.isNaN(time) ? 0 : time - Date.now();
 }

@@ -14,6 +14,7 @@ export {
   type ProblemCode,
   WarcError,
 } from "../message/problem.js";
+export { onServerBusy, type ServerBusy } from "../runtime/busy-servers.js";
 export { surt } from "../url/surt.js";
 export { Digest } from "../warc/digest.js";
 export { type ParserEvent, type ParserOptions, WarcParser } from "../warc/parser.js";

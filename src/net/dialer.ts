@@ -3,9 +3,9 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { getProxyForUrl } from "proxy-from-env";
 import { utf8 } from "../message/bytes.js";
 import { OptionError, WarcsmithError } from "../message/error.js";
+import { parseProxy, proxyAuthorization, proxyFromEnvironment } from "../storage/node/proxy-setting.js";
 import { AddressRefused, hostOf, isPrivateAddress } from "./guard.js";
 import { readWireHead, Wire } from "./wire.js";
 
@@ -125,13 +125,9 @@ export class Dialer {
   }
 
   #proxyFor(url: URL): URL | undefined {
-    const setting = this.#options.proxy ?? getProxyForUrl(url.href);
-    if (!setting) return undefined;
-    if (!/^https?:\/\//i.test(setting) || !URL.canParse(setting)) {
-      // The message does not quote the setting, because it may hold a password.
-      throw new OptionError("the proxy setting must be an http(s) URL");
-    }
-    const proxy = new URL(setting);
+    const setting = this.#options.proxy;
+    const proxy = setting === undefined ? proxyFromEnvironment(url) : setting && parseProxy(setting);
+    if (!proxy) return undefined;
     const isLoopback = proxy.hostname === "localhost" || proxy.hostname === "127.0.0.1";
     return isLoopback && portOf(proxy) === this.ownPort ? undefined : proxy;
   }
@@ -181,9 +177,8 @@ function refusePrivateAddresses(url: URL, addresses: readonly string[]): void {
 
 /** Returns the header line for the user name and password in a proxy's URL, or "" if it has none. */
 function proxyAuthorizationLine(proxy: URL): string {
-  if (!proxy.username) return "";
-  const credentials = decodeURIComponent(`${proxy.username}:${proxy.password}`);
-  return `Proxy-Authorization: Basic ${Buffer.from(credentials).toString("base64")}\r\n`;
+  const authorization = proxyAuthorization(proxy);
+  return authorization ? `Proxy-Authorization: ${authorization}\r\n` : "";
 }
 
 /** Sends CONNECT to a proxy, and returns the socket once it leads to the URL's server. */

@@ -1,4 +1,5 @@
 import type * as Threads from "node:worker_threads";
+import { BUSY_SERVERS_KEY, onServerBusy, useBusyServersMemory } from "../runtime/busy-servers.js";
 import { require } from "../runtime/require.js";
 
 /**
@@ -8,7 +9,9 @@ import { require } from "../runtime/require.js";
 export async function serveRequests<Setup>(
   start: (setup: Setup) => Promise<(request: never) => object | Promise<object>>,
 ): Promise<void> {
-  const { parentPort, workerData } = require("node:worker_threads") as typeof Threads;
+  const { getEnvironmentData, parentPort, workerData } = require("node:worker_threads") as typeof Threads;
+  useBusyServersMemory(getEnvironmentData(BUSY_SERVERS_KEY) as SharedArrayBuffer);
+  onServerBusy((serverBusy) => parentPort!.postMessage({ serverBusy }));
   const answer = await start(workerData as Setup);
   let previous = Promise.resolve();
   parentPort!.on("message", (request: unknown) => {

@@ -2,6 +2,12 @@
 import type * as Os from "node:os";
 import type * as Threads from "node:worker_threads";
 import { messageOf, WarcsmithError } from "../message/error.js";
+import {
+  announceServerBusy,
+  BUSY_SERVERS_KEY,
+  busyServersMemory,
+  type ServerBusy,
+} from "../runtime/busy-servers.js";
 import { builtFile, require } from "../runtime/require.js";
 
 /** One thread parses what all the others decompress, and it cannot keep up with more than about this many. */
@@ -38,10 +44,11 @@ export class WorkerThread<Request, Reply> {
   constructor(program: keyof typeof YOUNG_HEAP_MB, setup: object) {
     const path = programPath(program);
     if (path === undefined) return;
-    const { Worker } = require("node:worker_threads") as typeof Threads;
+    const { setEnvironmentData, Worker } = require("node:worker_threads") as typeof Threads;
     let worker: Threads.Worker;
     try {
       const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_HEAP_MB[program] };
+      setEnvironmentData(BUSY_SERVERS_KEY, busyServersMemory());
       worker = new Worker(path, { workerData: setup, execArgv: [], resourceLimits });
     } catch (error) {
       this.#reportDeath(`could not start: ${messageOf(error)}`, error);
@@ -50,6 +57,11 @@ export class WorkerThread<Request, Reply> {
     this.#worker = worker;
     this.#alive = true;
     worker.on("message", (reply: Reply) => {
+      const { serverBusy } = reply as { serverBusy?: ServerBusy };
+      if (serverBusy) {
+        announceServerBusy(serverBusy);
+        return;
+      }
       // The first message only says that the program has loaded.
       if (this.ready) this.#unanswered.shift()!(reply);
       this.ready = true;

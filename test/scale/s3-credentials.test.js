@@ -21,6 +21,7 @@ async function setUp(context) {
   const homeEnv = {
     PATH: process.env.PATH,
     HOME: home,
+    AWS_EC2_METADATA_DISABLED: "true",
     AWS_CONFIG_FILE: join(home, "config"),
     AWS_SHARED_CREDENTIALS_FILE: join(home, "credentials"),
   };

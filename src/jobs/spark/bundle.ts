@@ -10,7 +10,8 @@ import { builtFile } from "../../runtime/require.js";
 import { shippedPath } from "./steps.js";
 
 /** These dependencies of warcsmith are large, and only the driver or other commands use them. */
-const DRIVER_ONLY_PACKAGES = /^(?:@duckdb\/|@photostructure\/|@peculiar\/|playwright-core$)/;
+const DRIVER_ONLY_PACKAGES =
+  /^(?:@aws-sdk\/|@smithy\/|@duckdb\/|@photostructure\/|@peculiar\/|playwright-core$)/;
 const SKIPPED_FILES = /^\.|\.(?:map|md|d\.[cm]?ts)$/;
 const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
 /** The start of an import specifier that names a package, such as `@scope/name`. */
@@ -20,9 +21,17 @@ const IMPLIED_ENDINGS = ["", ".js", ".json", "/index.js"];
 
 type PackageManifest = Partial<Record<"dependencies" | "optionalDependencies" | "peerDependencies", object>>;
 
-/** Writes the bundle to `path`. `userModules` are the absolute paths of users' jobs. */
-export async function writeBundle(path: string, userModules: Iterable<string>): Promise<void> {
+/** Where the bundle has the certificates to trust for S3. */
+export const CA_BUNDLE_ENTRY = "s3-ca.pem";
+
+/** Writes the bundle to `path`. `userModules` are the absolute paths of users' jobs, and `ca` is in PEM form. */
+export async function writeBundle(
+  path: string,
+  userModules: Iterable<string>,
+  ca: string | undefined,
+): Promise<void> {
   const bundle = new ExecutorBundle();
+  if (ca !== undefined) bundle.zip.addBuffer(Buffer.from(ca), CA_BUNDLE_ENTRY);
   bundle.addWarcsmith();
   for (const module of userModules) bundle.addModule(module);
   bundle.zip.end();

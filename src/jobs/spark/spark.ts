@@ -11,7 +11,8 @@ import type { SqlEngine } from "../engine.js";
 import { WorkFolder } from "../work-folder.js";
 import { writeBundle } from "./bundle.js";
 import { executorQuery, type SparkApplication, SparkEngine } from "./engine.js";
-import { findSparkSubmit, type SparkProperties, SparkSession } from "./session.js";
+import type { ExecutorS3Access } from "./s3-access.js";
+import { findSparkSubmit, SparkSession } from "./session.js";
 import {
   type FileShare,
   resultFileName,
@@ -65,6 +66,7 @@ class SparkCluster implements Cluster, SparkApplication {
   readonly #closeOnSignal = (): Promise<void> => this.close();
   #session: Promise<SparkSession> | undefined;
   #usesS3: boolean;
+  #s3Access: ExecutorS3Access | undefined;
   #stepCount = 0;
   #lastEngineClosed: Promise<void> = Promise.resolve();
 
@@ -168,22 +170,20 @@ class SparkCluster implements Cluster, SparkApplication {
   async #startSession(): Promise<SparkSession> {
     const { conf = {} } = this.#options;
     const bundlePath = this.#localFolder.locate("warcsmith.zip");
-    await writeBundle(bundlePath, this.#userModules);
+    if (this.#usesS3) {
+      const { shareS3Access } = await import("./s3-access.js");
+      this.#s3Access = await shareS3Access(this.#master, conf);
+    }
+    await writeBundle(bundlePath, this.#userModules, this.#s3Access?.ca);
     // Spark unpacks the bundle into each executor's working folder, under the name after the `#`.
     const archives = [conf["spark.archives"], `${pathToFileURL(bundlePath).href}#warcsmith`].filter(Boolean);
     return new SparkSession({
       folder: this.#localFolder.path,
       master: this.#master,
       properties: { ...conf, "spark.archives": archives.join() },
-      executorVariables: { ...(await this.#s3Variables()), [WORK_VARIABLE]: this.work.path },
+      executorVariables: { ...this.#s3Access?.variables, [WORK_VARIABLE]: this.work.path },
       onLog: (text) => this.#reportProgress(text),
     });
-  }
-
-  async #s3Variables(): Promise<SparkProperties> {
-    if (!this.#usesS3) return {};
-    const { s3Variables } = await import("../../storage/s3/settings.js");
-    return s3Variables();
   }
 
   #reportProgress(log: string): void {
@@ -198,6 +198,7 @@ class SparkCluster implements Cluster, SparkApplication {
     this.#session = undefined;
     // If the session failed to start, the query that started it has thrown that error, and there is nothing to stop.
     const session = await starting?.catch(() => undefined);
+    this.#s3Access?.close();
     await session?.close();
   }
 }

@@ -1,43 +1,53 @@
 // The requests that make up one multipart upload to S3.
-import type { IncomingMessage } from "node:http";
-import { readWholeBody } from "../node/http-get.js";
-import { objectMetadata } from "./objects.js";
-import { PRECONDITION_FAILED, requestS3, S3Error } from "./request.js";
+import { randomUUID } from "node:crypto";
+import { WarcsmithError } from "../../message/error.js";
+import type { HttpReply } from "../http-source.js";
+import { readWholeBody } from "../node/http-request.js";
+import { readUploadReply, requestS3, S3Error } from "./request.js";
 import { readXml } from "./xml.js";
 
 /** An upload is aborted while the process is failing or exiting, so that must not take long. */
 const ABORT_TIMEOUT_MS = 5000;
+/** The object's metadata has a random mark, by which an upload can tell its own object from another writer's. */
+const MARK_HEADER = "x-amz-meta-warcsmith-upload";
 
 /** An object that is uploaded in parts. It does not appear in the bucket until `complete` succeeds. */
 export class MultipartUpload {
   readonly #url: string;
   readonly #uploadId: string;
+  readonly #mark: string;
   readonly #partEtags: string[] = [];
+  readonly #partsStopper = new AbortController();
 
-  private constructor(url: string, uploadId: string) {
+  private constructor(url: string, uploadId: string, mark: string) {
     this.#url = url;
     this.#uploadId = uploadId;
+    this.#mark = mark;
   }
 
   static async start(url: string): Promise<MultipartUpload> {
-    const result = await requestS3(url, { method: "POST", query: { uploads: "" } }, readXml);
-    return new MultipartUpload(url, result.text("UploadId")!);
+    const mark = randomUUID();
+    const request = { method: "POST", query: { uploads: "" }, headers: { [MARK_HEADER]: mark } };
+    const result = await requestS3(url, request, readXml);
+    const uploadId = result.text("UploadId");
+    if (!uploadId) throw new WarcsmithError("s3-failed", "the server's answer starts no upload");
+    return new MultipartUpload(url, uploadId, mark);
   }
 
   /** Uploads one part. Parts are counted from 0, and may be sent in any order. */
   async sendPart(index: number, body: Uint8Array): Promise<void> {
     const query = { partNumber: String(index + 1), uploadId: this.#uploadId };
-    this.#partEtags[index] = await requestS3(this.#url, { method: "PUT", query, body }, (response) => {
-      response.resume();
-      return response.headers.etag!;
-    });
+    const { signal } = this.#partsStopper;
+    const etag = await requestS3(this.#url, { method: "PUT", query, body, signal }, readUploadReply);
+    if (!etag) throw new WarcsmithError("s3-failed", `the server did not confirm part ${index + 1}`);
+    this.#partEtags[index] = etag;
   }
 
   /**
-   * Joins the parts, which total `size` bytes, into the object. With `onlyIfAbsent`, an existing object of that name
-   * is left alone, and the result is `false`.
+   * Joins the parts into the object. With `onlyIfAbsent`, an existing object of that name is left alone, and the
+   * result is `false`.
    */
-  async complete(size: number, onlyIfAbsent: boolean): Promise<boolean> {
+  async complete(onlyIfAbsent: boolean): Promise<boolean> {
     const request = {
       method: "POST",
       query: { uploadId: this.#uploadId },
@@ -49,17 +59,16 @@ export class MultipartUpload {
       return true;
     } catch (error) {
       if (!(error instanceof S3Error)) throw error;
-      const objectExists = error.status === PRECONDITION_FAILED;
-      if (!objectExists && error.s3Code !== "NoSuchUpload") throw error;
-      // A retry gets either of these errors if the first attempt succeeded but its response was lost.
-      if (await this.#wasCompleted(size)) return true;
-      if (objectExists) return false;
+      // A retry is refused if the first attempt succeeded but its response was lost.
+      if (error.followsUnknownOutcome && (await this.#isOwnObjectThere())) return true;
+      if (error.isPreconditionFailure) return false;
       throw error;
     }
   }
 
-  /** Deletes the parts that have been uploaded. */
+  /** Stops sending parts, and deletes those that have been uploaded. */
   async abort(): Promise<void> {
+    this.#partsStopper.abort();
     const signal = AbortSignal.timeout(ABORT_TIMEOUT_MS);
     await requestS3(
       this.#url,
@@ -75,25 +84,19 @@ export class MultipartUpload {
     return Buffer.from(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`);
   }
 
-  /** Whether the upload no longer exists, and an object of its size does. */
-  async #wasCompleted(size: number): Promise<boolean> {
-    if (await this.#isInProgress()) return false;
-    const metadata = await objectMetadata(this.#url);
-    return metadata?.size === size;
-  }
-
-  async #isInProgress(): Promise<boolean> {
-    try {
-      await requestS3(this.#url, { query: { uploadId: this.#uploadId, "max-parts": "1" } }, readWholeBody);
-      return true;
-    } catch {
-      return false;
-    }
+  /** An object that cannot be looked at does not count. */
+  #isOwnObjectThere(): Promise<boolean> {
+    const hasMark = (reply: HttpReply): boolean => {
+      reply.cancel();
+      return reply.header(MARK_HEADER) === this.#mark;
+    };
+    return requestS3(this.#url, { method: "HEAD" }, hasMark).catch(() => false);
   }
 }
 
-/** S3 responds with 200 at once, and reports a failure only in the body. That is retried like a 500. */
-async function checkCompletion(response: IncomingMessage): Promise<void> {
-  const result = await readXml(response);
+/** S3 responds with 200 at once, and reports a failure only in the body. A body that is cut short is retried. */
+async function checkCompletion(reply: HttpReply): Promise<void> {
+  const result = await readXml(reply);
+  if (result.all("Error").length > 0) throw new S3Error(reply.status, result);
   if (result.all("CompleteMultipartUploadResult").length === 0) throw new S3Error(500, result);
 }

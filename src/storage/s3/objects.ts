@@ -1,14 +1,13 @@
 // Reads, lists, writes and deletes S3 objects. Each is named by its `s3://` URL.
-import type { IncomingMessage } from "node:http";
 import { unescape } from "node:querystring";
 import { messageOf, WarcsmithError } from "../../message/error.js";
 import { WarcError } from "../../message/problem.js";
 import { mapConcurrently } from "../../runtime/concurrency.js";
 import { type HttpReply, httpSource, RANGE_NOT_SATISFIABLE } from "../http-source.js";
-import { readWholeBody, replyOf } from "../node/http-get.js";
+import { readWholeBody } from "../node/http-request.js";
 import type { StreamSource } from "../source.js";
 import { splitS3 } from "./address.js";
-import { PRECONDITION_FAILED, requestS3, S3Error } from "./request.js";
+import { readUploadReply, requestS3, S3Error } from "./request.js";
 import { readXml, type XmlNode } from "./xml.js";
 
 export interface ObjectMetadata {
@@ -28,9 +27,9 @@ function isMissingObject(error: unknown): boolean {
   return error instanceof S3Error && error.status === 404 && error.s3Code !== "NoSuchBucket";
 }
 
-function metadataOf(response: IncomingMessage): ObjectMetadata {
-  response.resume();
-  return { size: Number(response.headers["content-length"]), etag: response.headers.etag ?? "" };
+function metadataOf(reply: HttpReply): ObjectMetadata {
+  reply.cancel();
+  return { size: Number(reply.header("content-length")), etag: reply.header("etag") ?? "" };
 }
 
 /** Returns an object's size and ETag, or `undefined` if it does not exist. */
@@ -43,17 +42,14 @@ export async function objectMetadata(url: string): Promise<ObjectMetadata | unde
   }
 }
 
-/**
- * Whether an output is known to exist already. Keys that may only write are not told, and the result is then
- * `false`. The upload's own `If-None-Match` still protects the object.
- */
-export async function outputExists(url: string): Promise<boolean> {
+/** Whether an output exists already. Keys that may only write are not told, and the result is then `undefined`. */
+export async function outputExists(url: string): Promise<boolean | undefined> {
   try {
     await requestS3(url, { method: "HEAD" }, metadataOf);
     return true;
   } catch (error) {
-    const isForbidden = error instanceof S3Error && error.status === 403;
-    if (isForbidden || isMissingObject(error)) return false;
+    if (error instanceof S3Error && error.status === 403) return undefined;
+    if (isMissingObject(error)) return false;
     throw objectError(url, "unwritable", error);
   }
 }
@@ -92,16 +88,16 @@ export function objectSource(url: string, options: ObjectSourceOptions): StreamS
       return await requestS3(
         url,
         { headers: { ...headers, "If-Match": etag }, signal: options.signal },
-        (response) => {
-          etag ??= response.headers.etag;
-          return replyOf(response);
+        (reply) => {
+          etag ??= reply.header("etag");
+          return reply;
         },
       );
     } catch (error) {
       if (!(error instanceof S3Error)) throw error;
       // The range starts after the object's end, which the caller treats as the end of the data.
       if (error.status === RANGE_NOT_SATISFIABLE) return emptyReply(error.status);
-      if (error.status === PRECONDITION_FAILED) error.message = "the object changed while it was read";
+      if (error.isPreconditionFailure) error.message = "the object changed while it was read";
       if (error.s3Code === "NoSuchKey") error.message = "there is no such object; a prefix ends in a slash";
       throw error;
     }
@@ -183,8 +179,8 @@ export async function deletePrefix(prefix: string): Promise<void> {
 }
 
 /**
- * Writes an object in one request. With `onlyIfAbsent`, an existing object with other contents is left alone, and
- * the result is `false`.
+ * Writes an object in one request. With `onlyIfAbsent`, an existing object is left alone, and the result is `false`.
+ * A server that refuses the condition makes this throw. It never writes without the condition instead.
  */
 export async function putObject(
   url: string,
@@ -194,14 +190,22 @@ export async function putObject(
   const body = typeof data === "string" ? Buffer.from(data) : data;
   const headers = { "If-None-Match": onlyIfAbsent ? "*" : undefined };
   try {
-    await requestS3(url, { method: "PUT", body, headers }, readWholeBody);
+    await requestS3(url, { method: "PUT", body, headers }, readUploadReply);
     return true;
   } catch (error) {
-    const objectExists = error instanceof S3Error && error.status === PRECONDITION_FAILED;
-    if (!objectExists) throw objectError(url, "unwritable", error);
+    if (!(error instanceof S3Error && error.isPreconditionFailure))
+      throw objectError(url, "unwritable", error);
     // The object may be this very one, written by an earlier attempt whose response was lost.
-    return hasContents(url, body);
+    return error.followsUnknownOutcome && hasContents(url, body);
   }
+}
+
+/** Whether an error, or its cause, says that the server does not implement `If-None-Match` for uploads. */
+export function isConditionUnsupported(error: unknown): boolean {
+  if (!(error instanceof S3Error)) return error instanceof Error && isConditionUnsupported(error.cause);
+  if (error.status === 501 || /^(?:NotImplemented|NotSupported|UnsupportedHeader)$/.test(error.s3Code))
+    return true;
+  return error.status === 400 && /If-None-Match|conditional/i.test(error.message);
 }
 
 async function hasContents(url: string, expected: Uint8Array): Promise<boolean> {

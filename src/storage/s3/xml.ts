@@ -1,7 +1,7 @@
 // Reads the XML documents in S3's responses.
-import type { IncomingMessage } from "node:http";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { readWholeBody } from "../node/http-get.js";
+import type { HttpReply } from "../http-source.js";
+import { readWholeBody } from "../node/http-request.js";
 
 type XmlParent = Parameters<typeof DomUtils.getElementsByTagName>[1];
 
@@ -26,7 +26,11 @@ export class XmlNode {
 }
 
 /** Parses a response's body. A body that is not XML gives a document without elements. */
-export async function readXml(response: IncomingMessage): Promise<XmlNode> {
-  const body = await readWholeBody(response);
+export async function readXml(reply: HttpReply): Promise<XmlNode> {
+  return parseXml(await readWholeBody(reply));
+}
+
+/** Parses a body that has been read. */
+export function parseXml(body: Buffer): XmlNode {
   return new XmlNode(parseDocument(body.toString(), { xmlMode: true }));
 }
