@@ -42,8 +42,13 @@ export async function objectMetadata(url: string): Promise<ObjectMetadata | unde
   }
 }
 
+/** Whether an output is known to exist already. */
+export async function outputExists(url: string): Promise<boolean> {
+  return (await lookForOutput(url)) === true;
+}
+
 /** Whether an output exists already. Keys that may only write are not told, and the result is then `undefined`. */
-export async function outputExists(url: string): Promise<boolean | undefined> {
+export async function lookForOutput(url: string): Promise<boolean | undefined> {
   try {
     await requestS3(url, { method: "HEAD" }, metadataOf);
     return true;

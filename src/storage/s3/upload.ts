@@ -163,9 +163,9 @@ export class Upload {
   async #publish(create: (onlyIfAbsent: boolean) => Promise<boolean>): Promise<boolean> {
     this.#throwIfAborted();
     if (this.replaces) return create(false);
-    const { isConditionUnsupported, outputExists } = await loadObjects();
+    const { isConditionUnsupported, lookForOutput } = await loadObjects();
     // Some servers ignore the condition and others refuse it. With those, this last look is the only protection.
-    const exists = await outputExists(this.name);
+    const exists = await lookForOutput(this.name);
     if (exists) return false;
     try {
       return await create(true);
