@@ -55,7 +55,7 @@ test("a better original in a later file replaces the first, until that file is d
   expect(await wordsFoundBySearch(store)).toEqual(["older"]);
   await store.ingest("c", warcFile([wordPage("newer", { url: OTHER_HOST_URL })], "newer.warc"));
   expect(await wordsFoundBySearch(store)).toEqual(["newer"]);
-  await store.dropFile("c", "newer.warc");
+  await store.dropFile("c", "newer.warc", { force: true });
   expect(await wordsFoundBySearch(store)).toEqual(["older"]);
 });
 
@@ -64,7 +64,7 @@ test("an original's text leaves the search results with its file", async () => {
   await store.ingest("c", warcFile([revisitOf(OTHER_HOST_URL, { id: "right" })]));
   await store.ingest("c", warcFile([wordPage("right", { status: 404 })], "original.warc"));
   expect(await wordsFoundBySearch(store)).toEqual(["right"]);
-  await store.dropFile("c", "original.warc");
+  await store.dropFile("c", "original.warc", { force: true });
   const collection = await store.collection("c");
   expect(await collection.search("right")).toMatchObject({ total: 0 });
 });

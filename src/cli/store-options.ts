@@ -1,5 +1,6 @@
 // What the commands that use a store share: the --store flag, and opening and closing the store.
 import { type Command, InvalidArgumentError } from "commander";
+import { type ErrorCode, WarcsmithError } from "../message/error.js";
 import type { IndexOptions } from "../store/options.js";
 import { openStore, type Store, temporaryStore } from "../store/store.js";
 import { DATE_FORMS, parseTypedDate } from "../warc/date.js";
@@ -41,6 +42,12 @@ export function storeOptionsOf(session: CommandSession): IndexOptions {
   return { threads, spark, onWarning, onDamage, onError, onProgress, onText, onWait };
 }
 
+/** Adds what to type to an error with a certain code, where that depends on the command. Any other error is unchanged. */
+export function withAdvice(error: unknown, code: ErrorCode, advice: string): unknown {
+  if (!(error instanceof WarcsmithError) || error.code !== code) return error;
+  return new WarcsmithError(code, `${error.message}; ${advice}`);
+}
+
 /** Runs a command's action with its store open. */
 export function inStore(flags: StoreFlags, action: StoreAction): Promise<void> {
   return inSession(flags, async (session) => {
@@ -63,7 +70,7 @@ export function inStoreOrFiles(
     const store = temporaryStore();
     try {
       const sources = await resolveInputs(files, session);
-      const options = { ...storeOptionsOf(session), inPlace: true, text: false, signal };
+      const options = { ...storeOptionsOf(session), inPlace: "if-possible" as const, text: false, signal };
       const added = await store.ingest(FILES_COLLECTION, sources, options);
       if (added.length > 0) await action(store, session);
     } catch (error) {

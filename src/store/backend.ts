@@ -95,8 +95,12 @@ export interface Draft {
   readonly index: IndexWriter;
   /** Whether no ingest into this collection has finished yet. */
   readonly isNew: boolean;
+  /** Whether an earlier run of the same work called `markUnfinished`, and never came to `finishWork`. */
+  readonly isResumed: boolean;
   /** A local folder for temporary files. */
   readonly scratch: string;
+  /** Records that the work has begun. Call it before the first change, if a second run could not otherwise tell. */
+  markUnfinished(): Promise<void>;
   /** Commits the changes. A new collection that got no file is removed. */
   finish(): Promise<void>;
   /** Releases the lock and the temporary files, whether or not `finish` was called. */
@@ -104,8 +108,10 @@ export interface Draft {
 }
 
 export interface DraftOptions {
-  /** Starts with an empty index, which replaces the old one at `finish`. */
+  /** Starts with an empty index, which replaces the old one only if the change succeeds. */
   readonly rebuild?: boolean | undefined;
+  /** Makes `finish` discard the text index. */
+  readonly dropsText?: boolean | undefined;
   readonly mode?: "create" | "append" | undefined;
   /** Called once if another process has to finish with the collection first. */
   readonly onWait?: (() => void) | undefined;
@@ -123,12 +129,14 @@ export interface StoreBackend {
   files(name: string): Promise<FileStore>;
   /** Opens the collection as it is now. This is cheap enough to call for each request. */
   open(name: string): Promise<CollectionParts | undefined>;
-  /** Opens a collection for changes, and makes it if there is none. */
-  edit(name: string, options: DraftOptions): Promise<Draft>;
+  /** Opens a collection for changes, and makes it if there is none. `workId` is a result of `workIdOf`. */
+  edit(name: string, workId: string, options: DraftOptions): Promise<Draft>;
   /** Runs an edit of the text index. The edit is run again if another process changed the index first. */
   editText(name: string, options: DraftOptions, edit: TextIndexEdit): Promise<void>;
-  /** Whether an unfinished ingest left files under a name that no collection has. */
-  hasLeftovers?(name: string): Promise<boolean>;
+  /** The last step of any change. It deletes what killed runs of the work left, and undoes `markUnfinished`. */
+  finishWork(name: string, workId: string, options: DraftOptions): Promise<void>;
+  /** Whether an unfinished ingest or drop left files under a name that no collection has. */
+  hasLeftovers(name: string): Promise<boolean>;
   drop(name: string, options: DraftOptions): Promise<void>;
   close(): void;
 }

@@ -26,6 +26,7 @@ import {
 import type { Collection } from "./collection.js";
 import { LookupFallback } from "./lookup-fallback.js";
 import { hashOfTerm, locationsIn, lookupKey, type RecordLocation, urlAndTimeTerm } from "./lookup-rows.js";
+import type { LookupTable } from "./lookup-table.js";
 
 /** A capture that may be an original. Its record id is known only if its record was read. */
 export interface CandidateCapture {
@@ -38,6 +39,10 @@ export interface CandidateSearchOptions {
   readonly mayScanIndex?: boolean;
   /** Called with each key, record id and digest that is looked up. A new capture with none of them changes no result. */
   readonly onTerm?: (term: string) => void;
+  /** Is used in place of the index's look-up rows. */
+  readonly lookupTable?: LookupTable;
+  /** The captures of the archives for which this returns `true` are left out, and their records are not read. */
+  readonly isFileHidden?: (file: string) => boolean;
 }
 
 type CandidateBatches = AsyncIterable<CandidateCapture[]>;
@@ -52,6 +57,17 @@ const RECORDS_PER_BATCH = 8;
 /** The first page of a span is small, because it usually has the answer. */
 const FIRST_PAGE_SIZE = 16;
 
+/** The look-up rows with a key, including those that stand in for the rows which an index of format 1 lacks. */
+export async function* lookupRowsOf(
+  collection: Collection,
+  key: string,
+  mayScanIndex: boolean,
+): AsyncIterable<Capture[]> {
+  yield* collection.pages(keySpan(key));
+  const fallback = await LookupFallback.of(collection);
+  if (fallback.isComplete || mayScanIndex) yield await fallback.rows(key);
+}
+
 /** Chooses, from a rule's conditions, the quickest way to the captures that can meet them. */
 export class CandidateSearch {
   readonly #collection: Collection;
@@ -62,25 +78,28 @@ export class CandidateSearch {
     this.#options = options;
   }
 
-  /** The candidates in batches, those that the rule prefers first. The caller still has to test each one. */
-  async *candidates(rule: RevisitRule, revisit: RevisitTerms): CandidateBatches {
+  /**
+   * The candidates in batches, those that the rule prefers first. The caller still has to test each one. `notBefore`
+   * shortens the search for the latest capture up to a time.
+   */
+  async *candidates(rule: RevisitRule, revisit: RevisitTerms, notBefore?: string): CandidateBatches {
     const { conditions } = rule;
     const { key, urlKey, timestamp } = revisit;
     if (conditions.includes(SAME_KEY)) {
       this.#options.onTerm?.(urlKey);
       if (conditions.includes(SAME_TIME)) yield* this.#inSpan(keySpan(key, timestamp, timestamp), rule);
       else if (conditions.includes(NOT_LATER))
-        yield* this.#inSpan(keySpan(key, undefined, revisit.notAfter), rule);
+        yield* this.#inSpan(keySpan(key, notBefore, revisit.notAfter), rule);
       else yield* this.#inSpan(keySpan(key), rule, MAX_SCANNED_FOR_DIGEST);
     } else if (conditions.includes(SAME_URL)) {
       this.#options.onTerm?.(urlKey);
       yield* this.#inSpan(keySpan(urlKey, timestamp, timestamp), rule);
-      yield* this.#withTerm(urlAndTimeTerm(urlKey, timestamp!));
+      yield* this.withTerm(urlAndTimeTerm(urlKey, timestamp!));
     } else {
       // The rule has one condition, which compares a record id or a digest.
       const term = revisit[conditions[0]!.revisit]!;
       this.#options.onTerm?.(term);
-      yield* this.#withTerm(term);
+      yield* this.withTerm(term);
       if (conditions.includes(SAME_DIGEST)) yield* this.#nearUrl(urlKey, rule);
     }
   }
@@ -89,7 +108,7 @@ export class CandidateSearch {
     const reverse = rule.takes === "latest";
     let scanned = 0;
     for await (const page of this.#collection.pages({ ...span, reverse }, FIRST_PAGE_SIZE)) {
-      yield page.map((capture) => ({ capture }));
+      yield page.filter(({ file }) => !this.#options.isFileHidden?.(file)).map((capture) => ({ capture }));
       scanned += page.length;
       if (scanned >= limit) return;
     }
@@ -103,9 +122,11 @@ export class CandidateSearch {
     yield* this.#inSpan(domainSpan(hostOfKey(urlKey)), rule);
   }
 
-  async *#withTerm(term: string): CandidateBatches {
+  /** The captures that may have a term, such as a record id. Hashes collide, so the caller has to test each one. */
+  async *withTerm(term: string): CandidateBatches {
     let recordsRead = 0;
-    for await (const locations of this.#locationsOf(hashOfTerm(term))) {
+    for await (const listed of this.#locationsOf(hashOfTerm(term))) {
+      const locations = listed.filter(({ file }) => !this.#options.isFileHidden?.(file));
       while (locations.length > 0) {
         const batch = locations.splice(0, RECORDS_PER_BATCH);
         const found = await mapConcurrently(batch, (location) => this.#candidateAt(location));
@@ -119,10 +140,13 @@ export class CandidateSearch {
   }
 
   async *#locationsOf(hash: number): AsyncIterable<RecordLocation[]> {
-    const key = lookupKey(hash);
-    for await (const rows of this.#collection.pages(keySpan(key))) yield locationsIn(rows, hash);
-    const fallback = await LookupFallback.of(this.#collection);
-    if (fallback.isComplete || this.#options.mayScanIndex) yield locationsIn(await fallback.rows(key), hash);
+    const { lookupTable, mayScanIndex = false } = this.#options;
+    if (lookupTable) {
+      yield await lookupTable.locationsOf(hash);
+      return;
+    }
+    for await (const rows of lookupRowsOf(this.#collection, lookupKey(hash), mayScanIndex))
+      yield locationsIn(rows, hash);
   }
 
   /** Reads a record's headers, which give its id and lead to its row in the index. */

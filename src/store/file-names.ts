@@ -1,4 +1,4 @@
-// Chooses the name that a file has in a collection.
+// Chooses the name that a file has in a collection, and lists names in messages.
 import { basename } from "node:path";
 import type { StoredFile } from "./backend.js";
 
@@ -6,6 +6,13 @@ import type { StoredFile } from "./backend.js";
 const MAX_NAME_BYTES = 200;
 /** A character has up to four bytes. */
 const MAX_SHORTENED_CHARACTERS = MAX_NAME_BYTES / 4;
+const MAX_LISTED_NAMES = 200;
+
+/** Joins the names of files for a message. Of a very long list, the rest are only counted. */
+export function listNames(names: readonly string[]): string {
+  const listed = names.slice(0, MAX_LISTED_NAMES).join(", ");
+  return names.length > MAX_LISTED_NAMES ? `${listed} and ${names.length - MAX_LISTED_NAMES} more` : listed;
+}
 
 /** The last part of a path or URL, made safe for any file system. It has no `#`, which marks the entry of a WACZ. */
 export function safeName(label: string): string {

@@ -7,7 +7,7 @@ import { isArchivePath, isZip } from "../read/parts.js";
 import type { ReadOptions } from "../read/reader.js";
 import { storedInput } from "../storage/input.js";
 import { absoluteLocation, saveAs } from "../storage/node/files.js";
-import { isHttpUrl, type WarcSource } from "../storage/node/open.js";
+import type { WarcSource } from "../storage/node/open.js";
 import { isRegularFile } from "../storage/node/output-path.js";
 import { openZip } from "../storage/node/zip.js";
 import { isS3Url } from "../storage/s3/address.js";
@@ -15,6 +15,8 @@ import { convertWarc } from "../tools/convert.js";
 import type { StoredFile } from "./backend.js";
 import { type Fingerprint, fingerprintOf } from "./checksum.js";
 import { safeName } from "./file-names.js";
+import { needsCopy } from "./in-place.js";
+import type { IngestOptions } from "./options.js";
 
 /** A file on its way into a collection. */
 export interface IncomingFile extends Omit<StoredFile, "path"> {
@@ -38,14 +40,15 @@ function temporaryPath(scratch: string, suffix: string): string {
 
 /** An S3 object is downloaded, so that it is fetched only once, unless it stays in place or a cluster reads it. */
 function isReadInPlace(source: string, staysInS3: boolean): boolean {
-  return isS3Url(source) ? staysInS3 : !isHttpUrl(source) && isRegularFile(source);
+  if (needsCopy(source)) return false;
+  return isS3Url(source) ? staysInS3 : isRegularFile(source);
 }
 
 /** Makes a source into a file that can be read more than once. `fingerprint` is given if a cluster has hashed it. */
 export async function receive(
   source: WarcSource,
   scratch: string,
-  options: JobOptions & { readonly inPlace?: boolean | undefined },
+  options: JobOptions & Pick<IngestOptions, "inPlace">,
   fingerprint: Fingerprint | undefined,
 ): Promise<IncomingFile> {
   const isInPlace =

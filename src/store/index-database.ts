@@ -1,4 +1,5 @@
-// Opens the SQLite files that hold a collection's indexes.
+// Opens and closes the SQLite files that hold a collection's indexes.
+import { statSync } from "node:fs";
 import { WarcsmithError } from "../message/error.js";
 import { Database } from "../storage/sqlite/database.js";
 
@@ -31,4 +32,24 @@ export function openIndexDatabase(
     database.close();
     throw error;
   }
+}
+
+/**
+ * Closes an index file that was opened for writing, and moves its write-ahead log into it first. Closing alone may not,
+ * because the driver keeps the connection until its statements are garbage-collected.
+ */
+export function closeWriter(database: Database): void {
+  try {
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch {
+    // The log stays beside the file, where SQLite reads it. An error here would hide the one that ended the writing.
+  } finally {
+    database.close();
+  }
+}
+
+/** Throws unless an index file is complete without its write-ahead log. Call it before the file is moved or uploaded. */
+export function requireEmptyLog(path: string): void {
+  if (!statSync(`${path}-wal`, { throwIfNoEntry: false })?.size) return;
+  throw new WarcsmithError("io-failed", `cannot move the write-ahead log into ${path}; the disk may be full`);
 }

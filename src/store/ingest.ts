@@ -15,6 +15,7 @@ import { checksumOf, currentStamp, fileChanged, type Fingerprint } from "./check
 import { unusedName } from "./file-names.js";
 import { convertToSeekable, type IncomingFile, receive } from "./incoming-file.js";
 import type { Ingested, IngestOptions } from "./options.js";
+import { needsCopy } from "./in-place.js";
 
 type JobRows = AsyncIterable<CaptureRow[]>;
 
@@ -24,6 +25,14 @@ interface QueuedFile {
   readonly jobRows: JobRows | undefined;
 }
 
+/** A source whose path was indexed in place before, when it had other content. */
+export interface Replacement {
+  /** What became of the source, if the earlier files have to stay. */
+  readonly result: Ingested;
+  /** The names of the files that it is to replace. */
+  readonly outdated: readonly string[];
+}
+
 /**
  * One run of `Store.ingest`. For each file the copy is made first, then the ledger's entry, and then the index is
  * committed, so that a crash at any point can be completed by ingesting the file again.
@@ -31,19 +40,28 @@ interface QueuedFile {
 export class Ingest {
   /** What became of each source so far. */
   readonly results: Ingested[] = [];
+  /** These are not in `results` yet. Only a committed index can tell whether the outdated files may go. */
+  readonly replacements: Replacement[] = [];
+  /** The sources that were left out, because they would have had to be converted. */
+  readonly refused: string[] = [];
+  /** Whether this run continues one that was cut short. */
+  readonly isResumed: boolean;
   readonly #draft: Draft;
   readonly #options: IngestOptions;
   readonly #runner: JobRunner<undefined, CaptureRow>;
   /** Files that have been hashed. Threads index them while later files are hashed. */
   readonly #queue: QueuedFile[] = [];
   readonly #filesByChecksum = new Map<string, StoredFile>();
-  /** The files that were indexed in place. */
-  readonly #filesByPath = new Map<string, StoredFile>();
+  /** The files that had been indexed in place before this run. A replacement that was cut short leaves two at a path. */
+  readonly #filesByPath = new Map<string, StoredFile[]>();
+  /** The sources that were found at one of those paths, with the files that had other content there. */
+  readonly #changedSources: { readonly result: Ingested; readonly earlier: StoredFile[] }[] = [];
   /** In lower case, because some file systems ignore case. */
   readonly #takenNames = new Set<string>();
   readonly #indexedNames = new Set<string>();
 
   constructor(draft: Draft, options: IngestOptions) {
+    this.isResumed = draft.isResumed;
     this.#draft = draft;
     this.#options = options;
     this.#runner = new JobRunner(captureJob, undefined, options);
@@ -59,15 +77,26 @@ export class Ingest {
           await this.#addNextQueued();
       }
       while (this.#queue.length > 0) await this.#addNextQueued();
+      await this.#listReplacements();
     } finally {
       await this.#runner.close();
     }
   }
 
+  /** Adds to the results, and tells the caller. */
+  report(result: Ingested): void {
+    this.results.push(result);
+    this.#options.onFile?.(result);
+  }
+
   /** Learns which files the collection has. Captures of a file that the ledger lacks are removed. */
   async #readLedger(): Promise<void> {
     const { files, index } = this.#draft;
-    for (const file of await files.list()) this.#remember(file);
+    for (const file of await files.list()) {
+      this.#remember(file);
+      const { path } = file;
+      if (path !== undefined) this.#filesByPath.set(path, [...(this.#filesByPath.get(path) ?? []), file]);
+    }
     for (const { name } of await index.files()) {
       if (this.#takenNames.has(name.toLowerCase())) this.#indexedNames.add(name);
       else await index.remove(name);
@@ -78,7 +107,6 @@ export class Ingest {
     this.#filesByChecksum.set(file.sha256, file);
     if (file.convertedFrom !== undefined) this.#filesByChecksum.set(file.convertedFrom, file);
     this.#takenNames.add(file.name.toLowerCase());
-    if (file.path !== undefined) this.#filesByPath.set(file.path, file);
   }
 
   /** If there is a cluster, it hashes the files that it can reach, and indexes those that are new. */
@@ -111,7 +139,7 @@ export class Ingest {
     // A collection's first file cannot be a repeat, so threads start on it before it is hashed.
     const isFirst = this.#filesByChecksum.size === 0 && this.#queue.length === 0 && fingerprints.size === 0;
     let jobRows: JobRows | undefined;
-    if (isFirst && typeof source === "string" && isRegularFile(source))
+    if (isFirst && typeof source === "string" && isRegularFile(source) && !needsCopy(source))
       jobRows = await this.#runner.add(absoluteLocation(source), source);
 
     let incoming: IncomingFile;
@@ -131,12 +159,17 @@ export class Ingest {
 
   async #addNextQueued(): Promise<void> {
     const { incoming, jobRows } = this.#queue.shift()!;
-    await this.#add(incoming, jobRows).catch((error: unknown) => reportSourceError(error, this.#options));
+    const result = await this.#add(incoming, jobRows).catch((error: unknown) =>
+      reportSourceError(error, this.#options),
+    );
+    const earlier = this.#filesByPath.get(incoming.path)?.filter(({ name }) => name !== result?.name) ?? [];
+    if (result && earlier.length > 0) this.#changedSources.push({ result, earlier });
+    else if (result) this.report(result);
     if (incoming.isTemporary) rmSync(incoming.path, { force: true });
   }
 
-  /** Adds a file, or its conversion if it turns out not to be seekable. */
-  async #add(incoming: IncomingFile, jobRows: JobRows | undefined): Promise<void> {
+  /** Adds a file, or its conversion if it turns out not to be seekable. It returns `undefined` if that is refused. */
+  async #add(incoming: IncomingFile, jobRows: JobRows | undefined): Promise<Ingested | undefined> {
     const stored = this.#filesByChecksum.get(incoming.sha256);
     if (stored) return this.#addAgain(stored, incoming);
     if (!incoming.isDeflated) {
@@ -149,6 +182,7 @@ export class Ingest {
         if (!(error instanceof WarcError && error.code === "not-seekable")) throw error;
       }
     }
+    if (this.#refusesConversion(incoming)) return undefined;
     const seekable = await convertToSeekable(incoming, this.#draft.scratch, this.#options);
     try {
       return await this.#add(seekable, undefined);
@@ -157,18 +191,18 @@ export class Ingest {
     }
   }
 
-  async #addNew(incoming: IncomingFile, jobRows: JobRows): Promise<void> {
+  #refusesConversion({ label }: IncomingFile): boolean {
+    if (!this.#options.inPlace || this.#options.inPlace === "if-possible") return false;
+    this.refused.push(label);
+    return true;
+  }
+
+  async #addNew(incoming: IncomingFile, jobRows: JobRows): Promise<Ingested> {
     const name = unusedName(incoming, this.#takenNames);
-    const outdated = this.#filesByPath.get(incoming.path);
     const rows = this.#indexRowsThenStore(incoming, name, jobRows);
     const { captures } = await this.#draft.index.add({ name, size: incoming.size }, rows);
     this.#indexedNames.add(name);
-    let outcome: Ingested["outcome"] = incoming.convertedFrom ? "converted" : "added";
-    if (outdated) {
-      await this.#removeOutdated(outdated);
-      outcome = "replaced";
-    }
-    this.#report({ source: incoming.label, name, outcome, captures });
+    return this.#resultOf(incoming, name, incoming.convertedFrom ? "converted" : "added", captures);
   }
 
   /** The index commits when its rows end, so a file that cannot be read or stored leaves nothing in it. */
@@ -181,15 +215,15 @@ export class Ingest {
     await this.#store(incoming, name);
   }
 
-  /** Removes a file that was indexed in place, and whose path now has other content. */
-  async #removeOutdated({ name, sha256, path }: StoredFile): Promise<void> {
-    const { files, index } = this.#draft;
-    if (this.#filesByPath.get(path!)?.name === name) this.#filesByPath.delete(path!);
-    // It stays if this ingest has meanwhile found its content at another path, or copied it in.
-    if ((await files.get(name))?.path !== path) return;
-    await index.remove(name);
-    await files.remove(name);
-    this.#filesByChecksum.delete(sha256);
+  /** An earlier file is not outdated if this run has found its content at another path, or copied it in. */
+  async #listReplacements(): Promise<void> {
+    for (const { result, earlier } of this.#changedSources) {
+      const outdated: string[] = [];
+      for (const { name, path } of earlier)
+        if ((await this.#draft.files.get(name))?.path === path) outdated.push(name);
+      if (outdated.length > 0) this.replacements.push({ result, outdated });
+      else this.report(result);
+    }
   }
 
   /** Enters a file in the ledger, and copies it in unless it is indexed in place. */
@@ -204,21 +238,21 @@ export class Ingest {
   }
 
   /** Handles content that the ledger has. Its file may have moved or be damaged, and a crash may have cut off its indexing. */
-  async #addAgain(stored: StoredFile, incoming: IncomingFile): Promise<void> {
+  async #addAgain(stored: StoredFile, incoming: IncomingFile): Promise<Ingested | undefined> {
     const { files, index } = this.#draft;
     const { name } = stored;
     // Without `inPlace` the user may delete the original next, so a file that was indexed in place is now copied in.
-    const needsCopy = stored.path !== undefined && !this.#options.inPlace;
-    if (needsCopy || !(await this.#isIntact(stored, incoming))) await this.#restore(stored, incoming);
-    if (this.#indexedNames.has(name)) {
-      this.#report({ source: incoming.label, name, outcome: "known", captures: 0 });
-      return;
+    const movesIn = stored.path !== undefined && !this.#options.inPlace;
+    if (movesIn || !(await this.#isIntact(stored, incoming))) {
+      if (stored.sha256 !== incoming.sha256 && this.#refusesConversion(incoming)) return undefined;
+      await this.#restore(stored, incoming);
     }
+    if (this.#indexedNames.has(name)) return this.#resultOf(incoming, name, "known", 0);
     const restored = (await files.get(name))!;
     const jobRows = await this.#runner.add(files.locate(restored), incoming.label);
     const { captures } = await index.add(stored, indexRowsOf(jobRows, name, this.#options));
     this.#indexedNames.add(name);
-    this.#report({ source: incoming.label, name, outcome: "added", captures });
+    return this.#resultOf(incoming, name, incoming.convertedFrom ? "converted" : "added", captures);
   }
 
   /** Whether a file of the collection still has the content of `incoming`. */
@@ -245,8 +279,13 @@ export class Ingest {
     await this.#store({ ...replacement, convertedFrom: stored.convertedFrom }, stored.name);
   }
 
-  #report(result: Ingested): void {
-    this.results.push(result);
-    this.#options.onFile?.(result);
+  async #resultOf(
+    { label }: IncomingFile,
+    name: string,
+    outcome: Ingested["outcome"],
+    captures: number,
+  ): Promise<Ingested> {
+    const stored = await this.#draft.files.get(name);
+    return { source: label, name, outcome, isCopy: stored?.path === undefined, captures };
   }
 }

@@ -27,12 +27,27 @@ export interface IndexOptions extends StoreReadOptions {
   readonly onText?: (() => void) | undefined;
 }
 
+/** Options for `Store.reindex`. */
+export interface ReindexOptions extends IndexOptions {
+  /** Replaces the indexes even if files cannot be read. Those go to `onError`, and their captures are left out. */
+  readonly skipUnreadable?: boolean | undefined;
+}
+
+/** Options for `Store.dropFile`. */
+export interface DropFileOptions extends Pick<StoreReadOptions, "onWait" | "signal"> {
+  /** Drops the files even if revisits or segmented records in other files need their records. */
+  readonly force?: boolean | undefined;
+}
+
 /** Options for `Store.ingest`. */
 export interface IngestOptions extends IndexOptions {
   /** With `create` a collection that exists is refused, and with `append` one that does not. */
   readonly mode?: "create" | "append" | undefined;
-  /** Indexes files where they are, without copying them. A file that is not seekable is still converted into the store. */
-  readonly inPlace?: boolean | undefined;
+  /**
+   * Indexes files where they are. With `true` nothing is ever copied, so streams, http(s) URLs and files that are not
+   * seekable are refused with `not-indexable-in-place`. With `if-possible`, those are copied or converted into the store.
+   */
+  readonly inPlace?: boolean | "if-possible" | undefined;
   /** Called for each source when it has been dealt with. */
   readonly onFile?: ((file: Ingested) => void) | undefined;
 }
@@ -48,6 +63,8 @@ export interface Ingested {
    * it was added in a seekable form, and `replaced` if it takes the place of what was indexed at its path before.
    */
   readonly outcome: "added" | "converted" | "known" | "replaced";
+  /** Whether the store has its own copy of the file, and does not read it in place. */
+  readonly isCopy: boolean;
   /** How many captures were added. */
   readonly captures: number;
 }

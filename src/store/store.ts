@@ -9,16 +9,24 @@ import type { Sources, WarcSource } from "../storage/node/open.js";
 import { isS3Url } from "../storage/s3/address.js";
 import { type Draft, type DraftOptions, isCollectionName, type StoreBackend } from "./backend.js";
 import { Collection, type CollectionSummary } from "./collection.js";
+import { namesInLedger, refuseIfNeeded, removeFiles, removeOutdated } from "./drop-files.js";
+import { asLocation, conversionsRefused, refuseCopies } from "./in-place.js";
 import { Ingest } from "./ingest.js";
 import { LocalBackend } from "./local/backend.js";
-import type { IndexOptions, Ingested, IngestOptions, StoreReadOptions } from "./options.js";
-import { rebuildIndex } from "./reindex.js";
-import { type Verified, verifyFiles } from "./verify.js";
+import type {
+  DropFileOptions,
+  IndexOptions,
+  Ingested,
+  IngestOptions,
+  ReindexOptions,
+  StoreReadOptions,
+} from "./options.js";
+import { rebuildIndex, rebuildText } from "./reindex.js";
+import { type Verified, verifyCollection } from "./verify.js";
+import { workIdOf } from "./work-id.js";
 
 /** How many collections an error names when the one that was asked for does not exist. */
 const MAX_SUGGESTED_NAMES = 20;
-/** How many characters of a file's name or path an error quotes. */
-const MAX_QUOTED_PATH = 300;
 
 function defaultLocation(): string {
   const { WARCSMITH_STORE, WARCSMITH_HOME, XDG_DATA_HOME, LOCALAPPDATA } = process.env;
@@ -89,24 +97,47 @@ export class Store {
   /** Adds WARC, ARC and WACZ files to a collection. Each file is added whole or not at all, and only once. */
   async ingest(name: string, sources: Sources, options: IngestOptions = {}): Promise<Ingested[]> {
     await this.#checkNewName(name);
-    const files = await expandS3Prefixes(sources);
+    const files = (await expandS3Prefixes(sources)).map(asLocation);
     if (options.inPlace && isS3Url(this.location) && !files.every(isS3Url)) {
       throw new OptionError(
         "a store in S3 can index in place only what is in S3, where all its servers can read it",
       );
     }
+    if (options.inPlace && options.inPlace !== "if-possible") refuseCopies(files);
     if (options.mode === "append") await this.#requireCollection(name);
-    const results = await this.#edit(name, options, (draft) => ingestInto(draft, name, files, options));
-    const hasReplaced = results.some(({ outcome }) => outcome === "replaced");
-    if (results.length > 0 && (options.text !== false || hasReplaced)) await this.#updateText(name, options);
-    return results;
+    const workId = workIdOf("ingest", files);
+    const ingest = await this.#edit(name, workId, options, (draft) =>
+      ingestInto(draft, name, files, options),
+    );
+    const refusal = await this.#replaceOutdated(name, workId, ingest, options);
+    const mayHaveRemoved = ingest.replacements.length > 0 || ingest.isResumed;
+    if (ingest.results.length > 0 && (options.text !== false || mayHaveRemoved))
+      await this.#updateText(name, options);
+    // The work stays unfinished, so that a run which allows copies can complete it, even with the mode `create`.
+    if (ingest.refused.length > 0) throw conversionsRefused(ingest.refused);
+    await this.#finishWork(name, workId, options);
+    if (refusal) throw refusal;
+    return ingest.results;
   }
 
-  /** Rebuilds a collection's indexes from its files. Servers use the old capture index until the new one is complete. */
-  async reindex(name: string, options: IndexOptions = {}): Promise<CollectionSummary> {
+  /**
+   * Rebuilds a collection's indexes from its files. Servers use each old index until the new one is complete. If a file
+   * cannot be read, the old index is kept, and this throws.
+   */
+  async reindex(name: string, options: ReindexOptions = {}): Promise<CollectionSummary> {
     await this.#requireCollection(name);
-    await this.#edit(name, { ...options, rebuild: true }, (draft) => rebuildIndex(draft, options));
-    await this.#updateText(name, options);
+    const workId = workIdOf("reindex");
+    const dropsText = options.text === false;
+    const rebuilding = { ...options, rebuild: true, dropsText };
+    await this.#edit(name, workId, rebuilding, (draft) => rebuildIndex(draft, options));
+    if (!dropsText) {
+      options.onText?.();
+      const backend = await this.#backend;
+      await backend.editText(name, rebuilding, (path, parts) =>
+        rebuildText(path, new Collection(name, parts), options),
+      );
+    }
+    await this.#finishWork(name, workId, options);
     const collection = await this.collection(name);
     return collection.summary();
   }
@@ -115,43 +146,47 @@ export class Store {
   async indexText(name: string, options: StoreReadOptions = {}): Promise<void> {
     await this.#requireCollection(name);
     await this.#updateText(name, { ...options, text: true });
+    await this.#finishWork(name, workIdOf("reindex"), options);
   }
 
-  /** Checks every file of a collection against its checksum. */
+  /** Checks every file of a collection against its checksum, and that every revisit has its original. */
   async verify(name: string, options: StoreReadOptions = {}): Promise<Verified> {
     await this.#requireCollection(name);
     const backend = await this.#backend;
     const files = await backend.files(name);
-    return verifyFiles(name, files, async () => (await this.collection(name)).index, options);
+    return verifyCollection(name, files, () => this.collection(name), options);
   }
 
   /** Removes a collection and the copies in it. Files that were indexed in place stay. */
   async drop(name: string, options: Pick<DraftOptions, "onWait" | "signal"> = {}): Promise<void> {
     const backend = await this.#backend;
-    const hasLeftovers = isCollectionName(name) && (await backend.hasLeftovers?.(name).catch(() => false));
+    const exists = (await this.names()).includes(name);
+    const hasLeftovers = !exists && isCollectionName(name) && (await backend.hasLeftovers(name));
     if (!hasLeftovers) await this.#requireCollection(name);
     await backend.drop(name, options);
   }
 
-  /** Takes one file out of a collection. `file` is its name there, or the path at which it was indexed. */
+  /**
+   * Takes one file, or several, out of a collection. Each is given by its name there, or by the path at which it was
+   * indexed. If the files that stay need their records, nothing is dropped, and this throws `originals-needed`.
+   */
   async dropFile(
     name: string,
-    file: string,
-    options: Pick<DraftOptions, "onWait" | "signal"> = {},
+    files: string | readonly string[],
+    options: DropFileOptions = {},
   ): Promise<void> {
     await this.#requireCollection(name);
-    await this.#edit(name, options, async ({ files, index }) => {
-      const locations = [file, resolve(file)];
-      const ledger = await files.list();
-      const found = ledger.find((stored) => stored.name === file || locations.includes(files.locate(stored)));
-      if (!found) {
-        const message = `the collection ${name} has no file ${quote(file, MAX_QUOTED_PATH)}`;
-        throw new WarcsmithError("no-such-file", message);
-      }
-      await index.remove(found.name);
-      await files.remove(found.name);
+    const namesOrPaths = [files].flat();
+    const workId = workIdOf("drop", namesOrPaths);
+    await this.#edit(name, workId, options, async (draft) => {
+      const names = await namesInLedger(draft, name, namesOrPaths);
+      if (!options.force && names.length > 0)
+        await refuseIfNeeded(await this.collection(name), names, options.signal);
+      await draft.markUnfinished();
+      await removeFiles(draft, names);
     });
     await this.#updateText(name, { ...options, text: false });
+    await this.#finishWork(name, workId, options);
   }
 
   /** Closes the store's open indexes. Its collections cannot be used afterwards. */
@@ -184,6 +219,32 @@ export class Store {
     throw new WarcsmithError("no-such-collection", message);
   }
 
+  /** Takes out the files that an ingest has outdated. It returns an error if other files need any of them. */
+  async #replaceOutdated(
+    name: string,
+    workId: string,
+    ingest: Ingest,
+    options: IngestOptions,
+  ): Promise<WarcsmithError | undefined> {
+    if (ingest.replacements.length === 0) return undefined;
+    const { onWait, signal } = options;
+    const refusals = await this.#edit(name, workId, { onWait, signal }, async (draft) =>
+      removeOutdated(draft, await this.collection(name), ingest.replacements, signal),
+    );
+    for (const replacement of ingest.replacements) {
+      const { result } = replacement;
+      ingest.report(refusals.has(replacement) ? result : { ...result, outcome: "replaced" });
+    }
+    return refusals.size > 0
+      ? new WarcsmithError("originals-needed", [...refusals.values()].join("; "))
+      : undefined;
+  }
+
+  async #finishWork(name: string, workId: string, options: DraftOptions): Promise<void> {
+    const backend = await this.#backend;
+    await backend.finishWork(name, workId, options);
+  }
+
   /** With `text: false` nothing is added, but files that have left the collection still leave its text index. */
   async #updateText(name: string, options: IndexOptions): Promise<void> {
     const backend = await this.#backend;
@@ -197,9 +258,14 @@ export class Store {
   }
 
   /** Opens a collection for changes, and commits them if `change` succeeds. */
-  async #edit<T>(name: string, options: DraftOptions, change: (draft: Draft) => Promise<T>): Promise<T> {
+  async #edit<T>(
+    name: string,
+    workId: string,
+    options: DraftOptions,
+    change: (draft: Draft) => Promise<T>,
+  ): Promise<T> {
     const backend = await this.#backend;
-    const draft = await backend.edit(name, options);
+    const draft = await backend.edit(name, workId, options);
     try {
       const result = await change(draft);
       await draft.finish();
@@ -215,9 +281,12 @@ async function ingestInto(
   name: string,
   sources: readonly WarcSource[],
   options: IngestOptions,
-): Promise<Ingested[]> {
-  if (options.mode === "create" && !draft.isNew)
-    throw new WarcsmithError("collection-exists", `the collection ${name} exists already`);
+): Promise<Ingest> {
+  if (options.mode === "create") {
+    if (!draft.isNew && !draft.isResumed)
+      throw new WarcsmithError("collection-exists", `the collection ${name} exists already`);
+    await draft.markUnfinished();
+  }
   const ingest = new Ingest(draft, options);
   try {
     await ingest.run(sources);
@@ -226,5 +295,5 @@ async function ingestInto(
     if (ingest.results.length === 0 && (await draft.files.list()).length === 0) await draft.finish();
     throw error;
   }
-  return ingest.results;
+  return ingest;
 }

@@ -1,9 +1,11 @@
 // Checks that a collection is intact.
-import { messageOf } from "../message/error.js";
+import { messageOf, WarcsmithError } from "../message/error.js";
 import { type Problem, WarcError } from "../message/problem.js";
-import type { FileStore, CaptureIndex, StoredFile } from "./backend.js";
+import type { FileStore, StoredFile } from "./backend.js";
 import { checksumOf, fileChanged } from "./checksum.js";
 import type { StoreReadOptions } from "./options.js";
+import type { Collection } from "./collection.js";
+import { missingOriginals } from "./missing-originals.js";
 
 /** The result of `Store.verify`. */
 export interface Verified {
@@ -37,33 +39,49 @@ async function checksumProblem(
   }
 }
 
-/** Checks every file against its checksum, and the ledger against the index. An index that does not open is a problem too. */
-export async function verifyFiles(
+/**
+ * Checks every file against its checksum, the ledger against the index, and that each revisit has its original. An index
+ * that cannot be read is a problem too.
+ */
+export async function verifyCollection(
   collectionName: string,
   files: FileStore,
-  openIndex: () => Promise<CaptureIndex>,
+  openCollection: () => Promise<Collection>,
   options: StoreReadOptions,
 ): Promise<Verified> {
-  const problems: Problem[] = [];
+  let problems: Problem[] = [];
+  let collection: Collection | undefined;
   let indexedNames: Set<string> | undefined;
   try {
-    const indexedFiles = await (await openIndex()).files();
+    collection = await openCollection();
+    const indexedFiles = await collection.index.files();
     indexedNames = new Set(indexedFiles.map(({ name }) => name));
   } catch (error) {
     problems.push(badIndex(collectionName, messageOf(error)));
   }
+  const badFiles = new Set<string>();
   const ledger = await files.list();
   for (const file of ledger) {
     const location = files.locate(file);
     if (indexedNames && !indexedNames.has(file.name))
       problems.push(badIndex(location, "the file is not indexed; warcsmith reindex adds it"));
     const problem = await checksumProblem(file, location, options);
-    if (problem) problems.push(problem);
+    if (!problem) continue;
+    problems.push(problem);
+    badFiles.add(file.name);
   }
   const ledgerNames = new Set(ledger.map(({ name }) => name));
   for (const name of indexedNames ?? []) {
-    if (!ledgerNames.has(name))
-      problems.push(badIndex(name, "the file is indexed, but the ledger lacks it; ingest it again"));
+    if (ledgerNames.has(name)) continue;
+    problems.push(badIndex(name, "the file is indexed, but the ledger lacks it; ingest it again"));
+    badFiles.add(name);
+  }
+  try {
+    if (collection && indexedNames)
+      problems = problems.concat(await missingOriginals(collection, badFiles, options.signal));
+  } catch (error) {
+    if (!(error instanceof WarcsmithError) || error.code !== "index-unusable") throw error;
+    problems.push(badIndex(collectionName, error.message));
   }
   return { files: ledger.length, size: ledger.reduce((sum, { size }) => sum + size, 0), problems };
 }

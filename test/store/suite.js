@@ -16,6 +16,7 @@ import {
   wordPage,
   wordsFoundBySearch,
 } from "./revisit-cases.js";
+import { safeguardSuite } from "./safeguards.js";
 
 const HOME = "http://example.com/";
 const urlsIn = async (store, ...query) =>
@@ -28,6 +29,8 @@ async function contents(store) {
 }
 
 export function storeSuite(newStore) {
+  safeguardSuite(newStore);
+
   describe("a file", () => {
     test("is recognised by its content, and two with the same name are both kept", async (context) => {
       const store = await newStore(context);
@@ -119,7 +122,7 @@ export function storeSuite(newStore) {
     const { get } = await replaying(store);
     expect(await wordFoundByReplay(get)).toBe("right");
     expect(await wordsFoundBySearch(store)).toEqual(["right"]);
-    await store.dropFile("c", "original.wacz");
+    await store.dropFile("c", "original.wacz", { force: true });
     expect(await wordFoundByReplay(get)).toBeUndefined();
     expect(await wordsFoundBySearch(store)).toEqual([]);
   });

@@ -2,12 +2,13 @@ import { type Command, Option } from "commander";
 import type { Store } from "../../store/store.js";
 import { plural } from "../terminal.js";
 import type { CommandSession } from "../session.js";
-import { inStore, type StoreFlags, storeOptionsOf, withStoreOption } from "../store-options.js";
+import { inStore, type StoreFlags, storeOptionsOf, withAdvice, withStoreOption } from "../store-options.js";
 import { withExample, withSparkOptions, withWorkOptions } from "../usage.js";
 
 interface ReindexFlags extends StoreFlags {
   readonly text: boolean;
   readonly textOnly?: boolean;
+  readonly skipUnreadable?: boolean;
 }
 
 export function register(program: Command): void {
@@ -22,6 +23,7 @@ export function register(program: Command): void {
         "rebuild nothing, and add to the text index the files that it lacks",
       ).conflicts("text"),
     )
+    .option("--skip-unreadable", "replace the indexes even if files cannot be read, and leave those out")
     .action((name: string, flags: ReindexFlags) =>
       inStore(flags, (store, session) => reindex(store, name, flags, session)),
     );
@@ -39,6 +41,10 @@ async function reindex(
     await store.indexText(name, options);
     return;
   }
-  const { captures, files } = await store.reindex(name, { ...options, text: flags.text });
+  const { captures, files } = await store
+    .reindex(name, { ...options, text: flags.text, skipUnreadable: flags.skipUnreadable })
+    .catch((error: unknown) => {
+      throw withAdvice(error, "inputs-unreadable", "add --skip-unreadable to index only the others");
+    });
   session.note(`indexed ${plural(captures, "capture")} in ${plural(files, "file")}`);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { escapeControls, toJson } from "../../message/escape.js";
-import { describeProblem } from "../../message/problem.js";
+import { describeProblem, type Problem } from "../../message/problem.js";
 import type { Verified } from "../../store/verify.js";
 import { plural } from "../terminal.js";
 import { withOutput } from "../output.js";
@@ -15,7 +15,9 @@ interface VerifyFlags extends StoreFlags {
 export function register(program: Command): void {
   const command = program
     .command("verify")
-    .description("check every file of a collection against its checksum")
+    .description(
+      "check every file of a collection against its checksum, and that every revisit has its original",
+    )
     .argument("<name>", "the collection")
     .option("--json", "print the result as JSON")
     .action((name: string, flags: VerifyFlags) =>
@@ -29,12 +31,16 @@ export function register(program: Command): void {
   withExample(withStoreOption(command), "verify news");
 }
 
+function verdictOn(problems: readonly Problem[]): string {
+  if (problems.length === 0) return "intact";
+  return problems.every(({ code }) => code === "missing-original") ? "incomplete" : "damaged";
+}
+
 /** A line for each problem, and a last line with the verdict. */
 function formatReport({ files, size, problems }: Verified): string {
-  const verdict = problems.length > 0 ? "damaged" : "intact";
   const lines = problems.map((problem) => escapeControls(describeProblem(problem)));
   lines.push(
-    `${verdict}: ${plural(files, "file")}, ${formatSize(size)}, ${plural(problems.length, "problem")}`,
+    `${verdictOn(problems)}: ${plural(files, "file")}, ${formatSize(size)}, ${plural(problems.length, "problem")}`,
   );
   return lines.join("\n");
 }

@@ -1,8 +1,7 @@
 // Keeps collections as folders on a local disk. docs/store.md has the layout.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { WarcsmithError } from "../../message/error.js";
-import { Database } from "../../storage/sqlite/database.js";
 import type {
   CollectionParts,
   Draft,
@@ -11,19 +10,11 @@ import type {
   StoreBackend,
   TextIndexEdit,
 } from "../backend.js";
-import { parseStoredJson, REINDEX_REMEDY } from "../stored-format.js";
+import { REINDEX_REMEDY } from "../stored-format.js";
+import { CollectionFolder, type CollectionState, STATE_FILE, textGenerationOf } from "./collection-folder.js";
 import { LocalFileStore } from "./file-store.js";
-import { writeStoredJson } from "./json-file.js";
-import { type CollectionLock, lockCollection, WORK_FOLDER } from "./lock.js";
+import { type CollectionLock, lockCollection } from "./lock.js";
 import { SqliteIndex } from "./sqlite-index.js";
-
-/** What `collection.json` holds. */
-interface CollectionState {
-  /** The number in the names of the index files. A rebuilt index is a new file, so servers can keep reading the old one. */
-  readonly generation: number;
-  /** Whether an ingest has finished. */
-  readonly complete: boolean;
-}
 
 interface OpenLocalCollection extends CollectionParts {
   /** Identifies the `collection.json` from which it was opened. */
@@ -31,7 +22,6 @@ interface OpenLocalCollection extends CollectionParts {
   readonly index: SqliteIndex;
 }
 
-const STATE_FILE = "collection.json";
 /** How long requests that are under way may still use an index that has been replaced. */
 const GRACE_MS = 60_000;
 
@@ -53,9 +43,10 @@ export class LocalBackend implements StoreBackend {
   }
 
   async files(name: string): Promise<FileStore> {
+    const folder = new CollectionFolder(this.#folder, name);
     // This refuses a collection of a newer format.
-    this.#readState(name);
-    return new LocalFileStore(join(this.#folder, name));
+    folder.readState();
+    return new LocalFileStore(folder.path);
   }
 
   async open(name: string): Promise<CollectionParts | undefined> {
@@ -67,12 +58,13 @@ export class LocalBackend implements StoreBackend {
     if (previous) setTimeout(() => previous.index.close(), GRACE_MS).unref();
     if (!stateStamp) return undefined;
 
-    const { generation } = this.#readState(name)!;
-    const textPath = this.#indexPath(name, "text", generation);
+    const folder = new CollectionFolder(this.#folder, name);
+    const state = folder.readState()!;
+    const textPath = folder.textPath(state);
     const collection: OpenLocalCollection = {
       stateStamp,
-      index: new SqliteIndex(this.#indexPath(name, "index", generation), "read"),
-      files: new LocalFileStore(join(this.#folder, name)),
+      index: new SqliteIndex(folder.indexPath(state), "read"),
+      files: new LocalFileStore(folder.path),
       hasText: () => existsSync(textPath),
       textPath: async () => (existsSync(textPath) ? textPath : undefined),
     };
@@ -80,34 +72,50 @@ export class LocalBackend implements StoreBackend {
     return collection;
   }
 
-  async edit(name: string, options: DraftOptions): Promise<Draft> {
+  async edit(name: string, workId: string, options: DraftOptions): Promise<Draft> {
     const lock = await lockCollection(this.#folder, name, options);
     try {
-      const state = this.#readState(name) ?? (await this.#create(name));
-      return this.#openDraft(name, state, Boolean(options.rebuild), lock);
+      const folder = new CollectionFolder(this.#folder, name);
+      const state = folder.readState() ?? (await folder.create());
+      return openDraft(folder, state, workId, options, lock);
     } catch (error) {
       lock.close();
       throw error;
     }
   }
 
-  async editText(name: string, options: DraftOptions, edit: TextIndexEdit): Promise<void> {
-    const lock = await lockCollection(this.#folder, name, options);
-    try {
+  editText(name: string, options: DraftOptions, edit: TextIndexEdit): Promise<void> {
+    return this.#whileLocked(name, options, async (folder) => {
       const parts = await this.open(name);
-      if (parts) await edit(this.#indexPath(name, "text", this.#readState(name)!.generation), parts);
-    } finally {
-      lock.close();
-    }
+      if (!parts) return;
+      const state = folder.readState()!;
+      const next = options.rebuild ? { ...state, textGeneration: textGenerationOf(state) + 1 } : state;
+      folder.tidy();
+      try {
+        await edit(folder.textPath(next), parts);
+        if (options.rebuild) await folder.writeState(next);
+      } finally {
+        folder.tidy();
+      }
+    });
   }
 
-  async drop(name: string, options: DraftOptions): Promise<void> {
-    const lock = await lockCollection(this.#folder, name, options);
-    try {
-      this.#remove(name);
-    } finally {
-      lock.close();
-    }
+  async finishWork(name: string, workId: string, options: DraftOptions): Promise<void> {
+    // Each draft has tidied the folder, so usually there is no need to wait for the lock again.
+    if (!new CollectionFolder(this.#folder, name).readState()?.unfinished?.includes(workId)) return;
+    await this.#whileLocked(name, options, async (folder) => {
+      const state = folder.readState();
+      const unfinished = state?.unfinished?.filter((id) => id !== workId);
+      if (state) await folder.writeState({ ...state, unfinished });
+    });
+  }
+
+  async hasLeftovers(name: string): Promise<boolean> {
+    return new CollectionFolder(this.#folder, name).hasLeftovers();
+  }
+
+  drop(name: string, options: DraftOptions): Promise<void> {
+    return this.#whileLocked(name, options, async (folder) => folder.remove());
   }
 
   close(): void {
@@ -115,84 +123,71 @@ export class LocalBackend implements StoreBackend {
     this.#openCollections.clear();
   }
 
-  #openDraft(name: string, state: CollectionState, rebuilds: boolean, lock: CollectionLock): Draft {
-    const generation = rebuilds ? state.generation + 1 : state.generation;
-    const indexPath = this.#indexPath(name, "index", generation);
-    if (rebuilds) Database.remove(indexPath);
-    else if (!existsSync(indexPath))
-      throw new WarcsmithError("index-unusable", `the index ${indexPath} is missing; ${REINDEX_REMEDY}`);
-    const scratch = join(this.#folder, name, "scratch");
-    rmSync(scratch, { recursive: true, force: true });
-    mkdirSync(scratch);
-    const files = new LocalFileStore(join(this.#folder, name));
-    const index = new SqliteIndex(indexPath, "write");
-
-    const finish = async (): Promise<void> => {
-      if (!state.complete && (await files.list()).length === 0) {
-        index.close();
-        this.#remove(name);
-        return;
-      }
-      index.checkpoint();
-      if (!state.complete || rebuilds)
-        await writeStoredJson(this.#statePath(name), { generation, complete: true });
-      if (rebuilds) {
-        Database.remove(this.#indexPath(name, "index", state.generation));
-        Database.remove(this.#indexPath(name, "text", state.generation));
-      }
-    };
-    const close = async (): Promise<void> => {
-      index.close();
-      rmSync(scratch, { recursive: true, force: true });
+  async #whileLocked(
+    name: string,
+    options: DraftOptions,
+    work: (folder: CollectionFolder) => Promise<void>,
+  ): Promise<void> {
+    const lock = await lockCollection(this.#folder, name, options);
+    try {
+      await work(new CollectionFolder(this.#folder, name));
+    } finally {
       lock.close();
-    };
-    return { files, index, scratch, isNew: !state.complete, finish, close };
+    }
   }
 
   #statePath(name: string): string {
     // A server calls this for each request, and `join` is slower.
     return `${this.#folder}/${name}/${STATE_FILE}`;
   }
+}
 
-  #indexPath(name: string, kind: "index" | "text", generation: number): string {
-    return join(this.#folder, name, `${kind}-${generation}.sqlite`);
-  }
+function openDraft(
+  folder: CollectionFolder,
+  state: CollectionState,
+  workId: string,
+  { rebuild, dropsText }: DraftOptions,
+  lock: CollectionLock,
+): Draft {
+  folder.tidy();
+  const generation = rebuild ? state.generation + 1 : state.generation;
+  const textGeneration = textGenerationOf(state) + (dropsText ? 1 : 0);
+  const indexPath = folder.indexPath({ ...state, generation });
+  if (!rebuild && !existsSync(indexPath))
+    throw new WarcsmithError("index-unusable", `the index ${indexPath} is missing; ${REINDEX_REMEDY}`);
+  const index = new SqliteIndex(indexPath, "write");
+  const files = new LocalFileStore(folder.path);
+  mkdirSync(folder.scratchPath);
+  let unfinished = state.unfinished ?? [];
+  const isResumed = unfinished.includes(workId);
 
-  #readState(name: string): CollectionState | undefined {
-    const path = this.#statePath(name);
-    return existsSync(path) ? parseStoredJson<CollectionState>(readFileSync(path, "utf8"), path) : undefined;
-  }
-
-  /**
-   * Clears and returns the path where a collection is while it is made or removed. It is renamed from or to there, so
-   * the store has it either whole or not at all.
-   */
-  #clearStagingPath(name: string): string {
-    const path = join(this.#folder, WORK_FOLDER, `${name}.aside`);
-    rmSync(path, { recursive: true, force: true });
-    return path;
-  }
-
-  async #create(name: string): Promise<CollectionState> {
-    const folder = join(this.#folder, name);
-    if (existsSync(folder)) {
-      const message = `${folder} exists and is not a collection; choose another name or store`;
-      throw new WarcsmithError("store-unusable", message);
-    }
-    const staging = this.#clearStagingPath(name);
-    const state = { generation: 1, complete: false };
-    for (const part of ["files", "ledger"]) mkdirSync(join(staging, part), { recursive: true });
-    const index = new SqliteIndex(join(staging, `index-${state.generation}.sqlite`), "write");
-    index.checkpoint();
+  const markUnfinished = async (): Promise<void> => {
+    if (isResumed) return;
+    unfinished = [...unfinished, workId];
+    await folder.writeState({ ...state, unfinished });
+  };
+  const finish = async (): Promise<void> => {
     index.close();
-    await writeStoredJson(join(staging, STATE_FILE), state);
-    renameSync(staging, folder);
-    return state;
-  }
-
-  #remove(name: string): void {
-    const staging = this.#clearStagingPath(name);
-    renameSync(join(this.#folder, name), staging);
-    rmSync(staging, { recursive: true, force: true });
-  }
+    if (!state.complete && (await files.list()).length === 0) folder.remove();
+    else if (!state.complete || rebuild)
+      await folder.writeState({ generation, textGeneration, complete: true, unfinished });
+  };
+  const close = async (): Promise<void> => {
+    try {
+      index.close();
+      folder.tidy();
+    } finally {
+      lock.close();
+    }
+  };
+  return {
+    files,
+    index,
+    scratch: folder.scratchPath,
+    isNew: !state.complete,
+    isResumed,
+    markUnfinished,
+    finish,
+    close,
+  };
 }

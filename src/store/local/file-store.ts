@@ -63,8 +63,9 @@ export class LocalFileStore implements WritableFileStore {
   }
 
   async remove(name: string): Promise<void> {
-    rmSync(this.#entryPath(name), { force: true });
+    // The entry goes last, so that a crash leaves no copy that the ledger does not list.
     rmSync(join(this.#folder, "files", name), { force: true });
+    rmSync(this.#entryPath(name), { force: true });
     this.#entries.delete(name);
   }
 

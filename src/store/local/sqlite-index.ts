@@ -4,7 +4,7 @@ import type { Database, SqliteValue } from "../../storage/sqlite/database.js";
 import type { CaptureIndex, IndexedFile, IndexWriter, PageQuery, StoredFile } from "../backend.js";
 import type { Capture } from "../capture.js";
 import { CaptureCounter, type Facet, type FacetTally } from "../facets.js";
-import { openIndexDatabase } from "../index-database.js";
+import { closeWriter, openIndexDatabase } from "../index-database.js";
 import { STORE_FORMAT, unusableIndex } from "../stored-format.js";
 import { expandUrl, shortenUrl } from "./url-form.js";
 
@@ -83,9 +83,11 @@ function openDatabase(path: string, mode: "read" | "write"): Database {
 
 export class SqliteIndex implements CaptureIndex, IndexWriter {
   readonly #database: Database;
+  readonly #mode: "read" | "write";
   readonly #archiveNames = new Map<number, string>();
 
   constructor(path: string, mode: "read" | "write") {
+    this.#mode = mode;
     try {
       this.#database = openDatabase(path, mode);
     } catch (cause) {
@@ -162,13 +164,9 @@ export class SqliteIndex implements CaptureIndex, IndexWriter {
     });
   }
 
-  /** Moves the write-ahead log into the file. Closing may not, because the driver delays that while statements exist. */
-  checkpoint(): void {
-    this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-  }
-
   close(): void {
-    this.#database.close();
+    if (this.#mode === "write") closeWriter(this.#database);
+    else this.#database.close();
   }
 
   /** The key, time, archive and offset after which a page starts. */

@@ -1,10 +1,9 @@
 // Keeps collections under a prefix of S3. Writers take no lock: each publishes on top of the latest manifest.
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { WorkFolder } from "../../jobs/work-folder.js";
 import { mapConcurrently } from "../../runtime/concurrency.js";
 import { copyTo, saveAs } from "../../storage/node/files.js";
-import { deleteObject, deletePrefix, listObjects } from "../../storage/s3/objects.js";
+import { deleteObject, listObjects } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
 import {
   type CollectionParts,
@@ -15,13 +14,14 @@ import {
   type StoreBackend,
   type TextIndexEdit,
 } from "../backend.js";
+import { requireEmptyLog } from "../index-database.js";
 import { CollectionCache } from "./collection-cache.js";
 import { S3Draft } from "./draft.js";
+import { deleteUpTo, forgetWork, hasLeftovers, sweep } from "./leftovers.js";
+import { LocalFolder } from "./local-folder.js";
 import { collectionExists, EMPTY_MANIFEST, type Manifest, type ManifestLog } from "./manifest.js";
 import { RecentValue } from "./recent-value.js";
 
-/** The folders of an era. A drop deletes nothing else, because other objects under the prefix are not the store's. */
-const ERA_FOLDERS = ["files", "runs", "text"];
 const MAX_CACHED_COLLECTIONS = 10_000;
 
 export class S3Backend implements StoreBackend {
@@ -30,7 +30,8 @@ export class S3Backend implements StoreBackend {
   readonly #caches = new LRUCache<string, CollectionCache>({ max: MAX_CACHED_COLLECTIONS });
   readonly #names = new RecentValue(() => this.#listNames());
   /** Holds the text indexes that have been downloaded. */
-  #downloadFolder: WorkFolder | undefined;
+  #downloadFolder: LocalFolder | undefined;
+  #hasTidiedLocally = false;
 
   constructor(prefix: string) {
     this.#prefix = prefix.replace(/\/*$/, "/");
@@ -48,35 +49,41 @@ export class S3Backend implements StoreBackend {
     return this.#cacheOf(name).open();
   }
 
-  async edit(name: string, options: DraftOptions): Promise<Draft> {
-    const { manifests } = this.#cacheOf(name);
-    return new S3Draft(manifests, await manifests.latest(), options, () => this.#forget(name));
+  async edit(name: string, workId: string, options: DraftOptions): Promise<Draft> {
+    const manifests = await this.#prepareChange(name);
+    this.#forget(name);
+    const base = await manifests.latest();
+    // The drop of an earlier collection of this name may have been cut short.
+    if (!collectionExists(base) && base.era > 0) await deleteUpTo(manifests, base.era - 1);
+    return new S3Draft(manifests, base, workId, options, () => this.#forget(name));
   }
 
-  async editText(name: string, _: DraftOptions, edit: TextIndexEdit): Promise<void> {
-    const cache = this.#cacheOf(name);
+  async editText(name: string, { rebuild = false }: DraftOptions, edit: TextIndexEdit): Promise<void> {
+    const manifests = await this.#prepareChange(name);
     let isDone = false;
     while (!isDone) {
       this.#forget(name);
-      const parts = await cache.open();
+      const parts = await this.#cacheOf(name).open();
       if (!parts) return;
-      isDone = await tryEditText(cache.manifests, parts.manifest, (path) => edit(path, parts));
+      isDone = await tryEditText(manifests, parts.manifest, rebuild, (path) => edit(path, parts));
     }
     this.#forget(name);
   }
 
-  async hasLeftovers(name: string): Promise<boolean> {
-    const { manifests } = this.#cacheOf(name);
-    const { era } = await manifests.latest();
-    // Only a key of the form that a draft gives to its copies counts.
-    for await (const url of listObjects(`${manifests.prefix}${era}/files/`, { limit: 1 }))
-      return /\/files\/\d+-[\da-f]{32}\//.test(url);
-    return false;
+  async finishWork(name: string, workId: string): Promise<void> {
+    const manifests = await this.#prepareChange(name);
+    await sweep(manifests, workId);
+    await forgetWork(manifests, workId);
+    this.#forget(name);
+  }
+
+  hasLeftovers(name: string): Promise<boolean> {
+    return hasLeftovers(this.#cacheOf(name).manifests);
   }
 
   /** An empty manifest stays, so that versions never repeat and an ingest that is under way learns of the drop. */
   async drop(name: string): Promise<void> {
-    const { manifests } = this.#cacheOf(name);
+    const manifests = await this.#prepareChange(name);
     const replaced = await manifests.publish(async (latest) => ({
       ...EMPTY_MANIFEST,
       era: latest.version + 1,
@@ -89,11 +96,19 @@ export class S3Backend implements StoreBackend {
     void this.#downloadFolder?.remove();
   }
 
+  async #prepareChange(name: string): Promise<ManifestLog> {
+    const { manifests } = this.#cacheOf(name);
+    await manifests.checkServer();
+    if (!this.#hasTidiedLocally) LocalFolder.removeAbandoned();
+    this.#hasTidiedLocally = true;
+    return manifests;
+  }
+
   #cacheOf(name: string): CollectionCache {
     let cache = this.#caches.get(name);
     if (!cache) {
       cache = new CollectionCache(`${this.#prefix}${name}/`, () => {
-        this.#downloadFolder ??= WorkFolder.temporary();
+        this.#downloadFolder ??= LocalFolder.create();
         return this.#downloadFolder;
       });
       this.#caches.set(name, cache);
@@ -126,20 +141,23 @@ export class S3Backend implements StoreBackend {
 async function tryEditText(
   manifests: ManifestLog,
   base: Manifest,
+  startsEmpty: boolean,
   edit: (path: string) => Promise<boolean>,
 ): Promise<boolean> {
   const { prefix } = manifests;
-  const hasSameText = (latest: Manifest): boolean => latest.text === base.text && latest.era === base.era;
+  const hasSameText = (latest: Manifest): boolean =>
+    latest.text === base.text && latest.era === base.era && latest.sweeps === base.sweeps;
   // The text of a file that was dropped meanwhile must not come back.
   const hasAllFiles = (latest: Manifest): boolean =>
     latest.removals === base.removals && latest.files.length >= base.files.length;
-  const folder = WorkFolder.temporary();
+  const folder = LocalFolder.create();
   const path = folder.locate("text.sqlite");
   let isPublished = false;
   try {
-    if (base.text !== undefined) await saveAs(prefix + base.text, path, {});
+    if (base.text !== undefined && !startsEmpty) await saveAs(prefix + base.text, path, {});
     const hasChanged = await edit(path);
     if (!hasChanged) return true;
+    requireEmptyLog(path);
     const object = `${base.era}/text/${randomUUID()}.sqlite`;
     await copyTo(path, new Upload(prefix + object, { overwrite: true }));
     const replaced = await manifests.publish(async (latest) =>
@@ -156,18 +174,4 @@ async function tryEditText(
   } finally {
     await folder.remove();
   }
-}
-
-/** Deletes the eras and manifests of a collection up to a version. */
-async function deleteUpTo(manifests: ManifestLog, version: number): Promise<void> {
-  for await (const url of listObjects(manifests.prefix, { folders: true })) {
-    const era = /\/(\d+)\/$/.exec(url)?.[1];
-    if (era === undefined || Number(era) > version) continue;
-    for (const folder of ERA_FOLDERS) await deletePrefix(`${url}${folder}/`);
-  }
-  // The names count down, so the older manifests sort last.
-  const olderManifests: string[] = [];
-  for await (const url of listObjects(`${manifests.prefix}manifests/`))
-    if (url >= manifests.urlOf(version)) olderManifests.push(url);
-  await mapConcurrently(olderManifests, deleteObject);
 }

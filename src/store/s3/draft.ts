@@ -1,10 +1,9 @@
 // Changes to a collection in S3. Nobody sees them until `finish` publishes them all on top of the latest manifest.
 import { sortedLines } from "../../jobs/sort.js";
-import { PartWriter, linesOfPart, WorkFolder } from "../../jobs/work-folder.js";
+import { PartWriter, linesOfPart, type WorkFolder } from "../../jobs/work-folder.js";
 import { WarcsmithError } from "../../message/error.js";
-import { mapConcurrently } from "../../runtime/concurrency.js";
 import { copyTo } from "../../storage/node/files.js";
-import { deleteObject, deletePrefix, objectMetadata } from "../../storage/s3/objects.js";
+import { deletePrefix, objectMetadata } from "../../storage/s3/objects.js";
 import { Upload } from "../../storage/s3/upload.js";
 import type {
   Draft,
@@ -17,7 +16,9 @@ import type {
 import type { Capture } from "../capture.js";
 import { CaptureCounter } from "../facets.js";
 import { fileChanged } from "../checksum.js";
+import { deleteUnusedCopies } from "./leftovers.js";
 import { formatLine, parseLine } from "./lines.js";
+import { LocalFolder } from "./local-folder.js";
 import { collectionExists, type Manifest, type ManifestFile, type ManifestLog } from "./manifest.js";
 import { rebase } from "./rebase.js";
 import { compact, inRun, RunPublisher } from "./run-publisher.js";
@@ -61,14 +62,22 @@ class DraftFileStore extends ManifestFileStore implements WritableFileStore {
       previous?.object ?? `${era}/files/${removals}-${file.sha256.slice(0, CHECKSUM_DIGITS)}/${file.name}`;
     const url = this.prefix + object;
     // An ingest that was killed may have uploaded it already. But if the ledger has the file, its copy is being repaired.
-    const isUploaded = !previous && (await objectMetadata(url))?.size === file.size;
-    if (!isUploaded) await copyTo(source, new Upload(url, { overwrite: true }), file.sha256);
+    const isUploaded = async (): Promise<boolean> =>
+      !previous && (await objectMetadata(url))?.size === file.size;
+    if (await isUploaded()) return object;
+    try {
+      await copyTo(source, new Upload(url, { overwrite: true }), file.sha256);
+    } catch (error) {
+      // Another ingest of the same file may have finished first, and aborted this upload as a leftover.
+      if (!(await isUploaded())) throw error;
+    }
     return object;
   }
 }
 
 export class S3Draft implements Draft {
   readonly isNew: boolean;
+  readonly isResumed: boolean;
   readonly scratch: string;
   readonly files: DraftFileStore;
   readonly index: IndexWriter;
@@ -76,23 +85,33 @@ export class S3Draft implements Draft {
   /** The manifest that was the latest when the draft was opened. */
   readonly #base: Manifest;
   readonly #baseFiles: ReadonlyMap<string, ManifestFile>;
+  readonly #workId: string;
   readonly #options: DraftOptions;
   readonly #onFinish: () => void;
-  readonly #localFolder = WorkFolder.temporary();
+  readonly #localFolder = LocalFolder.create();
   /** Holds the unsorted lines. If a cluster is to sort them, it is a folder that the cluster can reach. */
   readonly #workFolder: WorkFolder;
   /** For each file that was indexed, the files in the work folder that have its lines. */
   readonly #lineFiles = new Map<string, string[]>();
+  #isMarkedUnfinished = false;
 
   /** `onFinish` is called when `finish` ends, even if it failed, because it may have published something. */
-  constructor(manifests: ManifestLog, base: Manifest, options: DraftOptions, onFinish: () => void) {
+  constructor(
+    manifests: ManifestLog,
+    base: Manifest,
+    workId: string,
+    options: DraftOptions,
+    onFinish: () => void,
+  ) {
     this.#manifests = manifests;
     this.#base = base;
     this.#baseFiles = new Map(base.files.map((file) => [file.name, file]));
+    this.#workId = workId;
     this.#options = options;
     this.#onFinish = onFinish;
     this.#workFolder = options.spark?.folder() ?? this.#localFolder;
     this.isNew = !collectionExists(base);
+    this.isResumed = base.unfinished?.[workId] !== undefined;
     this.scratch = this.#localFolder.path;
     const files = options.rebuild ? base.files.map((file) => ({ ...file, index: undefined })) : base.files;
     this.files = new DraftFileStore(manifests.prefix, base, files);
@@ -103,17 +122,14 @@ export class S3Draft implements Draft {
     };
   }
 
+  async markUnfinished(): Promise<void> {
+    this.#isMarkedUnfinished = true;
+  }
+
   async finish(): Promise<void> {
     try {
-      if (!this.#hasChanges()) return;
-      const publisher = new RunPublisher(this.#manifests);
-      let published = this.#base;
-      const replaced = await publisher.publish(async (latest) => {
-        published = await this.#applyTo(latest, publisher);
-        return published;
-      });
-      await this.#deleteUnusedObjects(replaced!, published);
-      await compact(this.#manifests);
+      if (this.#hasChanges()) await this.#publish();
+      await compact(this.#manifests, this.#workId);
     } finally {
       this.#onFinish();
     }
@@ -121,6 +137,32 @@ export class S3Draft implements Draft {
 
   async close(): Promise<void> {
     await this.#localFolder.remove();
+  }
+
+  async #publish(): Promise<void> {
+    const publisher = new RunPublisher(this.#manifests, this.#workId);
+    let published = this.#base;
+    const replaced = await publisher.publish(async (latest) => {
+      published = this.#withMark(await this.#applyTo(latest, publisher), latest);
+      return published;
+    });
+    await deleteUnusedCopies(this.#manifests.prefix, this.#copiesLeftOut(published, replaced!), published);
+  }
+
+  /** The keys of the copies that the previous manifest or this draft has, and the next manifest does not. */
+  #copiesLeftOut(next: Manifest, previous: Manifest): string[] {
+    const kept = new Set(next.files.map(({ object }) => object));
+    const files = [...previous.files, ...this.files.filesByName.values()];
+    return files.flatMap(({ object }) => (object === undefined || kept.has(object) ? [] : [object]));
+  }
+
+  #withMark(next: Manifest, previous: Manifest): Manifest {
+    if (!this.#isMarkedUnfinished) return next;
+    const copies = new Set([
+      ...(previous.unfinished?.[this.#workId] ?? []),
+      ...this.#copiesLeftOut(next, previous),
+    ]);
+    return { ...next, unfinished: { ...previous.unfinished, [this.#workId]: [...copies] } };
   }
 
   #hasChanges(): boolean {
@@ -163,7 +205,7 @@ export class S3Draft implements Draft {
       ...latest,
       files,
       removals,
-      text: this.#options.rebuild ? undefined : latest.text,
+      text: this.#options.dropsText ? undefined : latest.text,
     };
     for (const run of latest.runs) if (staleRuns.has(run.id)) next = await publisher.merge(next, [run], true);
     const pending = next.files.filter(hasPendingRun);
@@ -176,14 +218,20 @@ export class S3Draft implements Draft {
     };
   }
 
-  /** Throws if another process has dropped or made the collection since the draft was opened. */
+  /** Throws if another process has dropped or made the collection, or got in the way of a removal, since the draft was opened. */
   async #checkCollection(latest: Manifest): Promise<void> {
     if (latest.era !== this.#base.era) {
       await deletePrefix(`${this.#manifests.prefix}${this.#base.era}/files/`);
       throw new WarcsmithError("conflict", "the collection was dropped meanwhile, so nothing was changed");
     }
-    if (this.#options.mode === "create" && collectionExists(latest))
+    if (this.#options.mode === "create" && this.isNew && collectionExists(latest))
       throw new WarcsmithError("collection-exists", "another ingest made the collection meanwhile");
+    // Each of two drops may have counted on the other's copy of an original.
+    const removesFiles = this.#base.files.some(({ name }) => !this.files.filesByName.has(name));
+    if (removesFiles && latest.removals !== this.#base.removals) {
+      const message = "another file was dropped meanwhile, so this drop changed nothing; run it again";
+      throw new WarcsmithError("conflict", message);
+    }
   }
 
   /** Another process may have added and dropped the same file, and so deleted the copy that this draft uploaded. */
@@ -194,16 +242,6 @@ export class S3Draft implements Draft {
       if (!(await objectMetadata(this.#manifests.prefix + object)))
         throw fileChanged(name, "was dropped while it was being added; ingest it again");
     }
-  }
-
-  async #deleteUnusedObjects(replaced: Manifest, published: Manifest): Promise<void> {
-    const { prefix } = this.#manifests;
-    const usedUrls = new Set(published.files.map(({ path, object }) => path ?? prefix + object!));
-    const unusedUrls = new Set<string>();
-    for (const { object } of [...replaced.files, ...this.files.filesByName.values()])
-      if (object && !usedUrls.has(prefix + object)) unusedUrls.add(prefix + object);
-    if (replaced.text && !published.text) unusedUrls.add(prefix + replaced.text);
-    await mapConcurrently([...unusedUrls], (url) => deleteObject(url));
   }
 
   async *#sortedLines(

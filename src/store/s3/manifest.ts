@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deleteObject, findObject, listObjects, putObject } from "../../storage/s3/objects.js";
 import type { IndexedFile, StoredFile } from "../backend.js";
 import { damagedJson, parseStoredJson, STORE_FORMAT } from "../stored-format.js";
+import { probeConditionalWrites } from "./conditional-writes.js";
 
 /** A file's entry in a manifest. */
 export interface ManifestFile extends StoredFile {
@@ -37,6 +38,10 @@ export interface Manifest {
   readonly retired: readonly (readonly [id: string, time: number])[];
   /** The key of the text index, relative to the collection's prefix. */
   readonly text?: string | undefined;
+  /** How often leftovers have been deleted. A run or text index that was begun at a lower count is never published. */
+  readonly sweeps?: number | undefined;
+  /** The work that has begun and not finished, by its id. Each has the keys of the copies that it has to delete. */
+  readonly unfinished?: Readonly<Record<string, readonly string[]>> | undefined;
 }
 
 /** Makes the next manifest from the latest one, or returns `undefined` to publish nothing. */
@@ -62,6 +67,7 @@ export class ManifestLog {
   /** The collection's prefix, with its final slash. */
   readonly prefix: string;
   #lastSeen: Manifest = EMPTY_MANIFEST;
+  #isServerChecked = false;
 
   constructor(prefix: string) {
     this.prefix = prefix;
@@ -71,6 +77,12 @@ export class ManifestLog {
   async latest(): Promise<Manifest> {
     this.#lastSeen = await this.#fetchLatest();
     return this.#lastSeen;
+  }
+
+  /** Throws unless the server can keep writers apart. Call it before uploading anything. */
+  async checkServer(): Promise<void> {
+    if (!this.#isServerChecked) await probeConditionalWrites(this.prefix);
+    this.#isServerChecked = true;
   }
 
   /**

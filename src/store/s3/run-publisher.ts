@@ -17,26 +17,29 @@ const GRACE_MS = 3_600_000;
 /** Publishes one change that needs new runs. A run is written only once, however many attempts the change takes. */
 export class RunPublisher {
   readonly #manifests: ManifestLog;
+  readonly #workId: string;
   /** The runs that have been written, by what they were made from. */
   readonly #written = new Map<string, ManifestRun>();
 
-  constructor(manifests: ManifestLog) {
+  /** The runs' ids start with `workId`, so that the same work can find them again if this process is killed. */
+  constructor(manifests: ManifestLog, workId: string) {
     this.#manifests = manifests;
+    this.#workId = workId;
   }
 
   /** Writes a run with the lines of some files. `sourceRuns` are the ids of the runs that the lines come from, if any. */
   async write(
-    { era }: Manifest,
+    { era, sweeps }: Manifest,
     files: readonly ManifestFile[],
     sourceRuns: readonly string[],
     lines: () => AsyncIterable<string[]>,
   ): Promise<ManifestRun> {
     const { prefix } = this.#manifests;
     const archives = files.map(({ name, path, object }) => ({ name, url: path ?? prefix + object! }));
-    const inputs = JSON.stringify({ sourceRuns, archives });
+    const inputs = JSON.stringify({ sourceRuns, archives, sweeps });
     let run = this.#written.get(inputs);
     if (!run) {
-      const id = `${era}/runs/${randomUUID()}/`;
+      const id = `${era}/runs/${this.#workId}-${randomUUID()}/`;
       run = { id, lines: await writeRun(prefix + id, lines(), archives) };
       this.#written.set(inputs, run);
     }
@@ -74,17 +77,23 @@ export class RunPublisher {
   async publish(change: ManifestChange): Promise<Manifest | undefined> {
     let published: Manifest | undefined;
     const replaced = await this.#manifests.publish(async (latest) => {
-      try {
-        published = await change(latest);
-        return published;
-      } catch (error) {
-        // Only here is it certain that nothing was published. An upload that fails may still have reached S3.
-        await this.#deleteRunsNotIn(undefined);
-        throw error;
-      }
+      published = await this.#apply(change, latest);
+      return published;
     });
     await this.#deleteRunsNotIn(published);
     return replaced;
+  }
+
+  async #apply(change: ManifestChange, latest: Manifest): Promise<Manifest | undefined> {
+    try {
+      return await change(latest);
+    } catch (error) {
+      // A sweep may have aborted an upload. The old manifest is returned, which conflicts and so causes another attempt.
+      if ((await this.#manifests.latest()).sweeps !== latest.sweeps) return latest;
+      // Only here is it certain that nothing was published. An upload that fails may still have reached S3.
+      await this.#deleteRunsNotIn(undefined);
+      throw error;
+    }
   }
 
   async #deleteRunsNotIn(manifest: Manifest | undefined): Promise<void> {
@@ -109,8 +118,8 @@ function runsToMerge(runs: readonly ManifestRun[]): ManifestRun[] {
 }
 
 /** Merges the latest runs, so that N captures are in at most about log5(N / 20,000) + 2, and deletes expired runs. */
-export async function compact(manifests: ManifestLog): Promise<void> {
-  const publisher = new RunPublisher(manifests);
+export async function compact(manifests: ManifestLog, workId: string): Promise<void> {
+  const publisher = new RunPublisher(manifests, workId);
   await publisher.publish(async (latest) => {
     const expired = latest.retired.filter(([, time]) => time < Date.now() - GRACE_MS);
     for (const [id] of expired) await deletePrefix(manifests.prefix + id);

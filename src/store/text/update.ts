@@ -6,6 +6,7 @@ import { reportSourceError } from "../../tools/sources.js";
 import type { StoredFile } from "../backend.js";
 import { hostOfKey, keyOf } from "../capture.js";
 import type { Collection } from "../collection.js";
+import { closeWriter } from "../index-database.js";
 import type { StoreReadOptions } from "../options.js";
 import { unchangedFiles } from "../unchanged-files.js";
 import { hostLinks } from "./host-links.js";
@@ -179,10 +180,8 @@ export async function updateText(
       await new RevisitTextResolver(database, collection, options).run();
       database.run("UPDATE summary SET stale = 0, hosts = ?", JSON.stringify(hostLinks(database)));
     });
-    // The file may be uploaded next, so it has to be complete without its write-ahead log.
-    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     return true;
   } finally {
-    database.close();
+    closeWriter(database);
   }
 }
