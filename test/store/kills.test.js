@@ -66,6 +66,6 @@ test.for([...KILL_CASES, ...LOCAL_CASES])(
       if (status !== null) break;
       kills++;
     }
-    expect(kills).toBeGreaterThan(1);
+    expect(kills).toBeGreaterThanOrEqual(work.name === "drop" ? 2 : 10);
   },
 );
