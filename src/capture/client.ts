@@ -1,5 +1,6 @@
 // The HTTP/1.1 client behind everything that captures. It writes each request and response to an archive.
 import type { Socket } from "node:net";
+import type { Evidence } from "../http/masking/evidence.js";
 import type { HttpResponse } from "../http/message.js";
 import { type Connection, Dialer } from "../net/dialer.js";
 import { ConnectionPool } from "../net/connection-pool.js";
@@ -7,7 +8,8 @@ import type { Wire } from "../net/wire.js";
 import { checkCount } from "../read/reader.js";
 import { OriginalCache } from "../tools/dedupe/originals.js";
 import type { WarcWriter } from "../write/writer.js";
-import { type ArchivedExchange, Archiver, type MaskingMode, type PayloadIndex } from "./archiver.js";
+import { type ArchivedExchange, Archiver, type PayloadIndex } from "./archiver.js";
+import type { MaskingMode } from "./exchange-masking.js";
 import type { ClientOptions } from "./options.js";
 import type { OutgoingRequest } from "./request.js";
 import {
@@ -56,6 +58,8 @@ export class RecordingClient {
   readonly #writer: WarcWriter;
   readonly #archiver: Archiver;
   readonly #idleConnections = new ConnectionPool();
+  /** The exchanges whose response has been passed on whole, but has not yet been searched for secrets. */
+  readonly #unsearched = new Set<Promise<unknown>>();
 
   constructor(writer: WarcWriter, options: ClientOptions, payloads?: PayloadIndex) {
     checkCount("readTimeout", options.readTimeout, 0);
@@ -71,12 +75,28 @@ export class RecordingClient {
         : new Archiver(writer, payloads ?? new OriginalCache(MAX_REMEMBERED_PAYLOADS));
   }
 
+  /** What has been learned about the secrets in the traffic. */
+  get evidence(): Evidence {
+    return this.#archiver.evidence;
+  }
+
   /** Makes one exchange, without following redirects. It throws only if no byte of a response arrived. */
-  async send(request: RecordingRequest): Promise<RecordedExchange> {
+  send(request: RecordingRequest): Promise<RecordedExchange> {
+    const control = new TransferControl(() => this.#unsearched.add(settled));
+    const exchange = this.#exchange(request, control);
+    const forget = (): boolean => this.#unsearched.delete(settled);
+    const settled: Promise<unknown> = exchange.then(forget, forget);
+    return exchange;
+  }
+
+  async #exchange(request: RecordingRequest, control: TransferControl): Promise<RecordedExchange> {
+    // A proxy's client can send a form or use a token before the response that brought it has been searched.
+    const earlierExchanges = [...this.#unsearched];
     await this.#writer.ready;
     const date = new Date();
-    const { connection, result } = await this.#transferWithinLimits(request);
+    const { connection, result } = await this.#transferWithinLimits(request, control);
     const masking = this.#options.keepCredentials ? "none" : request.masking;
+    if (masking !== "none") await Promise.all(earlierExchanges);
     const archived = await this.#archiver.archive(request, result, {
       date,
       address: connection.address,
@@ -98,10 +118,12 @@ export class RecordingClient {
   }
 
   /** Transfers a request, and stops that when its signal aborts or `maxTime` has passed. */
-  async #transferWithinLimits(request: RecordingRequest): Promise<FinishedTransfer> {
+  async #transferWithinLimits(
+    request: RecordingRequest,
+    control: TransferControl,
+  ): Promise<FinishedTransfer> {
     const { signal } = request;
     const { maxTime } = this.#options;
-    const control = new TransferControl();
     const onAbort = (): void => control.stop(stopReasonOf(signal!));
     const onDeadline = (): void =>
       control.stop(new TransferStopped("time", `no answer within ${maxTime} ms`));
@@ -156,7 +178,11 @@ export class RecordingClient {
     control.socket = socket;
     socket.setTimeout(this.#readTimeout).on("timeout", onTimeout);
     try {
-      const result = await transfer(connection, request, { maxLength, onData: request.onData });
+      const result = await transfer(connection, request, {
+        maxLength,
+        onData: request.onData,
+        onBodyEnd: control.onBodyEnd,
+      });
       socket.setTimeout(0).off("timeout", onTimeout);
       if (result.connectionUse === "reuse") this.#idleConnections.put(poolKeyOf(request), connection);
       else if (result.connectionUse === "close") socket.destroy();
@@ -177,11 +203,16 @@ interface FinishedTransfer {
   readonly result: TransferResult;
 }
 
-/** Stops a request, whether it is still dialling or already has a socket. */
+/** Follows a request, and stops it whether it is still dialling or already has a socket. */
 class TransferControl {
   dialling: AbortController | undefined;
   socket: Socket | undefined;
   isStopped = false;
+  readonly onBodyEnd: () => void;
+
+  constructor(onBodyEnd: () => void) {
+    this.onBodyEnd = onBodyEnd;
+  }
 
   stop(reason: TransferStopped): void {
     this.isStopped = true;

@@ -5,8 +5,10 @@ import { launchChromium, NO_BYPASS } from "../browser/chromium.js";
 import { renderPage, type RenderedPage } from "../browser/render.js";
 import { Authority } from "../net/authority.js";
 import { ProxyServer, sendProxyError } from "../net/proxy-server.js";
+import { watchPasswordInputs } from "./browser-passwords.js";
 import type { RecordingClient } from "./client.js";
 import { type ProxyDecision, type ProxyPolicy, RecordingProxy } from "./recording-proxy.js";
+import { withoutFragment } from "./request.js";
 
 export interface RecordingBrowserOptions {
   /** Shows the browser's window. */
@@ -16,12 +18,16 @@ export interface RecordingBrowserOptions {
 
 /** A request can reach the proxy before the browser reports that a page made it. It waits this long for the report. */
 const REPORT_TIMEOUT_MS = 3000;
+/** The same for the report of its very URL, which some requests never get. */
+const URL_REPORT_TIMEOUT_MS = 500;
+const MAX_REPORTED_URLS = 10_000;
 const REPORT_POLL_MS = 5;
 const OPEN_TABS_POLL_MS = 200;
 
 /** The hosts that pages have sent requests to, as opposed to those that the browser contacts by itself. */
 class RequestedHosts {
   readonly #hosts = new Set<string>();
+  readonly #recentUrls = new Set<string>();
 
   watch(context: BrowserContext): void {
     context.on("request", (request) => this.#add(request.url()));
@@ -38,8 +44,18 @@ class RequestedHosts {
     return true;
   }
 
+  /** Waits for the report of a request. What its page said earlier about a password input has then arrived too. */
+  async waitForReport({ href }: URL): Promise<void> {
+    const deadline = Date.now() + URL_REPORT_TIMEOUT_MS;
+    while (!this.#recentUrls.has(href) && Date.now() < deadline) await sleep(REPORT_POLL_MS);
+  }
+
   #add(url: string): void {
-    if (URL.canParse(url)) this.#hosts.add(new URL(url).host);
+    if (!/^(?:http|ws)s?:/.test(url) || !URL.canParse(url)) return;
+    this.#hosts.add(new URL(url).host);
+    this.#recentUrls.add(withoutFragment(url).replace(/^ws/, "http"));
+    if (this.#recentUrls.size > MAX_REPORTED_URLS)
+      this.#recentUrls.delete(this.#recentUrls.values().next().value!);
   }
 }
 
@@ -68,7 +84,9 @@ export class RecordingBrowser {
     const requestedHosts = new RequestedHosts();
     const decide = async (url: URL): Promise<ProxyDecision> => {
       const isFromPage = await requestedHosts.includes(url.host);
-      return isFromPage ? policy.decide(url) : { refusal: "no page asked for this host" };
+      if (!isFromPage) return { refusal: "no page asked for this host" };
+      await requestedHosts.waitForReport(url);
+      return policy.decide(url);
     };
     const authority = await Authority.temporary();
     const recordingProxy = new RecordingProxy(client, authority, { ...policy, decide });
@@ -91,6 +109,7 @@ export class RecordingBrowser {
         ...(userAgent && { userAgent }),
       });
       requestedHosts.watch(context);
+      await watchPasswordInputs(context, client.evidence);
       return new RecordingBrowser(browser, context, closeProxies);
     } catch (error) {
       await browser?.close();

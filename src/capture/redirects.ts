@@ -1,6 +1,6 @@
 // Makes a request and follows its redirects, recording each step.
 import { resolveReference } from "../content/references.js";
-import { isSecretHeader } from "../http/masking.js";
+import { isSecretHeader } from "../http/masking/names.js";
 import type { HttpResponse } from "../http/message.js";
 import { percentEscape } from "../message/bytes.js";
 import { WarcsmithError } from "../message/error.js";

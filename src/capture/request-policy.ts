@@ -1,8 +1,10 @@
 // Decides, for each URL that a crawl or a browser reaches, which of the user's headers and permissions apply to it.
-import { isSecretHeader, Masker } from "../http/masking.js";
+import { Masker } from "../http/masking.js";
+import { isSecretHeader } from "../http/masking/names.js";
 import { hostOf } from "../net/guard.js";
 import type { FieldPair } from "../write/fields.js";
 import type { RecordingRequest } from "./client.js";
+import type { MaskingMode } from "./exchange-masking.js";
 import { configuredFields, type FetchOptions } from "./options.js";
 import { hasName, headerLines, takeCredentials } from "./request.js";
 
@@ -22,22 +24,25 @@ export class RequestPolicy {
   readonly #credentialsByOrigin = new Map<string, FieldPair[]>();
   readonly #namedHosts: Set<string>;
   readonly #allowPrivate: boolean;
-  #seedQueryHasSecret = false;
+  readonly #anonymousMasking: MaskingMode;
+  #seedHasSecret = false;
 
-  constructor(options: FetchOptions) {
+  constructor(options: FetchOptions & { readonly browser?: boolean | undefined }) {
     const fields = configuredFields(options);
     headerLines(fields); // Throws for a malformed header now, and not at the first request.
     this.#publicFields = fields.filter(([name]) => !isSecretHeader(name));
     this.#secretFields = fields.filter(([name]) => isSecretHeader(name));
     this.#namedHosts = new Set(options.allowHosts);
     this.#allowPrivate = options.allowPrivate === true;
+    // A plain crawl sends only what the user gave it, but a page's scripts can send anything.
+    this.#anonymousMasking = options.browser ? "sessions" : "none";
   }
 
   /** Registers a URL that the user named. Any user name and password are moved out of it and into a header. */
   addSeed(url: URL): void {
     const urlCredentials = takeCredentials(url);
     this.#namedHosts.add(hostOf(url));
-    if (new Masker().url(url.search) !== url.search) this.#seedQueryHasSecret = true;
+    this.#seedHasSecret ||= new Masker({ url }).url(url.href) !== url.href;
     if (urlCredentials.length > 0) {
       const otherSecrets = this.#secretFields.filter((field) => !hasName(field, "authorization"));
       this.#credentialsByOrigin.set(url.origin, [...urlCredentials, ...otherSecrets]);
@@ -48,10 +53,10 @@ export class RequestPolicy {
 
   settingsFor(url: URL): RequestSettings {
     // Cookies can carry a login to other origins, so once there are any credentials, every exchange is masked.
-    const hasCredentials = this.#credentialsByOrigin.size > 0 || this.#seedQueryHasSecret;
+    const hasCredentials = this.#credentialsByOrigin.size > 0 || this.#seedHasSecret;
     return {
       fields: [...this.#publicFields, ...(this.#credentialsByOrigin.get(url.origin) ?? [])],
-      masking: hasCredentials ? "exchange" : "none",
+      masking: hasCredentials ? "exchange" : this.#anonymousMasking,
       mayBePrivate: this.#allowPrivate || this.#namedHosts.has(hostOf(url)),
     };
   }

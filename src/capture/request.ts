@@ -1,5 +1,11 @@
 // An HTTP request that is about to be sent: its parts, and the exact bytes that go on the wire.
-import { encodeByteString, fromByteString, percentUnescape, toByteString } from "../message/bytes.js";
+import {
+  encodeByteString,
+  fromByteString,
+  percentEscape,
+  percentUnescape,
+  toByteString,
+} from "../message/bytes.js";
 import { messageOf, OptionError } from "../message/error.js";
 import { scanFields } from "../message/fields.js";
 import { Headers } from "../message/headers.js";
@@ -92,6 +98,11 @@ export class OutgoingHead {
     const absoluteTarget = target.startsWith("/") ? origin + target : target;
     return fromByteString(beforeTarget + absoluteTarget + afterTarget + proxyLines + this.#headerText);
   }
+}
+
+/** The URL as the request line had it, which may differ from how the URL parser normalises it. */
+export function sentUrlOf(url: URL, target: string): string {
+  return url.origin + (target.startsWith("/") ? target.replace(/[^!-~]/g, percentEscape) : "/");
 }
 
 /** A URL without its `#` and what follows, which is never sent to a server. */

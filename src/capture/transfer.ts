@@ -36,6 +36,8 @@ export interface TransferOptions {
   /** Bytes after which the response is truncated. */
   readonly maxLength: number;
   readonly onData: ResponseDataListener | undefined;
+  /** Called once the whole body has gone to `onData`. The transfer may then still wait for stray bytes. */
+  readonly onBodyEnd: () => void;
 }
 
 export interface TransferResult {
@@ -108,13 +110,14 @@ class BodyReceiver {
   readonly #head: WireHead;
   readonly #body: WireBody;
   readonly #onData: ResponseDataListener | undefined;
+  readonly #onBodyEnd: () => void;
   readonly #isUpgrade: boolean;
   readonly #isKeptAlive: boolean;
   #bytesAllowed: number;
   #exceededMaxLength = false;
   #hadExtraBytes = false;
 
-  constructor(wire: Wire, method: string, head: WireHead, { maxLength, onData }: TransferOptions) {
+  constructor(wire: Wire, method: string, head: WireHead, { maxLength, onData, onBodyEnd }: TransferOptions) {
     // A response without a status line is HTTP/0.9: all of it is the body.
     const { status = 200, version = "HTTP/0.9" } = (head.head?.start as StatusLine | undefined) ?? {};
     const expectsBody = !head.isTruncated && hasBody(method, status);
@@ -122,6 +125,7 @@ class BodyReceiver {
     this.#head = head;
     this.#body = new WireBody(wire, expectsBody ? bodyEndOf(head.headers, "close") : 0);
     this.#onData = onData;
+    this.#onBodyEnd = onBodyEnd;
     this.#isUpgrade = status === 101;
     this.#isKeptAlive =
       version === "HTTP/1.1"
@@ -152,6 +156,7 @@ class BodyReceiver {
       await this.#onData?.(kept);
       yield kept;
     }
+    this.#onBodyEnd();
     const mayHaveExtraBytes = !this.#isKeptAlive || this.#wire.hasUnread;
     if (mayHaveExtraBytes && !this.#isUpgrade && !this.#exceededMaxLength) yield* this.#receiveExtraBytes();
   }

@@ -1,200 +1,170 @@
 // Replaces passwords, cookies and tokens in HTTP messages, because archives get shared.
 // Everything here works on byte strings, and changes nothing but the secrets.
-import { concat, fromByteString, percentUnescape, toByteString } from "../message/bytes.js";
-import type { Headers } from "../message/headers.js";
-import { MediaType } from "../message/media-type.js";
-import { ChunkDecoder } from "./chunked.js";
+import { percentUnescape } from "../message/bytes.js";
+import type { MediaType } from "../message/media-type.js";
 import type { HttpMessageKind } from "./head.js";
+import type { Evidence } from "./masking/evidence.js";
+import {
+  documentParserFor,
+  type FieldParser,
+  formFields,
+  lineFields,
+  multipartFields,
+  nestedParserFor,
+  urlFields,
+  wholeField,
+} from "./masking/fields.js";
+import { FIELD_LABEL, MASK } from "./masking/mask.js";
+import {
+  isCredentialHeader,
+  isSecretHeader,
+  isSecretResponseHeader,
+  isSessionCookie,
+} from "./masking/names.js";
+import { type TextContext, TextMasker } from "./masking/text-masker.js";
+import { decodeBase64Text, looksGenerated, looksRandom } from "./masking/values.js";
+import type { AnswerKind } from "./masking/verdict.js";
 
-const MASK = "masked";
+/** Which cookies lose their values. `sessions` are those whose name or value looks like that of a session. */
+type MaskedCookies = "all" | "sessions" | "none";
 
-const SECRET_HEADER_NAME = /^(?!sec-).*(?:auth|cookie|credential|key$|token|secret|passw|session)/i;
-/** A masked URL can no longer be looked up, so a query parameter is masked only if its name leaves no doubt. */
-const SECRET_QUERY_NAME =
-  /passw|passphrase|passcode|pwd|^pass$|client_?secret|api[_-]?key|(?:access|refresh|auth)_?token/i;
-/** In a request's body, more names count as secret. */
-const SECRET_BODY_NAME = new RegExp(
-  `${SECRET_QUERY_NAME.source}|secret|pass(?![a-z])|(?<![a-z])(?:pw|pin|otp)(?![a-z])`,
-  "i",
-);
+export interface MaskerOptions extends Partial<
+  Pick<TextContext, "evidence" | "url" | "pageOrigin" | "sentPasswords">
+> {
+  /** The default is `all`. */
+  readonly cookies?: MaskedCookies | undefined;
+}
 
 /** A header field. The groups are its name, its colon with any spaces, and its value with any folded lines. */
 const HEADER_FIELD = /^([^\s:]+)([ \t]*:[ \t]*)(.*(?:\r?\n[ \t].*)*)/gm;
-/** A field of a query or a URL-encoded form. The groups are its name and its value. */
-const FORM_FIELD = /(?<=^|&)([^&=]{1,200})=([^&]+)/g;
-/** An XML start tag and the text after it. The groups are the tag, its name and the text. */
-const XML_TAG_AND_TEXT = /(<([\w:-]{1,100})(?: [^<>]*)?>)([^<]+)/g;
-/** A JSON key, up to the start of a value that is a string, number, array or object. The group is its name. */
-const JSON_KEY = /"([^"\\]{1,100})"\s*:\s*(?=["\d[{])/g;
-/** A key of JSON that is nested in a string, where its quotes may be escaped. The group is its name. */
-const NESTED_JSON_KEY = /"([^"\\]{1,100})\\*" ?:/g;
-
-/** Whether a request header with this name usually carries a credential. */
-export function isSecretHeader(name: string): boolean {
-  return SECRET_HEADER_NAME.test(name);
-}
+/** Headers that are needed to read a message, or are in nearly every one, and never hold a secret. */
+const PLAIN_HEADER =
+  /^(?:host|origin|date|server|connection|keep-alive|vary|expires|last-modified|cache-control|accept(?:-.*)?|sec-(?:ch|fetch)-.*|content-(?:type|length|encoding|range)|transfer-encoding)$/;
+const URL_HEADER = /^(?:referer|location|content-location|link|refresh)$/;
 
 /** Whether a request body of this type may be a form with a password in it. */
 export function mayHoldPasswords(type: MediaType | undefined): boolean {
-  return type === undefined || /urlencoded|multipart\/|json|\/(?:soap\+)?xml|text\/plain/.test(type.essence);
+  return type === undefined || /urlencoded|multipart\/|json|graphql|[/+]xml|text\/plain/.test(type.essence);
+}
+
+function bodyParserFor(body: string, type: MediaType | undefined): FieldParser | undefined {
+  const boundary = type?.type === "multipart" ? type.parameters.get("boundary") : undefined;
+  if (boundary) return (text) => multipartFields(text, boundary);
+  const parser = documentParserFor(body);
+  if (parser) return parser;
+  if (type?.essence === "application/x-www-form-urlencoded") return formFields;
+  // A form that is sent as plain text has a field on each line.
+  if (/^[^\s&=]{1,200}=[^&\r]*\r\n/.test(body)) return lineFields;
+  if (/^[^\s&=?]{1,200}=/.test(body)) return formFields;
+  return mayHoldPasswords(type) ? urlFields : undefined;
 }
 
 /** Masks the secrets in one HTTP message, and keeps a list of what it masked. */
 export class Masker {
-  /** What has been masked: the lower-case names of headers, and "password-field" for any field of a query or body. */
+  /** What has been masked: the lower-case names of headers, and `FIELD_LABEL` for anything in a URL or a body. */
   readonly masked: Set<string> = new Set();
+  /** Whether the URL or the body has a password, or asks for tokens in some other way. */
+  isLogIn = false;
+  readonly #options: MaskerOptions;
 
-  /** Masks the secret query parameters of a URL or a request target. */
+  /** Without `evidence`, it goes by names and shapes alone, and learns nothing. */
+  constructor(options: MaskerOptions = {}) {
+    this.#options = options;
+  }
+
+  /** Masks a URL or a request target. Its host is never changed. */
   url(text: string): string {
-    const queryStart = text.indexOf("?") + 1;
-    if (queryStart === 0) return text;
-    return text.slice(0, queryStart) + this.#maskForm(text.slice(queryStart), SECRET_QUERY_NAME);
+    const [origin = ""] = /^https?:\/\/[^/?#@]*(?=[/?#]|$)/.exec(text) ?? [];
+    const rest = text.slice(origin.length);
+    const base = rest.includes("=") && URL.canParse(origin) ? new URL(origin) : this.#options.url;
+    return origin + this.#noteResult(this.#textMasker(false, undefined, base), rest, urlFields);
   }
 
-  /** Masks a message's head. Cookies keep their names and attributes, because replay may need them. */
-  head(text: string, kind: HttpMessageKind): string {
-    const masked = text.replace(
-      HEADER_FIELD,
-      (_, name: string, colon: string, value: string) =>
-        name + colon + this.#maskHeaderValue(name, value, kind),
-    );
-    if (kind === "response") return masked;
-    return masked.replace(/^(\S+ )(\S+)/, (_, method: string, target: string) => method + this.url(target));
+  /** Masks the header fields of a head. Cookies keep their names and attributes, because replay may need them. */
+  headers(head: string, kind: HttpMessageKind): string {
+    return head.replace(HEADER_FIELD, (field, name: string, colon: string, value: string) => {
+      const masked = value === "" ? value : this.#maskHeaderValue(name, value, kind);
+      if (masked === value) return field;
+      this.masked.add(name.toLowerCase());
+      return name + colon + masked;
+    });
   }
 
-  /**
-   * Masks a request's body, and joins it to a head that is already masked. If the body changes, its `Content-Length`
-   * or its chunking is updated to match.
-   */
-  withBody(head: string, headers: Headers, rawBody: Uint8Array): Uint8Array {
-    const isChunked = headers.contains("Transfer-Encoding", "chunked");
-    const body = toByteString(isChunked ? withoutChunking(rawBody) : rawBody);
-    const masked = this.body(body, MediaType.parse(headers.first("Content-Type")));
-    if (masked === body) return concat([fromByteString(head), rawBody]);
-    if (isChunked) return fromByteString(`${head}${masked.length.toString(16)}\r\n${masked}\r\n0\r\n\r\n`);
-    return fromByteString(head.replace(/^(content-length[ \t]*:[ \t]*)\d+/im, `$1${masked.length}`) + masked);
-  }
-
-  /** Masks the secret fields of a request body that is a form, JSON or XML. */
+  /** Masks a request's body. */
   body(body: string, type: MediaType | undefined): string {
-    const boundary = type?.type === "multipart" ? type.parameters.get("boundary") : undefined;
-    if (boundary) {
-      const parts = body.split(`--${boundary}`);
-      return parts.map((part) => this.#maskMultipartPart(part)).join(`--${boundary}`);
-    }
-    // Scripts send JSON under any media type, so the first character decides.
-    if (/^\s*[[{]/.test(body)) return this.#maskJson(body);
-    if (/^\s*</.test(body)) return this.#maskXml(body);
-    return mayHoldPasswords(type) ? this.#maskForm(body, SECRET_BODY_NAME) : body;
+    return this.#noteResult(this.#textMasker(true), body, bodyParserFor(body, type));
+  }
+
+  /** Masks the tokens in the body of a response. */
+  answer(body: string, type: MediaType | undefined, answer: AnswerKind): string {
+    const bareToken = answer === "log-in" ? body.trim().replace(/^"(.*)"$/, "$1") : "";
+    if (!looksRandom(bareToken) || nestedParserFor(bareToken) === formFields)
+      return this.#noteResult(this.#textMasker(true, answer), body, bodyParserFor(body, type));
+    this.#options.evidence?.tokens.add(bareToken);
+    this.masked.add(FIELD_LABEL);
+    return body.replace(bareToken, MASK);
+  }
+
+  #textMasker(isInBody: boolean, answer?: AnswerKind, url = this.#options.url): TextMasker {
+    const { evidence, pageOrigin, sentPasswords = new Set() } = this.#options;
+    return new TextMasker({ evidence, url, pageOrigin, sentPasswords, isInBody, answer });
+  }
+
+  #noteResult(masker: TextMasker, text: string, parser: FieldParser | undefined): string {
+    const masked = masker.mask(text, parser);
+    if (masked !== text) this.masked.add(FIELD_LABEL);
+    this.isLogIn ||= masker.isLogIn;
+    return masked;
   }
 
   #maskHeaderValue(name: string, value: string, kind: HttpMessageKind): string {
     const lowerCaseName = name.toLowerCase();
-    if (lowerCaseName === "referer" || lowerCaseName === "location") {
-      const withoutUserInfo = value.replace(/^(\w+:\/\/)[^/?#]*@/, "$1");
-      if (withoutUserInfo !== value) this.masked.add(lowerCaseName);
-      return this.url(withoutUserInfo);
+    if (PLAIN_HEADER.test(lowerCaseName)) return value;
+    if (lowerCaseName === "cookie")
+      return value.replace(/[^;]+/g, (cookie) => this.#maskCookie(cookie, false));
+    if (/^set-cookie2?$/.test(lowerCaseName))
+      return value.replace(/^[^;]+/, (cookie) => this.#maskCookie(cookie, /;\s*httponly/i.test(value)));
+    if (kind === "request" ? isSecretHeader(name) : isSecretResponseHeader(name)) {
+      this.#learnFromHeader(name, value.trim());
+      return MASK;
     }
-    const setsCookie = lowerCaseName.startsWith("set-cookie");
-    const isSecret = kind === "request" ? isSecretHeader(name) : setsCookie;
-    if (!isSecret || value === "") return value;
-    this.masked.add(lowerCaseName);
-    if (setsCookie) return value.replace(/^([^;=]*=)?[^;]*/, `$1${MASK}`);
-    if (lowerCaseName === "cookie") return value.split(";").map(maskCookieValue).join(";");
-    return MASK;
+    if (URL_HEADER.test(lowerCaseName)) return new Masker(this.#options).url(value);
+    return this.#textMasker(false).mask(value, wholeField);
   }
 
-  #maskMultipartPart(part: string): string {
-    const headEnd = part.indexOf("\r\n\r\n");
-    if (headEnd < 0) return part;
-    const head = part.slice(0, headEnd);
-    const name = /[; ]name="?([^";\r]*)/i.exec(head)?.[1];
-    if (name === undefined || !this.#noteIfSecret(name, SECRET_BODY_NAME)) return part;
-    return `${head}\r\n\r\n${MASK}\r\n`;
-  }
-
-  #maskXml(xml: string): string {
-    return xml.replace(XML_TAG_AND_TEXT, (match, tag: string, name: string, text: string) =>
-      text.trim() !== "" && this.#noteIfSecret(name, SECRET_BODY_NAME) ? tag + MASK : match,
-    );
-  }
-
-  #maskJson(json: string): string {
-    let result = "";
-    let copiedUpTo = 0;
-    for (const key of json.matchAll(JSON_KEY)) {
-      // This key is inside a value that has already been masked.
-      if (key.index < copiedUpTo) continue;
-      const valueStart = key.index + key[0].length;
-      const isSecret =
-        this.#noteIfSecret(key[1]!, SECRET_BODY_NAME) ||
-        this.#noteIfNestedSecret(nestedJsonAt(json, valueStart), SECRET_BODY_NAME);
-      if (!isSecret) continue;
-      result += `${json.slice(copiedUpTo, valueStart)}"${MASK}"`;
-      copiedUpTo = jsonValueEnd(json, valueStart);
+  #learnFromHeader(name: string, value: string): void {
+    const { evidence } = this.#options;
+    if (/pass|pwd/i.test(name)) {
+      evidence?.passwords.add(value);
+      this.isLogIn = true;
     }
-    return result + json.slice(copiedUpTo);
-  }
-
-  #maskForm(form: string, secretNames: RegExp): string {
-    return form.replace(FORM_FIELD, (field, name: string, value: string) => {
-      const isSecret =
-        this.#noteIfSecret(name, secretNames) ||
-        this.#noteIfNestedSecret(percentUnescape(value), secretNames);
-      return isSecret ? `${name}=${MASK}` : field;
-    });
-  }
-
-  /** Whether a value is itself JSON with a secret field. If so, that is noted in `masked`. */
-  #noteIfNestedSecret(value: string, secretNames: RegExp): boolean {
-    for (const [, name] of value.matchAll(NESTED_JSON_KEY)) {
-      if (this.#noteIfSecret(name!, secretNames)) return true;
+    if (!isCredentialHeader(name)) return;
+    const [, scheme = "", credential = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
+    const userAndPassword = /^basic$/i.test(scheme) ? decodeBase64Text(credential) : undefined;
+    if (userAndPassword === undefined) {
+      evidence?.tokens.add(credential);
+      return;
     }
-    return false;
+    const [user = ""] = userAndPassword.split(":", 1);
+    // Some services take their key as the user name, with no password.
+    evidence?.passwords.add(userAndPassword.slice(user.length + 1) || user);
+    evidence?.passwords.add(credential);
   }
 
-  /** Whether a field's name marks its value as secret. If so, that is noted in `masked`. */
-  #noteIfSecret(name: string, secretNames: RegExp): boolean {
-    const unescaped = percentUnescape(name);
-    const camelCaseSplit = unescaped.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
-    const isSecret = secretNames.test(unescaped) || secretNames.test(camelCaseSplit);
-    if (isSecret) this.masked.add("password-field");
-    return isSecret;
+  /** Masks one `name=value`. Many cookies hold ordinary data such as a path, so only a session's value is learned. */
+  #maskCookie(cookie: string, isHttpOnly: boolean): string {
+    const { cookies = "all", evidence } = this.#options;
+    const valueStart = cookie.indexOf("=") + 1;
+    const name = cookie.slice(0, valueStart);
+    const value = cookie
+      .slice(valueStart)
+      .trim()
+      .replace(/^"(.*)"$/, "$1");
+    const isMasked =
+      cookies === "all" || (cookies === "sessions" && (isSessionCookie(name) || looksRandom(value)));
+    if (!isMasked) return name + this.#textMasker(false).mask(cookie.slice(valueStart), undefined);
+    const isSession = isSessionCookie(name) ? looksGenerated(value) : isHttpOnly && looksRandom(value);
+    if (isSession) evidence?.tokens.add(percentUnescape(value));
+    return name + MASK;
   }
-}
-
-function maskCookieValue(cookie: string): string {
-  return cookie.slice(0, cookie.indexOf("=") + 1) + MASK;
-}
-
-function withoutChunking(body: Uint8Array): Uint8Array {
-  const chunks: Uint8Array[] = [];
-  new ChunkDecoder().push(body, (data) => chunks.push(data));
-  return concat(chunks);
-}
-
-/** Returns the JSON value at `start` if it is a string that holds an object or an array, and otherwise "". */
-function nestedJsonAt(json: string, start: number): string {
-  const holdsJson = json.startsWith('"{', start) || json.startsWith('"[', start);
-  return holdsJson ? json.slice(start, jsonValueEnd(json, start)) : "";
-}
-
-/** Returns the index just after the JSON string, number, array or object that starts at `start`. */
-function jsonValueEnd(json: string, start: number): number {
-  let index = start;
-  while (/[\d.]/.test(json.charAt(index))) index++;
-  const isNumber = index > start;
-  if (isNumber) return index;
-
-  let depth = 0;
-  let inString = false;
-  do {
-    const char = json[index];
-    if (char === '"') inString = !inString;
-    else if (inString && char === "\\") index++;
-    else if (!inString && (char === "[" || char === "{")) depth++;
-    else if (!inString && (char === "]" || char === "}")) depth--;
-    index++;
-  } while (index < json.length && (inString || depth > 0));
-  return index;
 }

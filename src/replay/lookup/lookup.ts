@@ -1,12 +1,14 @@
 // Chooses the capture that answers a request. Every front uses this, and docs/replay.md states its rules.
 import { isWhollyKeyed, requestQuery, type KeyedRequest, withQuery } from "../../cdx/request-key.js";
 import { Masker } from "../../http/masking.js";
+import { FIELD_LABEL, MASKED_FIELD } from "../../http/masking/mask.js";
 import { fromByteString, toByteString } from "../../message/bytes.js";
 import { requestHash } from "../../cdx/request-key.js";
 import { type Capture, keyOf, REVISIT } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
 import { isSameUrl } from "../urls.js";
 import { looseMatches, withoutQuery } from "./cache-busters.js";
+import { maskedSpellings } from "./masked-requests.js";
 import { isRedirectStatus, type Memento, openMemento } from "./memento.js";
 import { byCloseness, nearestCaptures } from "./nearest.js";
 
@@ -49,13 +51,35 @@ export async function lookUp(view: CollectionView, query: LookupQuery): Promise<
   if (match) return match;
 
   // Secrets were masked when the page was captured, but the replayed page sends them unmasked.
-  const masker = new Masker();
-  const maskedSearch = new CaptureSearch(view, maskQuery(query, masker));
+  const masker = new Masker({ url: URL.canParse(query.url) ? new URL(query.url) : undefined });
+  const maskedQuery = maskQuery(query, masker);
+  const maskedSearch = new CaptureSearch(view, maskedQuery);
   const maskedMatch = masker.masked.size > 0 ? await maskedSearch.byKey() : undefined;
-  if (maskedMatch) return maskedMatch;
+  if (maskedMatch) return { ...maskedMatch, matchedBy: "key" };
 
-  const { kind = "page" } = query;
-  return kind === "page" ? undefined : maskedSearch.loosely();
+  return (await maskedSearch.loosely()) ?? lookUpByCapturedMasks(view, maskedQuery);
+}
+
+/** Finds a capture that has masks in places where no name shows that the request has a secret. */
+async function lookUpByCapturedMasks(
+  view: CollectionView,
+  query: LookupQuery,
+): Promise<LookupMatch | undefined> {
+  for (const { url, bodyQuery } of await maskedSpellings(
+    view,
+    query.url,
+    query.submission,
+    query.timestamp,
+  )) {
+    const search = new CaptureSearch(view, { ...query, url }, bodyQuery);
+    const match = (await search.byKey()) ?? (await search.loosely());
+    if (!match) continue;
+    // The word may be the site's own, as in `?style=masked`, and then it stands for nothing else.
+    const { headers } = await view.record(match.capture);
+    if (headers.contains(MASKED_FIELD, FIELD_LABEL))
+      return match.matchedBy === "exact" ? { ...match, matchedBy: "key" } : match;
+  }
+  return undefined;
 }
 
 function maskQuery(query: LookupQuery, masker: Masker): LookupQuery {
@@ -80,12 +104,13 @@ class CaptureSearch {
   /** Whether the key leaves out part of the request's body, so that only a capture with the same hash can answer. */
   readonly #needsSameBody: boolean;
 
-  constructor(view: CollectionView, query: LookupQuery) {
+  /** `maskedBodyQuery`, if it is given, goes into the key in place of the request's own body. */
+  constructor(view: CollectionView, query: LookupQuery, maskedBodyQuery?: string) {
     const { url, submission } = query;
     this.#view = view;
     this.#query = query;
     const bodyQuery = submission && requestQuery(submission.method, submission.type, submission.body);
-    this.#key = keyOf(withQuery(url, bodyQuery));
+    this.#key = keyOf(withQuery(url, maskedBodyQuery ?? bodyQuery));
     this.#requestHash = submission && requestHash(submission.body);
     this.#needsSameBody = submission && bodyQuery ? !isWhollyKeyed(submission, bodyQuery) : false;
   }
@@ -105,9 +130,10 @@ class CaptureSearch {
     return lastResort;
   }
 
-  /** The closest capture whose key differs only in cache-busters. */
+  /** The closest capture whose key differs only in cache-busters. A page has none. */
   async loosely(): Promise<LookupMatch | undefined> {
-    const { kind, timestamp } = this.#query;
+    const { kind = "page", timestamp } = this.#query;
+    if (kind === "page") return undefined;
     const candidates = await looseMatches(this.#view, this.#key, kind === "media");
     for await (const memento of this.#openUsable(candidates.sort(byCloseness(timestamp)))) {
       // A redirect that only adds a cache-buster would lead back here.

@@ -1,0 +1,76 @@
+// Decides whether one field holds a secret, from its name, its value and the fields around it.
+import type { FieldPlace } from "./evidence.js";
+import { kindOfField, mentionsLogIn } from "./names.js";
+import { isDistinctive, looksGenerated, looksRandom } from "./values.js";
+
+/** A `likely-token` could also be what selects the content, so its mask gets a tag. `names.ts` explains the others. */
+export type SecretKind = "password" | "grant" | "token" | "likely-token" | "likely-grant";
+
+/**
+ * What a response is, as far as its request shows. A `log-in-page` answers a log-in with HTML, which has much else in
+ * it. A `possible-log-in` answers a request that has no password, but is of a kind that often gets tokens.
+ */
+export type AnswerKind = "log-in" | "log-in-page" | "possible-log-in";
+
+/** Fields that come only with an OAuth authorization code. */
+const OAUTH_FIELDS = ["grant_type", "code_verifier", "id_token", "session_state", "iss"];
+/** An error message may stand under the name of the token that it is about. */
+const SENTENCE = /^[a-z]+ [a-z]+[ .]/i;
+const USER_FIELDS = ["u", "user", "username", "login", "email"];
+const ACTION_FIELDS = ["do", "action"];
+
+/** Whether a field called `code` is OAuth's, and not that of a country or a product. */
+function isAuthorizationCode(value: string, place: FieldPlace): boolean {
+  if (OAUTH_FIELDS.some((name) => place.sibling(name) !== undefined)) return true;
+  if (!isDistinctive(value) || /\s/.test(value)) return false;
+  if (mentionsLogIn(place.url()?.pathname ?? "")) return true;
+  const state = place.sibling("state") ?? place.sibling("scope");
+  return state !== undefined && (looksRandom(value) || (looksGenerated(value) && !/^[a-z+ ]*$/i.test(state)));
+}
+
+/** Whether a request names a user, and says in its path or its action that it logs in. */
+function isLogInForm(place: FieldPlace): boolean {
+  if (!USER_FIELDS.some((name) => place.sibling(name) !== undefined)) return false;
+  const actions = [place.url()?.pathname, ...ACTION_FIELDS.map((name) => place.sibling(name))];
+  return actions.some((action) => action !== undefined && mentionsLogIn(action));
+}
+
+/** The kind of secret in a field of a URL or of a request's body. */
+export function requestSecretKind(name: string, value: string, place: FieldPlace): SecretKind | undefined {
+  if (name === "code") return isAuthorizationCode(value, place) ? "likely-grant" : undefined;
+  if (name === "p") return isLogInForm(place) ? "password" : undefined;
+  // These are the tickets of CAS, and the session ids of PHP forums.
+  if (name === "ticket" && /^[SP]T-/.test(value)) return "likely-grant";
+  if (name === "sid" && /^[\da-f]{32}$/.test(value)) return "likely-token";
+
+  const kind = kindOfField(name);
+  if (kind === "body-password") {
+    if (place.isInBody) return "password";
+    return looksGenerated(value) ? "likely-token" : undefined;
+  }
+  if (kind === "possible-token") return looksGenerated(value) ? "likely-token" : undefined;
+  return kind === "answer-token" ? undefined : kind;
+}
+
+/** The kind of secret in a field of a response. There, a field called `password` is a label or an error message. */
+export function answerSecretKind(
+  name: string,
+  value: string,
+  place: FieldPlace,
+  answer: AnswerKind,
+): SecretKind | undefined {
+  // Map and payment libraries refuse to start unless their public key has this prefix.
+  if (/^pk[._]/.test(value)) return undefined;
+  if (name === "code") return looksGenerated(value) && place.sibling("state") ? "likely-grant" : undefined;
+  const kind = kindOfField(name);
+  if (kind === "grant" || kind === "token") {
+    const isToken = !SENTENCE.test(value) && (answer !== "log-in-page" || isDistinctive(value));
+    return isToken ? kind : undefined;
+  }
+  if (kind === "possible-token") {
+    const isToken = answer === "log-in" ? /^(?:Bearer )?\S{4,}$/.test(value) : looksGenerated(value);
+    return isToken ? "likely-token" : undefined;
+  }
+  if (kind === undefined || answer !== "log-in") return undefined;
+  return looksRandom(value) ? "likely-token" : undefined;
+}
