@@ -35,22 +35,26 @@ export function taggedMask(token: string): string {
   return `${MASK}-${(hash >>> 0).toString(16).padStart(MAX_TAG_DIGITS, "0").slice(0, digits)}`;
 }
 
-/** Whether masking could have turned `text` into `masked`. A mask never stands for the `separator`. */
-export function couldBeMaskedAs(text: string, masked: string, separator?: string): boolean {
-  const masks = masked.match(new RegExp(ANY_MASK, "g")) ?? [];
-  const [prefix = "", ...literals] = masked.split(ANY_MASK);
-  if (masks.length === 0 || !text.startsWith(prefix)) return false;
+/** The mask for a secret in a place where another message has `model`. */
+export function maskLike(secret: string, model: string): string {
+  // A replayed page sends back the mask that it got in place of a token.
+  if (model === MASK || secret === MASK) return model;
+  return isMask(secret) ? secret : taggedMask(secret);
+}
+
+/** Masks the parts of a text where `model` has masks. It gives `undefined` if the two differ anywhere else. */
+export function maskInSamePlaces(text: string, model: string): string | undefined {
+  const masks = model.match(new RegExp(ANY_MASK, "g")) ?? [];
+  const [prefix = "", ...literals] = model.split(ANY_MASK);
+  if (masks.length === 0 || !text.startsWith(prefix)) return undefined;
+  let masked = prefix;
   let start = prefix.length;
   for (const [index, literal] of literals.entries()) {
     const isLast = index === literals.length - 1;
     const end = isLast ? text.length - literal.length : text.indexOf(literal, start + 1);
-    if (end <= start || !text.startsWith(literal, end)) return false;
-    const secret = text.slice(start, end);
-    const mask = masks[index]!;
-    if (mask === MASK && separator !== undefined && secret.includes(separator)) return false;
-    // A replayed page sends back the mask that it got in place of a token.
-    if (mask !== MASK && secret !== MASK && secret !== mask && taggedMask(secret) !== mask) return false;
+    if (end <= start || !text.startsWith(literal, end)) return undefined;
+    masked += maskLike(text.slice(start, end), masks[index]!) + literal;
     start = end + literal.length;
   }
-  return true;
+  return masked;
 }

@@ -65,12 +65,7 @@ async function lookUpByCapturedMasks(
   view: CollectionView,
   query: LookupQuery,
 ): Promise<LookupMatch | undefined> {
-  for (const { url, bodyQuery } of await maskedSpellings(
-    view,
-    query.url,
-    query.submission,
-    query.timestamp,
-  )) {
+  for await (const { url, bodyQuery } of maskedSpellings(view, query.url, query.submission)) {
     const search = new CaptureSearch(view, { ...query, url }, bodyQuery);
     const match = (await search.byKey()) ?? (await search.loosely());
     if (!match) continue;

@@ -3,12 +3,18 @@
 // A capture also masks what it learned from forms and earlier traffic, which replay cannot know. So the masks in the
 // captures of the same path show which parts of the request to mask.
 import { type KeyedRequest, requestQuery } from "../../cdx/request-key.js";
-import { couldBeMaskedAs, MASK } from "../../http/masking/mask.js";
-import { fromByteString, percentUnescape, toByteString } from "../../message/bytes.js";
+import { ANY_MASK, MASK, maskInSamePlaces, maskLike } from "../../http/masking/mask.js";
+import {
+  encodeByteString,
+  fromByteString,
+  percentEscape,
+  percentUnescape,
+  toByteString,
+} from "../../message/bytes.js";
 import { type Capture, keyOf, prefixSpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
+import { ViewCache } from "../view-cache.js";
 import { withoutQuery } from "./cache-busters.js";
-import { byCloseness } from "./nearest.js";
 
 /** A request with masks in some of its values. */
 export interface MaskedRequest {
@@ -17,31 +23,78 @@ export interface MaskedRequest {
   readonly bodyQuery: string | undefined;
 }
 
-/** How many captures of the request's path are examined. */
+/** The parameters that have masks in one capture: in its URL, and in its key, which also has those of the body. */
+interface MaskPattern {
+  readonly inUrl: readonly string[];
+  readonly inKey: readonly string[];
+}
+
+/** How many captures of a path are examined, and how many different patterns are taken from them. */
 const MAX_EXAMINED = 20_000;
-/** At how many places in a path a mask is looked for, and how many captures are examined for each. */
+const MAX_PATTERNS = 50;
+/** A path with fewer captures than this is examined again for each request. */
+const MIN_REMEMBERED = 32;
+const MAX_REMEMBERED_PATTERNS = 5000;
+/** How many starts of a secret are tried in a path, and how many ends for each. */
 const MAX_PATH_POSITIONS = 12;
-const MAX_PER_POSITION = 1000;
 /** The start of a word in a path, with enough characters after it for a secret. */
-const WORD_START = /(?<=[^a-z\d])[^/](?=.{5})/g;
-const MAX_SPELLINGS = 20;
+const WORD_START = /(?<=[^a-z\d])[^/](?=.{5})/gi;
+const WORD_END = /(?<=[^/]{6})(?![a-z\d])/gi;
 const MAX_PARAMETERS = 1000;
 
-/** The captures with a mask in their key that have this path, or have a mask in place of a part of it. */
-async function maskedCaptures(view: CollectionView, path: string): Promise<Capture[]> {
-  const captures: Capture[] = [];
+/** Without this, each missing `/thumb.php?id=N` would examine all the others. */
+const patternsByPath = new ViewCache<MaskPattern[]>(MAX_REMEMBERED_PATTERNS);
+
+async function firstKeyWith(view: CollectionView, prefix: string): Promise<string | undefined> {
+  const [capture] = await view.page({ ...prefixSpan(prefix), limit: 1 });
+  return capture?.key;
+}
+
+/** The captured spellings of a URL without a query that have a mask in place of a part of its path. */
+async function* maskedPaths(view: CollectionView, url: string): AsyncIterable<string> {
+  const pathStart = url.indexOf("/", "https://".length);
+  const starts = [...url.matchAll(WORD_START)].filter(({ index }) => pathStart > 0 && index > pathStart);
+  for (const { index: start } of starts.slice(0, MAX_PATH_POSITIONS)) {
+    const prefix = keyOf(url.slice(0, start) + MASK);
+    const key = await firstKeyWith(view, prefix);
+    const [model] = ANY_MASK.exec(key?.slice(prefix.length - MASK.length) ?? "") ?? [];
+    if (model === undefined) continue;
+    const [segment = ""] = url.slice(start).split("/", 1);
+    for (const { index: length } of [...segment.matchAll(WORD_END)].slice(-MAX_PATH_POSITIONS)) {
+      const masked =
+        url.slice(0, start) + maskLike(segment.slice(0, length), model) + url.slice(start + length);
+      if (await firstKeyWith(view, keyOf(masked))) yield masked;
+    }
+  }
+}
+
+async function patternsIn(pages: AsyncIterable<Capture[]> | Iterable<Capture[]>): Promise<MaskPattern[]> {
+  const hasMask = (parameter: string): boolean => parameter.includes(MASK);
+  const patterns = new Map<string, MaskPattern>();
   let examined = 0;
-  for await (const page of view.pages(prefixSpan(`${path}?`))) {
-    captures.push(...page.filter(({ key }) => key.includes(MASK)));
+  for await (const page of pages) {
+    for (const { key, url } of page.filter((capture) => hasMask(capture.key))) {
+      const inKey = parametersOf(key).filter(hasMask);
+      const withoutTags = inKey.join("&").replace(/(?<=masked-)[\da-f]+/g, "");
+      if (patterns.size < MAX_PATTERNS)
+        patterns.set(withoutTags, { inUrl: parametersOf(url).filter(hasMask), inKey });
+    }
     examined += page.length;
     if (examined >= MAX_EXAMINED) break;
   }
-  const positions = [...path.matchAll(WORD_START)].filter(({ index }) => index > path.indexOf(")/") + 1);
-  for (const { index } of positions.slice(0, MAX_PATH_POSITIONS))
-    captures.push(
-      ...(await view.page({ ...prefixSpan(path.slice(0, index) + MASK), limit: MAX_PER_POSITION })),
-    );
-  return captures;
+  return [...patterns.values()];
+}
+
+/** The different ways in which the captures of a key without a query have masks in their queries. */
+async function patternsOf(view: CollectionView, path: string): Promise<MaskPattern[]> {
+  const remembered = patternsByPath.get(view, path);
+  if (remembered) return remembered;
+  const span = prefixSpan(`${path}?`);
+  const firstPage = await view.page({ ...span, limit: MIN_REMEMBERED });
+  if (firstPage.length < MIN_REMEMBERED) return patternsIn([firstPage]);
+  const patterns = await patternsIn(view.pages(span));
+  patternsByPath.set(view, path, patterns, patterns.length + 1);
+  return patterns;
 }
 
 function parametersOf(url: string): string[] {
@@ -60,41 +113,51 @@ function bodyParametersOf({ method, type, body }: KeyedRequest): string[] {
   return [methodParameter, ...fields.map(encode)];
 }
 
-/** A parameter without the differences that a key ignores. */
-function normalized(parameter: string): string {
-  return percentUnescape(parameter).toLowerCase();
-}
-
-/** Replaces each parameter with the captured one that masking could have made of it. */
-function withMasks(parameters: readonly string[], captured: readonly string[]): string[] {
-  const masked = captured.filter((parameter) => parameter.includes(MASK));
-  return parameters.map(
-    (parameter) =>
-      masked.find((other) => couldBeMaskedAs(normalized(parameter), normalized(other))) ?? parameter,
+/** A parameter as a key has it. One with a `&` or a `#` in its value stays whole. */
+function keyFormOf(parameter: string): string {
+  const escaped = parameter.replace(/[^!-~]+/g, (text) =>
+    encodeByteString(text).replace(/./gs, percentEscape),
   );
+  return percentUnescape(escaped)
+    .replace(/[^!-~]|[#%]/g, percentEscape)
+    .toLowerCase();
 }
 
-/** The spellings of a request that the captures' masks suggest, those of the closest captures first. */
-export async function maskedSpellings(
+/** Masks each parameter in the same places as the first of the models that it fits. */
+function withMasks(
+  parameters: readonly string[],
+  models: readonly string[],
+  normalize: (parameter: string) => string = String,
+): string {
+  const mask = (parameter: string): string | undefined =>
+    models
+      .map((model) => maskInSamePlaces(normalize(parameter), model))
+      .find((masked) => masked !== undefined);
+  return parameters.map((parameter) => mask(parameter) ?? parameter).join("&");
+}
+
+/** The spellings of a request that the masks in the captures suggest. */
+export async function* maskedSpellings(
   view: CollectionView,
   url: string,
   submission: KeyedRequest | undefined,
-  timestamp: string,
-): Promise<MaskedRequest[]> {
-  const path = withoutQuery(keyOf(url));
-  const captures = await maskedCaptures(view, path);
-  if (captures.length === 0) return [];
+): AsyncIterable<MaskedRequest> {
   const urlParameters = parametersOf(url);
-  const bodyParameters = submission && bodyParametersOf(submission);
-  const spellings = new Map<string, MaskedRequest>();
-  for (const capture of captures.sort(byCloseness(timestamp))) {
-    const capturedPath = withoutQuery(capture.key);
-    if (capturedPath !== path && !couldBeMaskedAs(path, capturedPath, "/")) continue;
-    const query = withMasks(urlParameters, parametersOf(capture.url)).join("&");
-    const maskedUrl = withoutQuery(capturedPath === path ? url : capture.url) + (query && `?${query}`);
-    const bodyQuery = bodyParameters && withMasks(bodyParameters, parametersOf(capture.key)).join("&");
-    spellings.set(`${maskedUrl} ${bodyQuery}`, { url: maskedUrl, bodyQuery });
-    if (spellings.size >= MAX_SPELLINGS) break;
+  async function* spellingsAt(path: string): AsyncIterable<MaskedRequest> {
+    if (urlParameters.length === 0 && !submission) return;
+    const patterns = await patternsOf(view, keyOf(path));
+    const bodyParameters = submission && patterns.length > 0 ? bodyParametersOf(submission) : undefined;
+    for (const { inUrl, inKey } of patterns) {
+      const query = withMasks(urlParameters, inUrl);
+      const bodyQuery = bodyParameters && withMasks(bodyParameters, inKey, keyFormOf);
+      const isChanged = query !== urlParameters.join("&") || bodyQuery !== bodyParameters?.join("&");
+      if (isChanged) yield { url: query === "" ? path : `${path}?${query}`, bodyQuery };
+    }
   }
-  return [...spellings.values()];
+  const ownPath = withoutQuery(url);
+  yield* spellingsAt(ownPath);
+  for await (const path of maskedPaths(view, ownPath)) {
+    yield { url: path + url.slice(ownPath.length), bodyQuery: undefined };
+    yield* spellingsAt(path);
+  }
 }
