@@ -3,7 +3,6 @@
 import { percentUnescape } from "../message/bytes.js";
 import type { MediaType } from "../message/media-type.js";
 import type { HttpMessageKind } from "./head.js";
-import type { Evidence } from "./masking/evidence.js";
 import {
   documentParserFor,
   type FieldParser,
