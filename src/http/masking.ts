@@ -19,6 +19,7 @@ import {
   isSecretHeader,
   isSecretResponseHeader,
   isSessionCookie,
+  kindOfField,
 } from "./masking/names.js";
 import { type TextContext, TextMasker } from "./masking/text-masker.js";
 import { decodeBase64Text, looksGenerated, looksRandom } from "./masking/values.js";
@@ -133,7 +134,7 @@ export class Masker {
 
   #learnFromHeader(name: string, value: string): void {
     const { evidence } = this.#options;
-    if (/pass|pwd/i.test(name)) {
+    if (kindOfField(name) === "password") {
       evidence?.passwords.add(value);
       this.isLogIn = true;
     }

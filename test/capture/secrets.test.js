@@ -102,6 +102,7 @@ test.for([
 test.for([
   "pinId=1&pin_code=110001&secretary=Ann&compass=9&bypass=1&passenger=2&boarding_pass=7&author=Ann",
   "code=US&state=CA&token=ETH&signature=Best+regards%2C+Ann&key=colour&showPassword=1&p=2",
+  "pass=2&pw=300&pin=7&secret=true&bypass_code=1&compassCode=N",
   `pageToken=${TOKEN}&next_token=${TOKEN}&csrf_token=${TOKEN}&id=${TOKEN}`,
 ])("nothing is masked in %s", (fields) => {
   expect(maskBody(fields, FORM)).toBe(fields);

@@ -21,7 +21,7 @@ const QUALIFIER =
 const TRAILING_WORDS =
   /(?:_(?:\d+|confirm|confirmation|again|repeat|retype|verify|chk|new|old|current|hash|md|sha|plain|text|value|field|input|hint))+$/;
 /** These first words make a name a switch, such as `showPassword`. */
-const SWITCH = /^(?:is|has|show|hide|use|forgot|lost|remember|require|requires|include|with)_/;
+const SWITCH = /^(?:is|has|show|hide|use|forgot|lost|remember|require|requires|include|with)_(?!.*token$)/;
 /** Tokens that select data, such as a page of results. */
 const SELECTING_TOKEN =
   /(?:^|_)(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|resumption|sync|skip|delta|idempotency|from|to|base|quote|buy|sell)_?token$/;
@@ -33,9 +33,13 @@ function ending(words: string): RegExp {
   return new RegExp(`(?:^|_)(?:${words})$`);
 }
 
+/** No ordinary word ends as the first few do, so they may be written together with any other. */
+const PASSWORD_NAME =
+  /(?:pass(?:word|wd|wort|phrase)|pwd|pswr?d)$|(?:^|_)(?:pass_?(?:word|phrase|code)|psw)$/;
+
 const FIELD_RULES: readonly (readonly [RegExp, NameKind])[] = [
-  [/pass_?(?:word|wd|wort|phrase|code)$|pwd$|psw(?:r?d)?$/, "password"],
-  [new RegExp(`^pass$|(?:^|_)(?:${QUALIFIER}_?(?:pass|pw)|pw|t?otp(?:_?code)?)$`), "password"],
+  [PASSWORD_NAME, "password"],
+  [new RegExp(`^pass$|(?:^|_)(?:${QUALIFIER}_?(?:pass|passcode|pw|psw)|pw|t?otp(?:_?code)?)$`), "password"],
   [
     ending("(?:client|consumer|app|api|token|shared)_?secret|(?:secret|private)_?(?:access_?)?key"),
     "password",
@@ -78,7 +82,8 @@ function cached<T>(judge: (words: string) => T): (name: string) => T {
     if (verdicts.has(name)) return verdicts.get(name)!;
     if (verdicts.size >= MAX_CACHED_NAMES) verdicts.clear();
     // In `APIkey` or `SAMLart`, the change of case is not where the words meet.
-    const verdict = judge(wordsOf(name)) || judge(wordsOf(name.toLowerCase()));
+    const hasAcronym = /[A-Z]{2}[a-z]/.test(name);
+    const verdict = judge(wordsOf(name)) || judge(wordsOf(hasAcronym ? name.toLowerCase() : name));
     verdicts.set(detachedString(name), verdict);
     return verdict;
   };
@@ -95,9 +100,7 @@ export const kindOfField: (name: string) => NameKind | undefined = cached((allWo
 export const isSecretHeader: (name: string) => boolean = cached((words) => {
   if (words.startsWith("sec_") || SELECTING_TOKEN.test(words)) return false;
   return (
-    HEADER_WORD.test(words) ||
-    KEY_HEADER.test(words) ||
-    /pass_?(?:word|phrase|code)$|_pwd$|_t?otp$/.test(words)
+    HEADER_WORD.test(words) || KEY_HEADER.test(words) || PASSWORD_NAME.test(words) || words.endsWith("_otp")
   );
 });
 

@@ -16,6 +16,9 @@ export type AnswerKind = "log-in" | "log-in-page" | "possible-log-in";
 const OAUTH_FIELDS = ["grant_type", "code_verifier", "id_token", "session_state", "iss"];
 /** An error message may stand under the name of the token that it is about. */
 const SENTENCE = /^[a-z]+ [a-z]+[ .]/i;
+/** These names have other meanings too, as in `pass=2`, `pw=300` or `secret=true`. */
+const SHORT_NAME = /^(?:pass|pw|pin|secret)$/i;
+const COUNT_OR_SWITCH = /^(?:\d{1,3}|true|false)$/i;
 const USER_FIELDS = ["u", "user", "username", "login", "email"];
 const ACTION_FIELDS = ["do", "action"];
 
@@ -28,9 +31,13 @@ function isAuthorizationCode(value: string, place: FieldPlace): boolean {
   return state !== undefined && (looksRandom(value) || (looksGenerated(value) && !/^[a-z+ ]*$/i.test(state)));
 }
 
+function namesUser(place: FieldPlace): boolean {
+  return USER_FIELDS.some((name) => place.sibling(name) !== undefined);
+}
+
 /** Whether a request names a user, and says in its path or its action that it logs in. */
 function isLogInForm(place: FieldPlace): boolean {
-  if (!USER_FIELDS.some((name) => place.sibling(name) !== undefined)) return false;
+  if (!namesUser(place)) return false;
   const actions = [place.url()?.pathname, ...ACTION_FIELDS.map((name) => place.sibling(name))];
   return actions.some((action) => action !== undefined && mentionsLogIn(action));
 }
@@ -42,6 +49,7 @@ export function requestSecretKind(name: string, value: string, place: FieldPlace
   // These are the tickets of CAS, and the session ids of PHP forums.
   if (name === "ticket" && /^[SP]T-/.test(value)) return "likely-grant";
   if (name === "sid" && /^[\da-f]{32}$/.test(value)) return "likely-token";
+  if (SHORT_NAME.test(name) && COUNT_OR_SWITCH.test(value) && !namesUser(place)) return undefined;
 
   const kind = kindOfField(name);
   if (kind === "body-password") {
