@@ -137,6 +137,12 @@ test("a large record in S3 is requested only as far as it is needed", async (con
   expect(requestedMib()).toBeLessThan(16);
 });
 
+test("slow clients of a record in S3 hold little", async (context) => {
+  const bucket = await newBucket(context);
+  const server = await measuredServer(context, [await bucket.put("a.warc.gz", gzip(video(), 0))]);
+  expect((await expectSlowClientsToHoldLittle(server, [requestText(RAW)])).equals(VIDEO)).toBe(true);
+});
+
 test("large records with unusual framing or long headers are served whole", async () => {
   const body = VIDEO.subarray(0, 3 * MIB);
   const longHeaders = Array.from({ length: 200 }, (_, i) => `Content-Note-${i}: ${"x".repeat(1000)}`);
@@ -188,7 +194,7 @@ test.for([
       ({ status }) => status,
       (error) => error.code,
     );
-    expect([502, "ECONNRESET"], `${target} ${range}`).toContain(outcome);
+    expect(outcome, `${target} ${range}`).toBeOneOf([502, "ECONNRESET"]);
   }
   expect(errors).toHaveLength(requests.length);
 });

@@ -8,7 +8,7 @@ import { audit } from "warcsmith/replay";
 import { Slots } from "../../src/runtime/slots.js";
 import { gzip, join } from "../support/archives.js";
 import { collect } from "../support/read.js";
-import { capture, newStore, replaying, warcFile } from "../support/replay.js";
+import { capture, newStore, replaying, servingApi, warcFile } from "../support/replay.js";
 import { file } from "../support/system.js";
 import { measuredServer, MIB, requestText, stalledClient } from "./load-support.js";
 
@@ -158,6 +158,19 @@ test.for([
   expect(missing).toHaveLength(count);
   expect(missing.every((url) => url.endsWith("&x=2"))).toBe(true);
   expect(counts.rows).toBeLessThan(10 * count);
+});
+
+test("the needs call reads the index in linear time when a page's images share a path", async () => {
+  const ids = Array.from({ length: 300 }, (_, i) => i);
+  const { store, counts } = await countingRows([
+    capture("http://a.test/", ids.map((id) => `<img src="/t.php?id=${id}&x=2">`).join("")),
+    ...ids.map((id) => capture(`http://a.test/t.php?id=${id}`, "GIF89a", { type: "image/gif" })),
+  ]);
+  const { api, idsOf } = await servingApi(store);
+  const [id] = await idsOf("http://a.test/");
+  const { needs } = await api("needs", { id });
+  expect(needs.filter(({ state }) => state === "missing")).toHaveLength(ids.length);
+  expect(counts.rows).toBeLessThan(10 * ids.length);
 });
 
 test("a loose match among many finds the closest capture, and sees a later ingest", async () => {
