@@ -172,11 +172,10 @@ test.for([
       if (method === "PUT") written.add(url);
       if (method === "HEAD") response.statusCode = 404;
       if (headers["if-none-match"]) response.statusCode = status;
-      request
-        .resume()
-        .on("end", () =>
-          response.end("<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>"),
-        );
+      const body =
+        method === "PUT" ? "" : "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>";
+      response.setHeader("ETag", '"1"');
+      request.resume().on("end", () => response.end(body));
     });
     vi.stubEnv("AWS_ENDPOINT_URL", origin);
     for (const name of ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]) vi.stubEnv(name, "test");

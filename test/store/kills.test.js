@@ -1,12 +1,14 @@
 // Kills a command before each of its changes to a local store in turn, and does the same work again.
 import { readdirSync, statSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { capture, newStore } from "../support/replay.js";
-import { BIN, ROOT, run } from "../support/system.js";
+import { BIN, run } from "../support/system.js";
 import { expectCollection, KILL_CASES, twoFiles } from "./kill-cases.js";
 
-const PRELOAD = join(ROOT, "test/support/kill-at-step.cjs");
+const require = createRequire(import.meta.url);
+const PRELOAD = require.resolve("../support/kill-at-step.cjs");
 
 const LOCAL_CASES = [
   {
