@@ -36,7 +36,7 @@ async function startWiki() {
   });
   for (const name of DATA_FOLDERS) mkdirSync(join(home, name));
   const settings = ["-d", `auto_prepend_file=${home}/prepend.php`, "-d", `session.save_path=${home}/tmp`];
-  const php = spawn("php", [...settings, "-q", "-S", "127.0.0.1:0", "-t", DOKUWIKI]);
+  const php = spawn(onPath("php"), [...settings, "-q", "-S", "127.0.0.1:0", "-t", DOKUWIKI]);
   onTestFinished(() => php.kill());
   for await (const line of createInterface({ input: php.stderr })) {
     const [origin] = /http:\/\/127\.0\.0\.1:\d+/.exec(line) ?? [];

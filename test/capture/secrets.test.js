@@ -153,6 +153,27 @@ test.for(["", "a", "ab"])("a known password is found in base64 after %j", (prefi
   );
 });
 
+test("a body that is cut off anywhere keeps none of its password", () => {
+  const bodies = [
+    '{"a":[{"name":"pwd","value":"ZZZZ"}]}',
+    "<a><pwd><![CDATA[ZZZZ]]></pwd><b pwd='ZZZZ'/></a>",
+    "a=%7B%22pwd%22%3A%22ZZZZ%22%7D",
+  ];
+  for (const body of bodies) {
+    for (let length = 0; length <= body.length; length++)
+      expect(maskBody(body.slice(0, length))).not.toContain("Z");
+  }
+});
+
+test.for([
+  ["base64", "QUJD".repeat(5_000_000)],
+  ["escapes", "%C3%A9".repeat(50_000)],
+])("a password is found after a long value of %s", ([, filler]) => {
+  const bodyWith = (password) =>
+    `file=${filler}&next=%2F%3Fa%3D${filler.slice(0, 300_000)}%26pwd%3D${password}`;
+  expect(maskBody(bodyWith("a"), FORM) === bodyWith("masked")).toBe(true);
+});
+
 test("a password outlasts a flood of tokens, which are forgotten", () => {
   const masker = new Masker({ evidence: new Evidence() });
   masker.body("password=correct-horse-9");

@@ -54,6 +54,10 @@ export const ANY_ENCODING: Encoding = {
 /** How many encodings or formats inside each other are searched. */
 export const MAX_NESTING = 6;
 
+/** `replace` holds all of its matches at once, so a longer text is decoded in batches. */
+const MAX_REPLACED_LENGTH = 100_000;
+const PIECES_PER_BATCH = 10_000;
+
 /** The bytes that one escape stands for. */
 function unescapeOne(escape: string): string {
   if (escape[0] === "%") return String.fromCharCode(parseInt(escape.slice(1), 16));
@@ -67,7 +71,19 @@ function unescapeOne(escape: string): string {
 
 /** Removes one layer of escapes. */
 export function decode(text: string, encoding: Encoding | undefined): string {
-  return encoding ? text.replace(encoding.escapes, unescapeOne) : text;
+  if (!encoding) return text;
+  if (text.length <= MAX_REPLACED_LENGTH) return text.replace(encoding.escapes, unescapeOne);
+  const batches: string[] = [];
+  let pieces: string[] = [];
+  let copiedUpTo = 0;
+  for (const { 0: escape, index } of text.matchAll(encoding.escapes)) {
+    pieces.push(text.slice(copiedUpTo, index), unescapeOne(escape));
+    copiedUpTo = index + escape.length;
+    if (pieces.length < PIECES_PER_BATCH) continue;
+    batches.push(pieces.join(""));
+    pieces = [];
+  }
+  return [...batches, ...pieces, text.slice(copiedUpTo)].join("");
 }
 
 /** Lists a text, and what it becomes as each layer of escapes of any kind is removed. */

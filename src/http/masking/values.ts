@@ -13,10 +13,11 @@ const MIN_GENERATED_LENGTH = 10;
 const MIN_RANDOM_LENGTH = 16;
 /** A `+` of base64 may have been decoded to a space, but spaces are much more frequent in a sentence. */
 const MIN_CHARACTERS_PER_SPACE = 10;
+const MIN_BASE64_DIGITS = 8;
 const SAMPLE_LENGTH = 200;
 
-/** Matches each JSON Web Token, signed or encrypted. */
-export const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8,}(?:\.[\w-]*\.[\w-]{8,}){1,2}/g;
+/** Matches each JSON Web Token, signed or encrypted. With `{8,}`, a long value would overflow V8's stack. */
+export const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8}[\w-]*(?:\.[\w-]*\.[\w-]{8}[\w-]*){1,2}/g;
 
 /**
  * Whether a secret is unusual enough to be masked wherever it occurs. Masking each `admin` or `2024` would destroy
@@ -43,8 +44,8 @@ export function looksRandom(value: string): boolean {
 
 /** Decodes a value that is wholly base64, in either alphabet, if the result is text. */
 export function decodeBase64Text(value: string): string | undefined {
-  const [, digits] = /^([\w+/ -]{8,})={0,2}$/.exec(value) ?? [];
-  if (digits === undefined || digits.length % 4 === 1) return undefined;
+  const [, digits] = /^([\w+/ -]+)={0,2}$/.exec(value) ?? [];
+  if (digits === undefined || digits.length < MIN_BASE64_DIGITS || digits.length % 4 === 1) return undefined;
   const decoded = atob(digits.replace(/[ -]/g, "+").replaceAll("_", "/"));
   return /[\0-\x08\x0e-\x1f]/.test(decoded) ? undefined : decoded;
 }

@@ -76,7 +76,7 @@ export function answerSecretKind(
     return isToken ? kind : undefined;
   }
   if (kind === "possible-token") {
-    const isToken = answer === "log-in" ? /^(?:Bearer )?\S{4,}$/.test(value) : looksGenerated(value);
+    const isToken = answer === "log-in" ? /^(?:Bearer )?\S{4}\S*$/.test(value) : looksGenerated(value);
     return isToken ? "likely-token" : undefined;
   }
   if (kind === undefined || answer !== "log-in") return undefined;
