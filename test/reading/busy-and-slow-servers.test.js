@@ -8,6 +8,7 @@ import { onServerBusy, readWarc } from "warcsmith";
 import { page } from "../support/archives.js";
 import { fakeS3, serveTls, setVariables } from "../support/fake-s3.js";
 import { failure, read } from "../support/read.js";
+import { largeArchive } from "../support/s3-archives.js";
 import { ranges, serve, warcsmith } from "../support/system.js";
 
 const ARCHIVE = Buffer.from(page("a"));
@@ -65,7 +66,8 @@ describe.for([
     useFakeClock();
     const times = [];
     const url = await start((request, response) => {
-      if (times.push(Date.now()) > 1) return ranges(ARCHIVE)(request, response);
+      times.push(Date.now());
+      if (times.length > 1) return ranges(ARCHIVE)(request, response);
       const retryAfter = form === "seconds" ? 120 : new Date(Date.now() + 121_000).toUTCString();
       return response.writeHead(503, { "Retry-After": retryAfter }).end();
     });
@@ -100,20 +102,22 @@ describe.for([
   });
 });
 
-test("the command says once that a server is busy, even if only its threads are refused", async () => {
-  const times = [];
-  const origin = await serve((request, response) => {
-    if (times.push(Date.now()) > 3) ranges(ARCHIVE)(request, response);
-    else response.writeHead(503).end();
+test("threads take turns at a busy server, and the command says once that it is waiting", async () => {
+  const refusedRanges = new Set();
+  const retryTimes = [];
+  const { objects } = await fakeS3(({ method, headers: { range } }, response) => {
+    if (method !== "GET" || retryTimes.length === 4) return false;
+    if (refusedRanges.has(range)) retryTimes.push(Date.now());
+    refusedRanges.add(range);
+    return response.writeHead(503).end();
   });
-  const { status, stderr } = await warcsmith([
-    "cdxj",
-    "-j",
-    3,
-    ...["a", "b", "c"].map((name) => `${origin}/${name}.warc`),
-  ]);
+  objects.set("a.warc.gz", Buffer.from(largeArchive()));
+  const { status, stderr } = await warcsmith(["cdxj", "-j", 3, "s3://b/a.warc.gz"]);
   expect(status, stderr).toBe(0);
   expect(stderr.match(/is busy and answered 503; retrying/g)).toHaveLength(1);
+  expect(refusedRanges.size, "ranges that were read at the same time").toBeGreaterThan(1);
+  // Four turns span three seconds. Threads that did not share them would need one or two.
+  expect(retryTimes[3] - retryTimes[0]).toBeGreaterThan(2500);
 });
 
 /** Starts a proxy that serves the archive itself, and tunnels to `tunnelPort` on loopback. */
