@@ -103,20 +103,24 @@ describe.for([
 });
 
 test("threads take turns at a busy server, and the command says once that it is waiting", async () => {
-  const refusedRanges = new Set();
+  const firstTries = [];
   const retryTimes = [];
-  const { objects } = await fakeS3(({ method, headers: { range } }, response) => {
-    if (method !== "GET" || retryTimes.length === 4) return false;
-    if (refusedRanges.has(range)) retryTimes.push(Date.now());
-    refusedRanges.add(range);
-    return response.writeHead(503).end();
+  const { objects } = await fakeS3(({ headers: { range = "bytes=0-" } }, response) => {
+    // The calling thread reads the first range, and each of two other threads reads another.
+    if (range.startsWith("bytes=0-") || retryTimes.length === 4) return false;
+    if (firstTries.length === 2) {
+      retryTimes.push(Date.now());
+      return response.writeHead(503).end();
+    }
+    firstTries.push(response);
+    if (firstTries.length === 2) for (const waiting of firstTries) waiting.writeHead(503).end();
+    return true;
   });
   objects.set("a.warc.gz", Buffer.from(largeArchive()));
-  const { status, stderr } = await warcsmith(["cdxj", "-j", 3, "s3://b/a.warc.gz"]);
+  const { status, stderr } = await warcsmith(["stats", "-j", 3, "s3://b/a.warc.gz"]);
   expect(status, stderr).toBe(0);
   expect(stderr.match(/is busy and answered 503; retrying/g)).toHaveLength(1);
-  expect(refusedRanges.size, "ranges that were read at the same time").toBeGreaterThan(1);
-  // Four turns span three seconds. Threads that did not share them would need one or two.
+  // Four turns span three seconds. Threads that did not share them would need only one.
   expect(retryTimes[3] - retryTimes[0]).toBeGreaterThan(2500);
 });
 
