@@ -206,7 +206,7 @@ test.for([
 });
 
 test.for([
-  ["identity", Buffer.from],
+  ["identity", (text) => Buffer.from(text)],
   ["gzip", gzipSync],
   ["br", brotliCompressSync],
 ])(
