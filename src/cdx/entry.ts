@@ -4,11 +4,11 @@ import { storedView } from "../message/body.js";
 import { MediaType } from "../message/media-type.js";
 import { type Damage, WarcError } from "../message/problem.js";
 import { surt } from "../url/surt.js";
-import { isWarcDate, toTimestamp } from "../warc/date.js";
+import { isWarcDate, salvageDate, toTimestamp } from "../warc/date.js";
 import type { Digest } from "../warc/digest.js";
 import { digestOfView, payloadView } from "../warc/hashing.js";
 import { HttpRecord } from "../warc/http-record.js";
-import type { TargetRecord } from "../warc/record.js";
+import type { BaseRecord, TargetRecord } from "../warc/record.js";
 import { type GeminiHead, geminiHead, MAX_GEMINI_HEAD } from "./gemini.js";
 
 /** One line of an index, before it is formatted. */
@@ -118,12 +118,19 @@ function mimeOf(type: MediaType | undefined): string | undefined {
   return type?.essence ? type.raw.slice(0, type.essence.length) : undefined;
 }
 
-/** A record's `WARC-Date` as 14 digits in UTC, or `undefined` if it is missing or is no date. */
+/** When a record was captured, as 14 digits in UTC, or `undefined` if nothing in it gives a date. */
 export function timestampOf(record: TargetRecord): string | undefined {
   const text = record.headers.first("WARC-Date") ?? "";
   // The standard form is converted without making a Date, which is much quicker.
   const parts = /^(\d{4})-(\d\d)-([0-2]\d|3[01])T(\d\d):(\d\d):(\d\d)(?:\.\d+)?Z$/.exec(text);
   if (parts && isWarcDate(text)) return `${parts[1]}${parts[2]}${parts[3]}${parts[4]}${parts[5]}${parts[6]}`;
-  const { date } = record;
+  const date = captureDateOf(record);
   return date && toTimestamp(date);
+}
+
+/** A record's date. If that is malformed or missing, this is what can be read of it, or else the response's `Date`. */
+export function captureDateOf(record: BaseRecord): Date | undefined {
+  const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
+  const texts = [record.headers.first("WARC-Date"), http?.headers.first("Date")];
+  return record.date ?? texts.map((text) => salvageDate(text ?? "")).find(Boolean);
 }

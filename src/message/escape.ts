@@ -5,6 +5,11 @@ export function escapeControls(text: string): string {
   return text.replace(/[\0-\x1f\x7f-\x9f]/g, encodeURIComponent);
 }
 
+/** Removes the control characters of ASCII, which are never part of a URL. */
+export function withoutControls(url: string): string {
+  return url.replace(/[\0-\x1f\x7f]/g, "");
+}
+
 /** Percent-encodes control characters and spaces, for one field of a space-separated line. */
 export function escapeField(text: string): string {
   return /[^!-~]/.test(text) ? text.replace(/[\0-\x20\x7f-\x9f]/g, encodeURIComponent) : text;

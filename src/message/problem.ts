@@ -16,6 +16,7 @@ export type QuirkCode =
   | "missing-field"
   | "repeated-field"
   | "missing-length"
+  | "wrong-length"
   | "bad-trailer"
   | "bad-date"
   | "bracketed-uri"

@@ -29,12 +29,13 @@ export async function readHead(
   framing: Framing,
   limits: Limits,
   location: FilePosition,
+  measuredSize?: number,
 ): Promise<RecordHead | Flaw> {
   let requested = 1;
   for (;;) {
     const bytes = await input.peek(position, requested);
     const atEnd = bytes.length < requested;
-    const head = framing.parseHead(bytes, atEnd, limits, location);
+    const head = framing.parseHead(bytes, atEnd, limits, location, measuredSize);
     if (head !== "more") return head;
     if (atEnd) return { code: "truncated", detail: "the file ends inside a record's header" };
     // Asking for one more byte never waits on a live stream for data that the header does not need. Doubling the request

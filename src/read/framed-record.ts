@@ -66,6 +66,7 @@ export function hasReusableMember(
     trailer.form === "exact" &&
     member?.contentStart === position &&
     trailer.member === member &&
+    head.blockSize !== undefined &&
     head.version.startsWith("WARC")
   );
 }

@@ -22,6 +22,7 @@ import type { MemberFeed } from "./member-feed.js";
 import { skipPadding } from "./padding.js";
 import { followRecords, type SearchContext } from "./record-chain.js";
 import { findRecord } from "./record-search.js";
+import { blockSizeByMember } from "./member-length.js";
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 /** The "f" of `filedesc://`, with which an ARC file's version block starts. */
@@ -90,15 +91,32 @@ export class Framer {
     const start = this.#recordStart();
     const framing = this.#framing ?? (bytes[0] === WARC_MAGIC[0] ? warcFraming : await this.#guessFraming());
     const head = await readHead(input, start.position, framing, this.#context.limits, start.location);
-    if ("code" in head) return this.#tryOtherFraming(framing, { ...start, flaw: head, head: undefined });
+    if ("code" in head) {
+      const failure = { ...start, flaw: head, head: undefined };
+      return head.code === "bad-length"
+        ? this.#tryMeasuredLength(framing, failure)
+        : this.#tryOtherFraming(framing, failure);
+    }
     this.#framing = framing;
 
     const blockStart = start.position + head.size;
     let size = head.blockSize ?? (await unstatedBlockSize(this.#searchContext(), start, head));
     if (isVersionBlock(head)) size = await versionBlockSize(this.content, blockStart, size!);
     if (size === undefined) return { ...start, head, flaw: NO_LENGTH };
-    const blockEnd = blockStart + size;
-    if (size > input.maxLookahead) {
+    const result = await this.#frameBlock(framing, start, head, size);
+    const mayHaveWrongLength = "flaw" in result && head.blockSize !== undefined && !isVersionBlock(head);
+    return mayHaveWrongLength ? this.#tryMeasuredLength(framing, result) : result;
+  }
+
+  /** Checks that a record ends after a block of the given size. */
+  async #frameBlock(
+    framing: Framing,
+    start: RecordStart,
+    head: RecordHead,
+    size: number,
+  ): Promise<FramedRecord | FramingFailure> {
+    const blockEnd = start.position + head.size + size;
+    if (size > this.content.input.maxLookahead) {
       const accept = (trailer: RecordTrailer): number | undefined =>
         this.#accept(start, head, blockEnd, trailer);
       const framer = { ...this.#searchContext(), archive: this.#archive, context: this.#context, accept };
@@ -114,6 +132,29 @@ export class Framer {
       blockContinues ? { next: "other", form: "irregular" } : trailer,
     );
     return flaw ? { ...start, head, flaw } : this.#toFramedRecord(start, head, size, trailer);
+  }
+
+  /** Frames a failed record again, if it has an intact member to itself and only its stated length is wrong. */
+  async #tryMeasuredLength(
+    framing: Framing,
+    failure: FramingFailure,
+  ): Promise<FramedRecord | FramingFailure> {
+    const { position, location } = failure;
+    const { limits } = this.#context;
+    const headFor = (size: number): Promise<RecordHead | Flaw> =>
+      readHead(this.content.input, position, framing, limits, location, size);
+    // Any size will do to find where a header ends whose length is not a number.
+    const statedHead = failure.head ?? (await headFor(0));
+    if ("code" in statedHead) return failure;
+    const blockStart = position + statedHead.size;
+    const record = { start: failure, framing, blockStart, statedSize: failure.head?.blockSize };
+    const size = await blockSizeByMember(this.#archive, this.content, record);
+    if (size === undefined) return failure;
+    await this.#rewindTo(failure);
+    const head = await headFor(size);
+    if ("code" in head) return failure;
+    this.#framing = framing;
+    return this.#frameBlock(framing, this.#recordStart(), head, size);
   }
 
   /** Moves to the first record after a failure, or to the end of the content. */

@@ -93,7 +93,10 @@ export async function findRecord(
       position = windowStart + window.length - OVERLAP;
       continue;
     }
-    const start = windowStart + index;
+    // An ARC header is found by its line. If the record before it broke off in mid-line, it starts with its member instead.
+    const lineEnd = windowStart + window.indexOf("\n", index);
+    const memberStart = framing.name === "ARC" ? feed?.members.at(lineEnd).contentStart : undefined;
+    const start = Math.max(windowStart + index, memberStart ?? 0);
     position = start + 1;
     const bothStartMembers = damagedStartsMember && startsMember(start);
     if (damagedStartsMember && hasMemberPerRecord && !bothStartMembers) continue;

@@ -9,6 +9,7 @@ import type { Reader, ReaderEnvironment, ReadOptions, ReadRecordOptions, RecordO
 import { RecordReader } from "./record-reader.js";
 import { type ArchivedResponse, responsesOf } from "./responses.js";
 import { firstWarcinfo, readRecordAt } from "./single-record.js";
+import { getPaced } from "../storage/request-pacer.js";
 
 /** Anything that a browser can read an archive from: a `File` or `Blob`, a fetch response, a URL, bytes, or a stream. */
 export type WarcSource = string | URL | ArchiveData;
@@ -22,7 +23,7 @@ export function compileFilter(expression: string): Filter {
 
 /** Makes the requests for a URL source with `fetch`. */
 function fetchGet({ headers, signal }: ReadOptions): HttpGet {
-  return async (url, rangeHeaders) => {
+  const get: HttpGet = async (url, rangeHeaders) => {
     const response = await fetch(url, { headers: { ...headers, ...rangeHeaders }, signal: signal ?? null });
     const body = response.body ?? new Blob([]).stream();
     return {
@@ -34,6 +35,7 @@ function fetchGet({ headers, signal }: ReadOptions): HttpGet {
       },
     };
   };
+  return (url, range) => getPaced(url, (target) => get(target, range), signal);
 }
 
 const webEnvironment: ReaderEnvironment<WarcSource> = {

@@ -9,7 +9,7 @@ import {
 import { isReplayable } from "../cdx/entry.js";
 import { withQuery } from "../cdx/request-key.js";
 import type { Job } from "../jobs/job.js";
-import { escapeControls, escapeField } from "../message/escape.js";
+import { escapeControls, escapeField, withoutControls } from "../message/escape.js";
 import type { ReadOptions } from "../read/reader.js";
 import type { TargetRecord } from "../warc/record.js";
 import { ContinuationRecord } from "../warc/record-types.js";
@@ -45,7 +45,8 @@ const COLLECTION_RECIPE: IndexRecipe<UnnamedCapture> = {
     return {
       key: segmentKeyOf(record) ?? escapeField(entry.key),
       timestamp: entry.timestamp,
-      url: escapeControls(entry.url),
+      // The key has no control characters, and the stored URL has to lead back to it.
+      url: escapeControls(withoutControls(entry.url)),
       mime: entry.mime && escapeField(entry.mime.slice(0, MAX_MIME_LENGTH)),
       status: entry.status || undefined,
       digest: digestText(entry.digest),

@@ -5,6 +5,7 @@ import type { BaseRecord } from "../warc/record.js";
 import { typeNameOf } from "../warc/record-types.js";
 import type { NewRecord } from "../write/new-record.js";
 import { findHeaderFlaw } from "../write/prepare.js";
+import { captureDateOf } from "../cdx/entry.js";
 
 /** The writer makes these fields itself, from a new record's properties and body. */
 const GENERATED_FIELDS = /^(?:Content-Length|WARC-(?:Type|Record-ID|Date|Target-URI|Block-Digest))$/i;
@@ -60,7 +61,7 @@ export class ArcUpgrader {
     if (!isArc(record)) return record;
     // WARC requires a date. If this one is unreadable, the previous record's is the best estimate, and the field
     // ARC-Header-Line still has the original text.
-    this.#lastDate = record.date ?? this.#lastDate;
+    this.#lastDate = captureDateOf(record) ?? this.#lastDate;
     return { ...fieldsOf(record), date: this.#lastDate, body: bodyOf(record) };
   }
 }

@@ -1,9 +1,11 @@
 // Turns a URL into its SURT, the key under which pywb and the Wayback Machine index it.
 //
-// The result has to equal that of the Python `surt` package, oddities included, or their look-ups would miss. All of
-// the work is done on byte strings.
+// The result has to equal that of the Python `surt` package, oddities included, or their look-ups would miss. The one
+// difference is that every control character is dropped, where Python drops only tabs and line ends. All of the work is
+// done on byte strings.
 import punycode from "punycode.js";
 import { decodeByteString, encodeByteString, isAscii, percentEscape } from "../message/bytes.js";
+import { withoutControls } from "../message/escape.js";
 
 /** The groups are the scheme, the authority, the path and the query. */
 const URL_PARTS = /^([a-z][a-z\d+.-]*):(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/i;
@@ -66,7 +68,7 @@ export function surt(url: string): string {
 function surtOfAnyUrl(url: string): string {
   // This is the URL of an ARC file's first record.
   if (url.startsWith("filedesc")) return url;
-  const text = trim(encodeByteString(url), " \t\n\r\v\f").replace(/[\t\n\r]/g, "");
+  const text = trim(encodeByteString(withoutControls(url)), " ");
   if (text === "") return "-";
 
   const parts = splitUrl(text);

@@ -12,12 +12,21 @@ import { scanFields } from "../message/fields.js";
 import { type FilePosition, Headers } from "../message/headers.js";
 import { overLimit } from "../message/limits.js";
 import { type Flaw, quote } from "../message/problem.js";
-import { parseWarcDate, TIMESTAMP_LENGTH } from "./date.js";
+import { parseWarcDate, salvageDate, TIMESTAMP_LENGTH } from "./date.js";
 import { isIpAddress } from "./field-rules.js";
-import type { Framing, RecordHead } from "./head.js";
+import { type Framing, type RecordHead, wrongLength } from "./head.js";
 
-/** Any word followed by a date in digits, or an IPv4 address followed by any word. The groups are those two fields. */
-const IP_AND_DATE = / (\S{0,45}) (\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,20}) /g;
+/** Any word followed by a date in digits, or an IPv4 address followed by any word. */
+const IP_AND_DATE = / (?<ip>\S{0,45}) (?<date>\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3}){3} )\S{1,30}) /g;
+/** The other ways in which crawlers have written these two fields, the most certain first. */
+const MISWRITTEN_IP_AND_DATE = [
+  // The two are swapped.
+  / (?<date>\d{8,20}\S{0,10}) (?<ip>\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f:]{2,40}|None|-) /i,
+  // Something follows the date's digits, or it has separators.
+  / (?<ip>\S{0,45}) (?<date>\d{8,20}\S{1,10}|\d{4}-\d\d-\d\d\S{0,20}) /,
+  // There is no address.
+  /^\S+(?<ip>) (?<date>\d{14}) /,
+];
 /** What crawlers write in the IP field: an IPv4 or IPv6 address, or `-` or `0` for none. */
 const IP_FIELD = /^(?:[\d.]{7,15}|[\da-f:.]*:[\da-f:.]*|-|0)$/i;
 const NUMBER_OR_DASH = /^(?:\d+|-)$/;
@@ -33,7 +42,7 @@ export const arcFraming: Framing = {
   name: "ARC",
   trailer: [LF],
 
-  parseHead(bytes, complete, limits, position) {
+  parseHead(bytes, complete, limits, position, measuredSize) {
     const lineFeed = bytes.subarray(0, limits.headerBytes).indexOf(LF);
     if (lineFeed < 0) {
       const mayStartWithUrl =
@@ -44,13 +53,16 @@ export const arcFraming: Framing = {
     }
     const header = splitHeaderLine(toByteString(bytes, lineFeed));
     if (!header) return notARecord(bytes);
-    if (!/^\d{1,15}$/.test(header.length)) {
+    if (measuredSize === undefined && !/^\d{1,15}$/.test(header.length)) {
       return { code: "bad-length", detail: `the length ${quote(header.length)} is not a size` };
     }
-    const sampleSize = Math.min(BLOCK_SAMPLE_SIZE, Number(header.length));
+    const blockSize = measuredSize ?? Number(header.length);
+    const sampleSize = Math.min(BLOCK_SAMPLE_SIZE, blockSize);
     const blockSample = toByteString(bytes.subarray(lineFeed + 1), sampleSize);
     if (blockSample.length < sampleSize && !complete) return "more";
-    return toWarcHead(header, blockSample, position);
+    const head = toWarcHead({ ...header, length: String(blockSize) }, blockSample, position);
+    if (measuredSize === undefined) return head;
+    return { ...head, quirks: () => [wrongLength(header.length, measuredSize), ...head.quirks()] };
   },
 
   startsRecord(bytes) {
@@ -95,37 +107,45 @@ interface ArcHeader {
   readonly mediaType: string;
   readonly length: string;
   readonly isVersion2: boolean;
+  readonly isDateFirst: boolean;
 }
 
 function splitHeaderLine(line: string): ArcHeader | undefined {
   if (!URL_SCHEME.test(line)) return undefined;
-  const ipAndDate = findIpAndDate(line);
-  if (!ipAndDate) return undefined;
-  const afterDate = line.slice(ipAndDate.index + ipAndDate[0].length);
+  const match = findIpAndDate(line);
+  if (!match) return undefined;
+  const { ip = "", date = "" } = match.groups!;
+  // One of the patterns includes the URL, so the fields begin at the first space of the match.
+  const fieldsStart = match.index + match[0].indexOf(" ");
+  const afterDate = line.slice(match.index + match[0].length);
   const words = afterDate.trimEnd().split(" ");
   const length = words.pop()!;
   const isVersion2 = endsWithVersion2Fields(words);
   return {
     line,
-    url: line.slice(0, ipAndDate.index),
-    ip: ipAndDate[1]!,
-    date: ipAndDate[2]!,
+    url: line.slice(0, fieldsStart),
+    ip,
+    date,
+    isDateFirst: ip !== "" && line.startsWith(`${date} ${ip} `, fieldsStart + 1),
     mediaType: (isVersion2 ? words.slice(0, -VERSION_2_EXTRA_FIELDS) : words).join(" "),
     length,
     isVersion2,
   };
 }
 
-/** Returns the first match whose IP field looks like one, or else the first match of all. */
+/** Prefers the first standard pair with a real address and date, then a miswritten pair, and then the first of any. */
 function findIpAndDate(line: string): RegExpExecArray | undefined {
   let firstMatch: RegExpExecArray | undefined;
   IP_AND_DATE.lastIndex = 0;
   for (let match = IP_AND_DATE.exec(line); match; match = IP_AND_DATE.exec(line)) {
-    if (IP_FIELD.test(match[1]!)) return match;
+    // When the two are swapped, the address is followed by the media type.
+    const isStandard = IP_FIELD.test(match.groups!.ip!) && !MEDIA_TYPE_START.test(match.groups!.date!);
+    if (isStandard) return match;
     firstMatch ??= match;
     IP_AND_DATE.lastIndex = match.index + 1;
   }
-  return firstMatch;
+  const [swapped, ...others] = MISWRITTEN_IP_AND_DATE.map((pattern) => pattern.exec(line));
+  return swapped ?? firstMatch ?? others.find((match) => match !== null);
 }
 
 /** `words` are those between the date and the length. */
@@ -141,9 +161,10 @@ function startsFile(header: ArcHeader): boolean {
 
 /** Builds the header that the record would have had in a WARC file. */
 function toWarcHead(header: ArcHeader, blockSample: string, position: FilePosition): RecordHead {
-  const date = parseWarcDate(header.date.padEnd(TIMESTAMP_LENGTH, "0").slice(0, TIMESTAMP_LENGTH));
+  const date = parseArcDate(header.date);
+  // A WARC field cannot hold a CR. A browser drops one from a URL too, and ARC-Header-Line still has it.
   const fieldLines = warcFields(header, date, blockSample, position.offset).map(
-    ([name, value]) => `${name}: ${value.replaceAll("\r", "%0D")}\r\n`,
+    ([name, value]) => `${name}: ${value.replaceAll("\r", "")}\r\n`,
   );
   const versionLine = "WARC/1.1\r\n";
   const text = `${versionLine}${fieldLines.join("")}\r\n`;
@@ -152,8 +173,12 @@ function toWarcHead(header: ArcHeader, blockSample: string, position: FilePositi
     headers: new Headers(text, scanFields(text, versionLine.length, true)!, position),
     size: header.line.length + 1,
     blockSize: Number(header.length),
-    quirks: () => findQuirks(header, date),
+    quirks: () => findQuirks(header),
   };
+}
+
+function parseArcDate(text: string): Date | undefined {
+  return (text.length === TIMESTAMP_LENGTH ? parseWarcDate(text) : undefined) ?? salvageDate(text);
 }
 
 function arcVersion(header: ArcHeader, blockSample: string): string {
@@ -193,17 +218,23 @@ function blockContentType({ url, mediaType }: ArcHeader, blockSample: string): s
   return MEDIA_TYPE_START.test(mediaType) ? mediaType : "application/octet-stream";
 }
 
-function findQuirks(header: ArcHeader, parsedDate: Date | undefined): Flaw[] {
+function findQuirks(header: ArcHeader): Flaw[] {
   const { line, url, ip, date, mediaType } = header;
   const quirks: Flaw[] = [];
   if (line.endsWith("\r")) {
     quirks.push({ code: "line-ends", detail: "the header line ends in CR LF" });
   }
-  if (url.includes(" ")) {
-    quirks.push({ code: "malformed-uri", detail: `the URL has a space: ${quote(url)}` });
+  if (/[\0- \x7f]/.test(url)) {
+    quirks.push({
+      code: "malformed-uri",
+      detail: `the URL has a space or a control character: ${quote(url)}`,
+    });
   }
-  if (!parsedDate || date.length !== TIMESTAMP_LENGTH) {
+  if (date.length !== TIMESTAMP_LENGTH || !parseWarcDate(date)) {
     quirks.push({ code: "bad-date", detail: `${quote(date)} is not a 14-digit date` });
+  }
+  if (header.isDateFirst) {
+    quirks.push({ code: "arc-field", detail: "the date comes before the IP address" });
   }
   if (!IP_FIELD.test(ip)) {
     quirks.push({ code: "arc-field", detail: `${quote(ip)} is not an IP address` });

@@ -47,6 +47,37 @@ export function parseWarcDate(text: string | undefined): Date | undefined {
   return date;
 }
 
+/** The first year of the web. A malformed date that seems to be earlier has been misread. */
+const FIRST_PLAUSIBLE_YEAR = 1990;
+/** A date as HTTP writes it, such as `Sun, 06 Nov 1994 08:49:37 GMT`. */
+const HTTP_DATE = /^[a-z]{3,9},? \d{1,2}[ -][a-z]{3}[ -]\d{2,4} \d\d:\d\d:\d\d (?:GMT|UTC|[+-]\d{4})$/i;
+
+/**
+ * Reads as much as makes sense of a date that `parseWarcDate` refuses, so that its record can still be indexed. It keeps
+ * the parts up to the first impossible one, so day 00 gives the start of the month. It also reads HTTP dates and Unix time.
+ */
+export function salvageDate(text: string): Date | undefined {
+  if (HTTP_DATE.test(text)) return plausible(new Date(text));
+  const standard = plausible(parseWarcDate(text));
+  if (standard) return standard;
+  const digits = /^\d*/.exec(text.replace(/[-/:.T ](?=\d\d)/g, ""))![0];
+  for (
+    let length = Math.min(digits.length - (digits.length % 2), TIMESTAMP_LENGTH);
+    length >= 4;
+    length -= 2
+  ) {
+    const date = plausible(parseWarcDate(digits.slice(0, length) + "00000101000000".slice(length)));
+    if (date) return date;
+  }
+  if (/^\d{9,10}$/.test(text)) return plausible(new Date(Number(text) * 1000));
+  return /^\d{12,13}$/.test(text) ? plausible(new Date(Number(text))) : undefined;
+}
+
+function plausible(date: Date | undefined): Date | undefined {
+  const year = date?.getUTCFullYear() ?? NaN;
+  return year >= FIRST_PLAUSIBLE_YEAR && year < 2100 ? date : undefined;
+}
+
 /** Returns midnight UTC on a day, or `undefined` if there is no such day. January is month 1. */
 function startOfDay(year: number, month: number, day: number): Date | undefined {
   const date = new Date(0);

@@ -20,7 +20,7 @@ export interface RecordHead {
   readonly headers: Headers;
   /** The header's size in bytes, as stored. */
   readonly size: number;
-  /** The block's size in bytes, if the header states one. */
+  /** The block's size in bytes, if `headers` states it and is not known to be wrong. */
   readonly blockSize: number | undefined;
   /** Lists the header's departures from the standard. The search takes time, so it is done only on request. */
   quirks(): Flaw[];
@@ -34,8 +34,17 @@ export interface Framing {
   readonly name: "WARC" | "ARC";
   /** The bytes that should follow each block. */
   readonly trailer: readonly number[];
-  /** Parses the header at the start of `bytes`. `complete` says that no more bytes follow. */
-  parseHead(bytes: Uint8Array, complete: boolean, limits: Limits, position: FilePosition): RecordHeadResult;
+  /**
+   * Parses the header at the start of `bytes`. `complete` says that no more bytes follow. `measuredSize` is the block's
+   * real size, for a header whose own length has proved wrong.
+   */
+  parseHead(
+    bytes: Uint8Array,
+    complete: boolean,
+    limits: Limits,
+    position: FilePosition,
+    measuredSize?: number,
+  ): RecordHeadResult;
   /** Whether `bytes` start with a header's first line, or with as much of one as there are bytes. */
   startsRecord(bytes: Uint8Array): boolean;
   /** Returns the first index in a byte string, at or after `from`, at which a header may start, or -1. */
@@ -78,14 +87,14 @@ export const warcFraming: Framing = {
   name: "WARC",
   trailer: [CR, LF, CR, LF],
 
-  parseHead(bytes, _complete, limits, position) {
+  parseHead(bytes, _complete, limits, position, measuredSize) {
     // Only about as many bytes as a header usually takes are converted to text, and more if they prove too few.
     for (let textLength = headSizeEstimate.size; ; textLength *= 8) {
       const text = toByteString(bytes, Math.min(textLength, limits.headerBytes));
       const version = parseVersion(text);
       if (!version) return explainMissingVersion(text, this.startsRecord(bytes));
       const starts = scanFields(text, text.indexOf("\n") + 1, false);
-      if (starts) return buildHead(text, version, starts, limits, position);
+      if (starts) return buildHead(text, version, starts, limits, position, measuredSize);
       if (text.length === limits.headerBytes) return overLimit("the header's size", "headerBytes", limits);
       if (text.length === bytes.length) return "more";
     }
@@ -130,6 +139,7 @@ function buildHead(
   starts: FieldStarts,
   limits: Limits,
   position: FilePosition,
+  measuredSize: number | undefined,
 ): RecordHead | Flaw {
   const headers = new Headers(text, starts, position);
   const size = starts[starts.length - 1]!;
@@ -143,6 +153,13 @@ function buildHead(
     return { code: "bad-header", detail: "part of the header is overwritten with zeros" };
   }
   const contentLength = headers.byteString("Content-Length");
+  if (measuredSize !== undefined) {
+    const quirks = (): Flaw[] => [
+      wrongLength(contentLength ?? "", measuredSize),
+      ...findQuirks(text, size, version, headers, true),
+    ];
+    return { version, headers, size, blockSize: undefined, quirks };
+  }
   const blockSize = parseCount(contentLength);
   if (contentLength !== undefined && blockSize === undefined) {
     return { code: "bad-length", detail: `the Content-Length ${quote(contentLength)} is not a size` };
@@ -230,6 +247,12 @@ function addMandatoryFieldQuirks(
   if (date !== undefined && !isWarcDate(date)) {
     quirks.push({ code: "bad-date", detail: `${quote(date)} is not a date` });
   }
+}
+
+/** The quirk of a record that was measured by its member, because the length that it states is wrong. */
+export function wrongLength(statedLength: string, measuredSize: number): Flaw {
+  const detail = `the stated length ${quote(statedLength)} is wrong; the record's intact member has a block of ${measuredSize} bytes`;
+  return { code: "wrong-length", detail };
 }
 
 function missingField(name: string): Flaw {

@@ -191,10 +191,11 @@ function sliceBlock(block: Block, start: number, size: number): Block {
   };
 }
 
-/** The header of a copied record, byte for byte. If it had no Content-Length it gets one, so that it can be read again. */
+/** The header of a copied record, byte for byte. If its Content-Length was missing or wrong, it gets the real one. */
 export function copiedHeader(record: BaseRecord): Uint8Array {
   const { raw } = record.headers;
   if (record.parts.head.blockSize !== undefined) return raw;
   const lengthLine = `Content-Length: ${record.contentLength}`;
-  return fromByteString(toByteString(raw).replace(/\r*\n$/, (lineEnd) => lengthLine + lineEnd + lineEnd));
+  const withoutLength = toByteString(raw).replace(/(?<=\n)content-length[ \t]*:[^\n]*\n/gi, "");
+  return fromByteString(withoutLength.replace(/\r*\n$/, (lineEnd) => lengthLine + lineEnd + lineEnd));
 }

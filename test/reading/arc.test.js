@@ -17,7 +17,7 @@ const URL = "http://example.com/";
 const next = arcRecord(`${URL}next`, httpBlock("next"));
 const withHttp = async (record) => ({ http: await record.http() });
 
-describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
+describe.each(PLAIN_AND_GZIP)("in a $format file", ({ format, pack }) => {
   const readArc = (...parts) => read(join(pack(parts)), {}, withHttp);
 
   test("ARC records are read as WARC records, from the start or from an offset", async () => {
@@ -101,14 +101,23 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
     },
   );
 
-  test.each(["-1", "abc", 5, 60, 99_999])("the length %s is damage, and reading resumes", async (length) => {
-    const parts = pack([arcHeader(), arcRecord(URL, httpBlock("some text"), undefined, length), next, next]);
-    const [, offset, end] = offsetsOf(parts);
-    expect(await read(join(parts))).toMatchObject({
-      names: [undefined, "next", "next"],
-      damage: [{ offset, end }],
-    });
-  });
+  // A gzip member shows a record's real length, so there these lose nothing. wrong-length.test.js has those cases.
+  test.each(format === "gzip" ? [] : ["-1", "abc", 5, 60, 99_999])(
+    "the length %s is damage, and reading resumes",
+    async (length) => {
+      const parts = pack([
+        arcHeader(),
+        arcRecord(URL, httpBlock("some text"), undefined, length),
+        next,
+        next,
+      ]);
+      const [, offset, end] = offsetsOf(parts);
+      expect(await read(join(parts))).toMatchObject({
+        names: [undefined, "next", "next"],
+        damage: [{ offset, end }],
+      });
+    },
+  );
 
   test("only a block that starts with a status line is HTTP", async () => {
     const dns = arcRecord("dns:example.com", "answer", "192.0.2.1 20010203040506 text/dns");

@@ -19,7 +19,7 @@ const c = page("c");
 const withLength = (length, block = "0123456789") =>
   page("b", block, { fields: { "Content-Length": length } });
 
-describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
+describe.each(PLAIN_AND_GZIP)("in a $format file", ({ format, pack }) => {
   test.each([
     { quirk: "WARC/0.17", bytes: page("b", "x", { version: "WARC/0.17" }), code: "nonstandard-version" },
     { quirk: "WARC/0.18", bytes: page("b", "x", { version: "WARC/0.18" }), code: "nonstandard-version" },
@@ -64,7 +64,7 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
     });
   });
 
-  test.each([
+  const WRONG_LENGTHS = [
     { fault: "a length too small", bytes: withLength(4), code: "bad-length" },
     { fault: "a length too large", bytes: withLength(30), code: "bad-length" },
     { fault: "a length past the end", bytes: withLength(9999), code: "truncated" },
@@ -80,6 +80,11 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
       bytes: withLength(2, "ab\0\0"),
       code: "bad-length",
     },
+  ];
+
+  // A gzip member shows a record's real length, so there these lose nothing. wrong-length.test.js has those cases.
+  test.each([
+    ...(format === "gzip" ? [] : WRONG_LENGTHS),
     { fault: "garbage", bytes: join("this is not a record\r\n"), code: "garbage" },
     { fault: "a header cut short", bytes: page("b").subarray(0, 60), code: "truncated" },
     { fault: "a block cut short", bytes: page("b", "z".repeat(100)).subarray(0, -50), code: "bad-length" },
@@ -111,7 +116,8 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ pack }) => {
   });
 
   test("several damaged records each get a report", async () => {
-    const parts = pack([withLength(3), a, withLength(3), c, withLength(3)]);
+    const damaged = withLength(1, "see WARC/1.0\r\nand more");
+    const parts = pack([damaged, a, damaged, c, damaged]);
     const extents = extentsOf(parts);
     const damage = [extents[0], extents[2], extents[4]].map(({ offset, length }) => ({
       code: "bad-length",

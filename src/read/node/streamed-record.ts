@@ -27,6 +27,7 @@ import {
 interface RecordStart {
   readonly head: RecordHead;
   readonly blockSize: number;
+  readonly trailerSize: number;
   /** The first bytes of the block, or all of them. */
   readonly prefix: Uint8Array;
 }
@@ -35,7 +36,6 @@ interface RecordStart {
 const USUAL_HEADER_SIZE = 24 * KIB;
 /** More than the largest header of a zstd frame. */
 const FRAME_HEADER_SIZE = 32;
-const TRAILER_SIZE = warcFraming.trailer.length;
 const context = contextOf({}, nodePlatform);
 const makeRecord = recordFactory(undefined);
 /** Limits how many of the decompressors that take much memory are reading the starts of records. */
@@ -72,20 +72,23 @@ async function readStart(
   if (head === "more" || "code" in head || isVersionBlock(head)) return undefined;
   const { blockSize } = head;
   if (blockSize === undefined) return undefined;
+  const trailerSize = framing.trailer.length;
 
   if (blockSize <= maxInMemory) {
     const blockEnd = head.size + blockSize;
-    const recordSize = blockEnd + framing.trailer.length;
+    const recordSize = blockEnd + trailerSize;
     const bytes = await readAtLeast(recordSize + 1);
     const isExact = bytes.length === recordSize && startsWith(bytes, framing.trailer, blockEnd);
-    return isExact ? { head, blockSize, prefix: bytes.subarray(head.size, blockEnd) } : undefined;
+    return isExact
+      ? { head, blockSize, trailerSize, prefix: bytes.subarray(head.size, blockEnd) }
+      : undefined;
   }
   const usualPrefixSize = USUAL_HEADER_SIZE + BODY_SAMPLE_SIZE;
   let bytes = await readAtLeast(head.size + usualPrefixSize);
   if (mayHaveLongHeader(bytes.subarray(head.size)))
     bytes = await readAtLeast(head.size + largeBlockPrefixSize(context.limits));
   // The last byte is left out, because it may only be given out when the record has been checked.
-  return { head, blockSize, prefix: bytes.subarray(head.size, head.size + blockSize - 1) };
+  return { head, blockSize, trailerSize, prefix: bytes.subarray(head.size, head.size + blockSize - 1) };
 }
 
 /** The size of the record's content modulo 2^32, if the file states it. */
@@ -150,7 +153,7 @@ async function openFrom(
   const start = await (needsMuchMemory(compression) ? startReaders.run(read) : read());
   if (!start) return undefined;
 
-  const { head, blockSize, prefix } = start;
+  const { head, blockSize, trailerSize, prefix } = start;
   const isInMemory = prefix.length === blockSize;
   const statedSize = isInMemory
     ? undefined
@@ -158,7 +161,7 @@ async function openFrom(
   if (statedSize !== undefined) {
     const surplus = (statedSize - head.size - blockSize) >>> 0;
     const hasFurtherFrames = compression?.container === ZSTD && statedSize < head.size + blockSize;
-    if (surplus > TRAILER_SIZE && !hasFurtherFrames) return undefined;
+    if (surplus > trailerSize && !hasFurtherFrames) return undefined;
   }
   const block = isInMemory ? memoryBlock(prefix) : streamedBlock(location, compression, position, start);
   const container = compression?.container.format;

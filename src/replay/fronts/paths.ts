@@ -14,6 +14,8 @@ import { archivedUrl, archivedUrlWithLikelyScheme, isHttpUrl } from "../urls.js"
 import { sendBanner } from "./banner.js";
 import { sendRewritten, sendShimOrAsset } from "./rewritten.js";
 import { visitHostName } from "./sites.js";
+import { parseUrl } from "../rewrite/addresses.js";
+import { keyOf } from "../../store/capture.js";
 
 /** The server's two origins, under the host name that a request used. */
 export interface ServerOrigins {
@@ -69,6 +71,16 @@ async function sendUnmodified(
   await sendEntity(exchange, status, headers, entity);
 }
 
+/** Whether a URL survives the move to the sites front, where a browser parses it and its host becomes part of a name. */
+function fitsSiteOrigin(url: string): boolean {
+  const parsed = parseUrl(url);
+  return (
+    parsed !== undefined &&
+    keyOf(parsed.href) === keyOf(url) &&
+    /^(?:[\w-]+(?:\.[\w-]+)*\.?|\[.*\])$/.test(parsed.hostname)
+  );
+}
+
 /** Sends a banner that frames the page from the content origin, or moves to the sites front if the browser can. */
 async function sendPathsBanner(
   exchange: Exchange,
@@ -82,7 +94,10 @@ async function sendPathsBanner(
     home: `${origins.management}/${view.name}/`,
     layout: { prefix: `${origins.content}/${view.name}/${timestamp}mp_/` },
     neighbours: `/_/neighbours/${view.name}/${timestamp}/`,
-    probe: origins.isLoopback ? visitHostName(view.name, timestamp) + origins.portSuffix : undefined,
+    probe:
+      origins.isLoopback && fitsSiteOrigin(url)
+        ? visitHostName(view.name, timestamp) + origins.portSuffix
+        : undefined,
   };
   // If the look-up fails, the capture exists but is damaged, and the frame will show that error.
   const isArchived = await lookUp(view, { url, timestamp }).then(Boolean, () => true);
@@ -135,7 +150,7 @@ export async function answerContent(
   origins: ServerOrigins,
 ): Promise<void> {
   const layout = enterContentOrigin(exchange, view, path.digits, origins);
-  const url = archivedUrl(path.url);
+  const url = await archivedUrl(view, path.url);
   // Outside the banner's frame, nothing would stop the page from navigating to the live web.
   if (headerOf(exchange, "sec-fetch-dest") === "document")
     return redirect(exchange, `${origins.management}/${view.name}/${path.digits}/${url}`);

@@ -6,7 +6,7 @@ import { digestOfView, payloadView } from "../../warc/hashing.js";
 import type { HistoryItem } from "./answers.js";
 import { idOf, itemOf } from "./ids.js";
 
-/** Digests of different algorithms cannot be compared, so one payload is hashed again. One call hashes this many. */
+/** Digests of different algorithms cannot be compared, so one payload is hashed again. This is the limit for one request. */
 const MAX_REHASHED = 50;
 
 /** The index has SHA-1 digests bare, and others as `ALGORITHM:HEX`. */
@@ -30,7 +30,7 @@ function isNotModified({ status, mime, digest }: Capture): boolean {
   return status === 304 || (mime === REVISIT && digest === undefined);
 }
 
-/** Captures are compared within a series. The redirects of each spelling of the URL are one, and the rest another. */
+/** A capture is compared only with others of its series. Each spelling of the URL has its own series of redirects. */
 function seriesOf({ status = 200, url }: Capture): string {
   return isRedirectStatus(status) && status !== 304 ? `redirects of ${url}` : "content";
 }

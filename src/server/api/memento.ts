@@ -41,7 +41,7 @@ function relationOf(capture: Capture, first: Capture, last: Capture): string {
 /** Lists every capture of a URL, in the link format of RFC 6690. */
 export async function linkTimeMap(context: CollectionContext): Promise<void> {
   const { exchange, view, path } = context;
-  const url = archivedUrl(path.url!);
+  const url = await archivedUrl(view, path.url!);
   const span = keySpan(keyOf(url));
   const [first] = await view.page({ ...span, limit: 1 });
   const [last] = await view.page({ ...span, limit: 1, reverse: true });
@@ -60,11 +60,14 @@ export async function linkTimeMap(context: CollectionContext): Promise<void> {
   replyStream(exchange, "application/link-format", links());
 }
 
-function sendCdxTimeMap({ exchange, view, path }: CollectionContext, output: "json" | "cdxj"): Promise<void> {
+async function sendCdxTimeMap(
+  { exchange, view, path }: CollectionContext,
+  output: "json" | "cdxj",
+): Promise<void> {
   return sendPywbCdx(
     exchange,
     view,
-    new URLSearchParams({ url: archivedUrl(path.url!), output, matchType: "exact" }),
+    new URLSearchParams({ url: await archivedUrl(view, path.url!), output, matchType: "exact" }),
   );
 }
 

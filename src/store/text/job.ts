@@ -8,7 +8,7 @@ import { pageSizeFlaw, isSuccess, readPayloadSample, statedStatusAndType } from 
 import { isHtmlType, payloadKind } from "../../content/payload-type.js";
 import type { Job } from "../../jobs/job.js";
 import { detachedString } from "../../message/bytes.js";
-import { escapeControls } from "../../message/escape.js";
+import { escapeControls, withoutControls } from "../../message/escape.js";
 import { type Flaw, type Problem, WarcError } from "../../message/problem.js";
 import { isSound } from "../../tools/sources.js";
 import { TargetRecord } from "../../warc/record.js";
@@ -108,7 +108,7 @@ async function hitOf(
     kind: "hit",
     offset: record.parts.filePosition.offset,
     entry: waczEntryOf(record.file),
-    url: detachedString(escapeControls(url)),
+    url: detachedString(escapeControls(withoutControls(url))),
     key: keyOf(url),
     timestamp,
   };

@@ -2,7 +2,7 @@
 import type { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { nodePlatform } from "../../codecs/node/platform.js";
-import { OptionError } from "../../message/error.js";
+import { ArgumentError, OptionError } from "../../message/error.js";
 import { yieldToEventLoop } from "../../runtime/concurrency.js";
 import { ScratchFile } from "../../storage/node/scratch-file.js";
 import type { Compression } from "../compression.js";
@@ -68,6 +68,9 @@ function createStreamWriter(
   stream: Writable | WritableStream<Uint8Array>,
   options: WriteOptions,
 ): WarcWriter {
+  const isStream =
+    typeof stream === "object" && stream !== null && ("getWriter" in stream || "write" in stream);
+  if (!isStream) throw new ArgumentError("the output must be a path, a URL or a writable stream");
   if (options.maxFileSize !== undefined) throw new OptionError("only files can be rotated, not a stream");
   const end = options.end ?? (stream !== process.stdout && stream !== process.stderr);
   const openSink = (): Sink => ("getWriter" in stream ? webSink(stream, end) : nodeStreamSink(stream, end));

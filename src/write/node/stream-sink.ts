@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { type Sink, STREAM_NAME } from "../sink.js";
+import { WarcsmithError } from "../../message/error.js";
 
 type StreamCallback = (error?: Error | null) => void;
 
@@ -11,7 +12,12 @@ export function nodeStreamSink(stream: Writable, end: boolean): Sink {
 
   const promisify = (start: (callback: StreamCallback) => void): Promise<void> =>
     new Promise((resolve, reject) => {
+      // An HTTP response whose client has gone may never call back.
+      const onClose = (): void =>
+        reject(stream.errored ?? new WarcsmithError("closed", "the stream was closed early"));
+      stream.once("close", onClose);
       start((error) => {
+        stream.off("close", onClose);
         if (error) reject(stream.errored ?? error);
         else resolve();
       });
