@@ -1,4 +1,4 @@
-// Replay, text search and analysis have to find the same original for every revisit.
+// Replay, text search, analysis and unpack have to find the same original for every revisit.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -17,7 +17,8 @@ import {
 } from "./store/revisit-cases.js";
 import { collect } from "./support/read.js";
 import { newStore, replaying, warcFile } from "./support/replay.js";
-import { ROOT } from "./support/system.js";
+import { folder, ROOT } from "./support/system.js";
+import { unpackWarc } from "warcsmith";
 
 async function wordsFoundByAnalysis(files) {
   const chunks = [];
@@ -27,6 +28,18 @@ async function wordsFoundByAnalysis(files) {
   await exportTable("pages", files, write, { format: "jsonl", from: REVISIT_YEAR, to: REVISIT_YEAR });
   const lines = Buffer.concat(chunks).toString().split("\n").slice(0, -1);
   return lines.map((line) => JSON.parse(line).content);
+}
+
+/** The file that `unpack` names for the revisit. */
+async function pageFoundByUnpack(files) {
+  const output = folder();
+  const { manifest } = await unpackWarc(files, output);
+  const lines = readFileSync(manifest, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const { path } = lines.find(({ type, date }) => type === "revisit" && date.startsWith(REVISIT_YEAR));
+  return path === null ? undefined : readFileSync(join(output, path), "utf8").replace(/<.*?>/g, "");
 }
 
 describe.for(REVISIT_CASES)("$name", (testCase) => {
@@ -45,6 +58,7 @@ describe.for(REVISIT_CASES)("$name", (testCase) => {
     expect(await wordFoundByReplay(get, testCase), "replay").toBe(expected);
     expect(await wordsFoundBySearch(store), "search").toEqual(expectedWords);
     expect(await wordsFoundByAnalysis(paths), "analysis").toEqual(expectedWords);
+    if (!testCase.name.includes("POST")) expect(await pageFoundByUnpack(paths), "unpack").toBe(expected);
   });
 });
 

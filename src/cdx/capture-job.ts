@@ -15,18 +15,27 @@ import { RequestRecord } from "../warc/record-types.js";
 import { type CdxEntry, describeCapture } from "./entry.js";
 import { namesEachOther, type PairedResponse, type RecordLinks, RequestPairer } from "./pairing.js";
 import { MAX_KEYED_BODY, requestHash, requestQuery } from "./request-key.js";
+import type { HttpRequest } from "../http/message.js";
 
 /** What a request other than GET adds to the entry of its response. */
 export interface RequestKey {
   /** The method and body, in the form in which they are appended to the URL's query. */
   readonly query: string;
   readonly bodyHash: string;
+  /** Where the request's record is. */
+  readonly offset: number;
+  /** The result of the recipe's `describeBody`. */
+  readonly bodyText?: string | undefined;
 }
+
+type BodyDescriber = (request: HttpRequest, body: Uint8Array) => string | undefined;
 
 /** What differs between the kinds of index. */
 export interface IndexRecipe<Entry> {
   /** Whether entries get the method and body of their requests. */
   readonly pairsRequests: boolean;
+  /** For an index that lists a request's body in a form of its own. */
+  readonly describeBody?: BodyDescriber;
   /** Whether a record gets an entry. */
   selects(record: TargetRecord): boolean;
   /** The name by which entries refer to a record's file. */
@@ -84,7 +93,7 @@ export class CaptureIndexer<Entry> implements RecordHandler {
     const { offset } = record.parts.filePosition;
     try {
       if (recipe.pairsRequests && record instanceof RequestRecord) {
-        const request = await requestKeyOf(record);
+        const request = await requestKeyOf(record, recipe.describeBody);
         this.#emitUnpaired({ kind: "unpaired-request", offset, request, ...linksOf(record) });
       }
       if (!recipe.selects(record)) return;
@@ -187,10 +196,15 @@ export function linksOf(record: TargetRecord): RecordLinks {
 }
 
 /** What a request adds to the entry of its response. A GET request adds nothing. */
-export async function requestKeyOf(record: RequestRecord): Promise<RequestKey | undefined> {
+export async function requestKeyOf(
+  record: RequestRecord,
+  describeBody?: BodyDescriber,
+): Promise<RequestKey | undefined> {
   const http = await record.http();
   if (!http || http.method === "GET") return undefined;
   const body = (await firstBytes(http.payload, MAX_KEYED_BODY)).subarray(0, MAX_KEYED_BODY);
   const query = requestQuery(http.method, http.contentType, body);
-  return query === undefined ? undefined : { query, bodyHash: requestHash(body) };
+  if (query === undefined) return undefined;
+  const { offset } = record.parts.filePosition;
+  return { query, bodyHash: requestHash(body), offset, bodyText: describeBody?.(http, body) };
 }

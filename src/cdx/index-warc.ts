@@ -41,15 +41,6 @@ export function indexWarc(source: WarcSource, options: IndexOptions = {}): Reade
   return toReader(entriesOf(rowsOfSource(source, options), options));
 }
 
-/** Like `indexWarc`, for records that the caller reads. */
-export function indexRecords(
-  records: AsyncIterable<BaseRecord>,
-  filename: (record: BaseRecord) => string,
-  options: IndexOptions,
-): Reader<CdxEntry> {
-  return toReader(entriesOf(rowsOfRecords(records, cdxRecipe(options, filename)), options));
-}
-
 /** Returns the lines of a CDX or CDXJ index of some archives, without line ends. They are sorted by byte, in bounded memory. */
 export function cdxLines(sources: Sources, options: CdxOptions = {}): Reader<string> {
   const batches = cdxBatches(sources, options);

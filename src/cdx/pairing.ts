@@ -102,6 +102,11 @@ function belongTogether(earlier: NumberedRecord, later: NumberedRecord): boolean
   // Records without links belong together if they are neighbours with the same URL.
   if (first.concurrentTo.length === 0 && second.concurrentTo.length === 0)
     return later.serial === earlier.serial + 1 && first.url === second.url;
+  return areLinked(first, second);
+}
+
+/** Whether `WARC-Concurrent-To` says that two records are of the same exchange. */
+export function areLinked(first: RecordLinks, second: RecordLinks): boolean {
   if (namesEachOther(first, second)) return true;
   // Some writers link both records to a third one.
   return first.url === second.url && first.concurrentTo.some((id) => second.concurrentTo.includes(id));

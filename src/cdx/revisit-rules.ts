@@ -1,14 +1,15 @@
 /*
  * Decides which capture is a revisit's original. docs/revisits.md explains the rules to users.
  *
- * The rules are data, because they are applied in two ways. A collection looks up one revisit at a time, for replay and
- * text search (store/revisits.ts). An analysis joins all revisits at once, in SQL (analysis/originals.ts).
+ * The rules are data, because they are applied in three ways. A collection looks up one revisit at a time, for replay and
+ * text search (store/revisits.ts). An analysis joins all revisits at once, in SQL (analysis/originals.ts). WACZ
+ * packages and `unpack` match the captures of one pass (original-matcher.ts).
  */
 import { isSuccess } from "../content/payload.js";
 import { toTimestamp } from "../warc/date.js";
 import type { RevisitRecord } from "../warc/record-types.js";
 
-/** What a revisit record's headers say about its original. It survives JSON. */
+/** What a revisit record's headers say about its original. It is JSON-serializable. */
 export interface RevisitReference {
   /** `WARC-Refers-To`. */
   readonly id: string | undefined;

@@ -15,6 +15,7 @@ import { type Memento, openMemento } from "./lookup/memento.js";
 import type { Need } from "./need.js";
 import { END_OF_TIME } from "./time.js";
 import { isHttpUrl } from "./urls.js";
+import { isHtmlMemento } from "./pages.js";
 
 const MAX_REDIRECTS = 10;
 
@@ -125,7 +126,7 @@ export async function* audit(
       if (!mayBePage(capture) || !addIfNew(`${hourOf(capture)} ${versionKey(capture)}`)) continue;
       try {
         const page = await openMemento(view, capture);
-        if (!page || (page.type && !isHtmlType(page.type.essence))) continue;
+        if (!page || !(await isHtmlMemento(page))) continue;
         for await (const need of needsOf(view, page, needOptions)) {
           if ((await isLacking(view, need)) && addIfNew(need.url)) yield need;
         }

@@ -1,15 +1,29 @@
 // Lists the HTML pages of a collection.
-import { isHtmlType } from "../content/payload-type.js";
+import { isHtml, isHtmlType, payloadKind } from "../content/payload-type.js";
 import { type Capture, REVISIT } from "../store/capture.js";
 import type { CollectionView } from "../store/view.js";
-import { openMemento } from "./lookup/memento.js";
+import { type Memento, openMemento } from "./lookup/memento.js";
 import { isHttpUrl } from "./urls.js";
+import { firstBytes, KIB } from "../message/bytes.js";
+import { WarcError } from "../message/problem.js";
 
-/** The index does not have the type of a revisit's payload, so a revisit is opened to find it. */
-async function payloadTypeOf(view: CollectionView, capture: Capture): Promise<string | undefined> {
-  if (capture.mime !== REVISIT) return capture.mime;
-  const memento = await openMemento(view, capture).catch(() => undefined);
-  return memento?.type?.essence;
+/** Whether an opened capture is an HTML page. Its content is read only if it states no type. */
+export async function isHtmlMemento({ type, payloadRecord }: Memento): Promise<boolean> {
+  if (payloadKind(type) !== "unstated") return isHtmlType(type);
+  return "content" in payloadRecord && isHtml(type, await firstBytes(payloadRecord.content, KIB));
+}
+
+/** The index has no type for a revisit or for a response that states none, so those are opened. */
+async function isHtmlPage(view: CollectionView, capture: Capture): Promise<boolean> {
+  if (capture.mime !== undefined && capture.mime !== REVISIT) return isHtmlType(capture.mime);
+  try {
+    const memento = await openMemento(view, capture);
+    return memento !== undefined && (await isHtmlMemento(memento));
+  } catch (error) {
+    // A capture that cannot be read cannot be shown either.
+    if (error instanceof WarcError) return false;
+    throw error;
+  }
 }
 
 /** The captures of HTML pages that were fetched with GET and had the status 200, in order of key and time. */
@@ -17,6 +31,6 @@ export async function* htmlPagesOf(view: CollectionView): AsyncGenerator<Capture
   for await (const capture of view.captures()) {
     const { status = 200, url, requestHash } = capture;
     if (status !== 200 || requestHash !== undefined || !isHttpUrl(url)) continue;
-    if (isHtmlType(await payloadTypeOf(view, capture))) yield capture;
+    if (await isHtmlPage(view, capture)) yield capture;
   }
 }

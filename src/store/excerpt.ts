@@ -7,6 +7,9 @@ import type { WarcWriter } from "../write/writer.js";
 import type { Capture } from "./capture.js";
 import type { Collection } from "./collection.js";
 import type { CollectionView } from "./view.js";
+import { linksOf } from "../cdx/capture-job.js";
+import { areLinked } from "../cdx/pairing.js";
+import type { TargetRecord } from "../warc/record.js";
 
 type RecordSpan = Pick<Capture, "file" | "offset" | "length">;
 
@@ -27,7 +30,7 @@ async function findRequest(
   response: WarcRecord,
 ): Promise<RecordSpan | undefined> {
   const { path, entry } = await collection.archiveOf(capture);
-  const linkedIds = "concurrentTo" in response ? response.concurrentTo : [];
+  const responseLinks = linksOf(response as TargetRecord);
   for (const distance of SEARCH_DISTANCES) {
     const offset = Math.max(0, capture.offset - distance);
     const length = capture.offset + capture.length + distance - offset;
@@ -38,7 +41,7 @@ async function findRequest(
       await record.finish().catch(() => undefined);
       if (record.offset === undefined || record.length === undefined) continue;
       const location = { file: capture.file, offset: record.offset, length: record.length };
-      if (linkedIds.includes(record.id!) || record.concurrentTo.includes(response.id!)) return location;
+      if (areLinked(responseLinks, linksOf(record))) return location;
       if (record.concurrentTo.length === 0 && areAdjacent(location, capture)) adjacent ??= location;
     }
     if (adjacent) return adjacent;

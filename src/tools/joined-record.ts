@@ -38,8 +38,8 @@ export async function joinStoredSegments(
   first: BaseRecord,
   segments: readonly StoredSegment[],
 ): Promise<BaseRecord> {
-  const { head, context, filePosition: place } = first.parts;
-  return detachedRecord(head, await concatenateBlocks(segments.map(lazyBlock)), context, place);
+  const { head, context, filePosition } = first.parts;
+  return detachedRecord(head, await concatenateBlocks(segments.map(lazyBlock)), context, filePosition);
 }
 
 function lazyBlock(segment: StoredSegment): Block {

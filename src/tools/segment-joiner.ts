@@ -29,9 +29,9 @@ export class SegmentJoiner {
     const completeSet = this.#sets.add({ ...segment, copy: await this.#copy(record) });
     if (!completeSet) return undefined;
     const segments = completeSet.map(({ copy }) => copy);
-    const { head, filePosition: place } = segments[0]!.parts;
+    const { head, filePosition } = segments[0]!.parts;
     const block = await concatenateBlocks(segments.map(({ parts }) => parts.block));
-    return { segments, record: detachedRecord(head, block, record.parts.context, place) };
+    return { segments, record: detachedRecord(head, block, record.parts.context, filePosition) };
   }
 
   /** Yields each set that is still incomplete, with a problem that says why. */
@@ -49,7 +49,7 @@ export class SegmentJoiner {
     this.#file ??= new ScratchFile();
     const start = this.#file.size;
     for await (const chunk of record.block) this.#file.append(chunk);
-    const { head, context, filePosition: place } = record.parts;
-    return detachedRecord(head, scratchBlock(this.#file, start, record.contentLength), context, place);
+    const { head, context, filePosition } = record.parts;
+    return detachedRecord(head, scratchBlock(this.#file, start, record.contentLength), context, filePosition);
   }
 }

@@ -2,17 +2,14 @@
 import { closeSync, existsSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HttpResponse } from "../http/message.js";
-import { detachedString } from "../message/bytes.js";
 import { messageOf, WarcsmithError } from "../message/error.js";
-import { toJson } from "../message/escape.js";
 import { type Damage, type ProblemCode, WarcError } from "../message/problem.js";
 import { listOf, type Sources } from "../storage/node/open.js";
-import { OutputRefused, refuseS3 } from "../storage/node/output-path.js";
+import { OutputRefused, refuseS3, requirePath } from "../storage/node/output-path.js";
 import { interruptCleanups } from "../storage/node/pending-file.js";
 import { HttpRecord } from "../warc/http-record.js";
 import { TargetRecord } from "../warc/record.js";
 import { RevisitRecord, type WarcRecord } from "../warc/record-types.js";
-import { digestKey } from "./dedupe/identity.js";
 import { numberedName, pathFor } from "./file-names.js";
 import { type CreatedFile, FileTree } from "./file-tree.js";
 import { LostInputs } from "./output/lost-inputs.js";
@@ -21,6 +18,9 @@ import { withRereadable } from "./rereadable.js";
 import { SegmentJoiner } from "./segment-joiner.js";
 import { segmentOf } from "./segments.js";
 import { eachRecord, reportSourceError, type SourceOptions } from "./sources.js";
+import { UnpackManifest } from "./unpack-manifest.js";
+import type { Digest } from "../warc/digest.js";
+import { digestOfView, payloadView } from "../warc/hashing.js";
 
 /** The options of `unpackWarc`. They include those of the reader. */
 export interface UnpackOptions extends SourceOptions {
@@ -108,6 +108,7 @@ async function unpackInto(
 }
 
 function checkFolder(folder: string, { merge }: UnpackOptions): void {
+  requirePath(folder);
   refuseS3(folder);
   refuseCompression(folder, "this output is a folder");
   if (existsSync(folder)) {
@@ -124,8 +125,7 @@ class PayloadUnpacker {
   readonly #tree: FileTree;
   readonly #manifest: CreatedFile;
   readonly #joiner = new SegmentJoiner();
-  /** The path of each saved payload, by its record's id and by its digest. Revisits look up their original here. */
-  readonly #savedPaths = new Map<string | undefined, string>();
+  readonly #lines = new UnpackManifest();
   #fileCount = 0;
   #byteCount = 0;
 
@@ -160,6 +160,7 @@ class PayloadUnpacker {
         new WarcError({ ...problem, detail: `${problem.detail}, so it was not saved` }),
         this.#options,
       );
+    for (const line of this.#lines.lines()) writeFileSync(this.#manifest.descriptor, `${line}\n`);
     // An empty file takes a free name first, so that the rename cannot replace anyone else's file.
     const placeholder = this.#tree.create([MANIFEST_NAME]);
     closeSync(placeholder.descriptor);
@@ -170,15 +171,15 @@ class PayloadUnpacker {
 
   close(): void {
     this.#joiner.close();
+    this.#lines.close();
     closeSync(this.#manifest.descriptor);
   }
 
   async #unpack(record: TargetRecord, offset: number | undefined): Promise<void> {
     const http = record instanceof HttpRecord ? record.tryHttp() : undefined;
     const mime = (http ?? record).contentType?.essence;
-    const payload =
-      record instanceof RevisitRecord ? this.#findOriginal(record) : await this.#savePayload(record, mime);
-    const manifestLine = toJson({
+    const payload = record instanceof RevisitRecord ? { path: null } : await this.#savePayload(record, mime);
+    this.#lines.add(record, await payloadDigestOf(record), {
       ...payload,
       url: record.url ?? null,
       date: record.headers.first("WARC-Date") ?? null,
@@ -189,29 +190,18 @@ class PayloadUnpacker {
       file: record.file,
       offset: offset ?? null,
     });
-    writeFileSync(this.#manifest.descriptor, `${manifestLine}\n`);
-  }
-
-  #findOriginal(revisit: RevisitRecord): { path: string | null } {
-    const path = this.#savedPaths.get(revisit.refersTo) ?? this.#savedPaths.get(payloadKey(revisit));
-    return { path: path ?? null };
   }
 
   async #savePayload(record: TargetRecord, mime: string | undefined): Promise<SavedPayload> {
     const names = pathFor(record.url ?? "", mime);
     // The folder of a host must leave the manifest's name free.
     if (names[0] === MANIFEST_NAME) names[0] = numberedName(MANIFEST_NAME, 2);
-    let saved: SavedPayload;
     try {
-      saved = await this.#saveFile(names, record.content);
+      return await this.#saveFile(names, record.content);
     } catch (error) {
       if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
-      saved = await this.#saveUndecoded(record, names, error);
+      return this.#saveUndecoded(record, names, error);
     }
-    for (const key of [record.id, payloadKey(record)]) {
-      if (key && !this.#savedPaths.has(key)) this.#savedPaths.set(detachedString(key), saved.path);
-    }
-    return saved;
   }
 
   /** Reports a payload that cannot be decoded, and saves its record's block as it is stored, which is still of use. */
@@ -249,6 +239,13 @@ class PayloadUnpacker {
   }
 }
 
-function payloadKey({ payloadDigest }: TargetRecord): string | undefined {
-  return payloadDigest && digestKey(payloadDigest);
+/** The stated digest, or else the SHA-1, by which a revisit may name this payload. A corrupt payload has none. */
+async function payloadDigestOf(record: TargetRecord): Promise<Digest | undefined> {
+  if (record.payloadDigest || record instanceof RevisitRecord) return record.payloadDigest;
+  try {
+    return await digestOfView(record.parts, payloadView(record), "sha1");
+  } catch (error) {
+    if (error instanceof WarcError && error.code === "bad-chunking") return undefined;
+    throw error;
+  }
 }

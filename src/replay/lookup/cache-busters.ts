@@ -5,7 +5,6 @@
 import { type Capture, prefixSpan } from "../../store/capture.js";
 import type { CollectionView } from "../../store/view.js";
 import { ViewCache } from "../view-cache.js";
-import { END_OF_TIME } from "../time.js";
 import { nearestCaptures } from "./nearest.js";
 
 export const JSONP_CALLBACK = /^(?:callback|jsonp|jsoncallback|jsonpcallback)=/i;
@@ -103,8 +102,7 @@ async function groupsOf(view: CollectionView, path: string): Promise<QueryGroups
 }
 
 /** The captures of a group that lie on either side of a time. */
-function capturesAround(group: readonly Capture[], timestamp: string | undefined): readonly Capture[] {
-  if (timestamp === undefined) return group;
+function capturesAround(group: readonly Capture[], timestamp: string): readonly Capture[] {
   let low = 0;
   let high = group.length;
   while (low < high) {
@@ -115,14 +113,10 @@ function capturesAround(group: readonly Capture[], timestamp: string | undefined
   return group.slice(Math.max(0, low - MAX_CANDIDATES), low + MAX_CANDIDATES);
 }
 
-async function nearestOfKey(
-  view: CollectionView,
-  key: string,
-  timestamp: string | undefined,
-): Promise<Capture[]> {
-  const limit = timestamp === undefined && key.includes("?") ? MAX_WITH_QUERY : 2 * MAX_CANDIDATES;
+async function nearestOfKey(view: CollectionView, key: string, timestamp: string): Promise<Capture[]> {
+  const limit = 2 * MAX_CANDIDATES;
   const captures: Capture[] = [];
-  for await (const capture of nearestCaptures(view, key, timestamp ?? END_OF_TIME)) {
+  for await (const capture of nearestCaptures(view, key, timestamp)) {
     captures.push(capture);
     if (captures.length === limit) break;
   }
@@ -130,14 +124,14 @@ async function nearestOfKey(
 }
 
 /**
- * The captures whose keys differ from this one only in cache-busters. With `timestamp`, only those near that time are
+ * The captures whose keys differ from this one only in cache-busters. Only those near `timestamp` are
  * returned. A request for audio or video may also have parameters that the capture lacks, because players add their own.
  */
 export async function looseMatches(
   view: CollectionView,
   key: string,
   isMedia: boolean,
-  timestamp?: string,
+  timestamp: string,
 ): Promise<Capture[]> {
   const path = withoutQuery(key);
   const requested = significantParameters(key, STATIC_FILE.test(path));

@@ -129,7 +129,7 @@ class CaptureSearch {
   async loosely(): Promise<LookupMatch | undefined> {
     const { kind = "page", timestamp } = this.#query;
     if (kind === "page") return undefined;
-    const candidates = await looseMatches(this.#view, this.#key, kind === "media");
+    const candidates = await looseMatches(this.#view, this.#key, kind === "media", timestamp);
     for await (const memento of this.#openUsable(candidates.sort(byCloseness(timestamp)))) {
       // A redirect that only adds a cache-buster would lead back here.
       const leadsBack = memento.location && withoutQuery(keyOf(memento.location)) === withoutQuery(this.#key);

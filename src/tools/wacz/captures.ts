@@ -2,22 +2,19 @@
 import {
   CaptureIndexer,
   type IndexRow,
-  linksOf,
+  type IndexRecipe,
+  pairedEntries,
   type RequestKey,
-  requestKeyOf,
 } from "../../cdx/capture-job.js";
 import { withRequestKey } from "../../cdx/cdx-recipe.js";
 import { type CdxEntry, isReplayable } from "../../cdx/entry.js";
-import type { MatchedCapture } from "../../cdx/original-matcher.js";
-import { type PairedResponse, RequestPairer } from "../../cdx/pairing.js";
-import { MAX_KEYED_BODY } from "../../cdx/request-key.js";
+import { comparableDigest, type MatchedCapture } from "../../cdx/original-matcher.js";
+import type { PairedResponse } from "../../cdx/pairing.js";
 import { candidateTerms, referenceOf, type RevisitReference, revisitTerms } from "../../cdx/revisit-rules.js";
-import { firstBytes } from "../../message/bytes.js";
-import { type Damage, WarcError } from "../../message/problem.js";
+import type { Damage } from "../../message/problem.js";
 import { surt } from "../../url/surt.js";
-import type { Digest } from "../../warc/digest.js";
-import { type BaseRecord, TargetRecord } from "../../warc/record.js";
-import { RequestRecord, RevisitRecord } from "../../warc/record-types.js";
+import type { BaseRecord, TargetRecord } from "../../warc/record.js";
+import { RevisitRecord } from "../../warc/record-types.js";
 import { indexedBody } from "./request-body.js";
 
 /** A response, resource or revisit. */
@@ -34,57 +31,42 @@ export interface ArchivedCapture {
   readonly requestOffset?: number | undefined;
 }
 
-/** A request other than GET. */
-interface KeyedRequest {
-  readonly key: RequestKey;
-  readonly body: string | undefined;
-  readonly offset: number;
-}
-
 /** Yields the captures among an archive's records, in order. `onDamage` is called for each that cannot be indexed. */
 export async function* capturesOf(
   records: AsyncIterable<BaseRecord>,
   filename: string,
   onDamage: (damage: Damage) => void,
 ): AsyncIterable<ArchivedCapture> {
-  const rows: IndexRow<ArchivedCapture>[] = [];
-  // The requests are paired here, because a WACZ needs more of them than the indexer keeps.
-  const recipe = {
-    pairsRequests: false,
+  const recipe: IndexRecipe<ArchivedCapture> = {
+    pairsRequests: true,
+    describeBody: ({ method, contentType }, body) =>
+      /^(?:POST|PUT)$/i.test(method) ? indexedBody(contentType, body) : undefined,
     selects: isReplayable,
     filenameOf: () => filename,
     convert: toCapture,
   };
-  const indexer = new CaptureIndexer(recipe, (row) => rows.push(row));
-  const pairer = new RequestPairer<ArchivedCapture, KeyedRequest>();
-  for await (const record of records) {
-    if (!(record instanceof TargetRecord)) continue;
-    if (record instanceof RequestRecord)
-      pairer.addRequest(linksOf(record), await keyedRequestOf(record, onDamage));
-    else await indexer.visit(record);
-    for (const row of rows.splice(0)) {
-      if (row.kind === "complete") pairer.addResponse(linksOf(record), row.entry);
-      else if (row.kind === "damage") onDamage(row);
+  async function* rowBatches(): AsyncIterable<IndexRow<ArchivedCapture>[]> {
+    const rows: IndexRow<ArchivedCapture>[] = [];
+    const indexer = new CaptureIndexer(recipe, (row) => rows.push(row));
+    for await (const record of records) {
+      await indexer.visit(record);
+      if (rows.length > 0) yield rows.splice(0);
     }
-    for (const pair of pairer.takeReady()) yield withRequest(pair);
+    await indexer.flush();
+    yield rows;
   }
-  for (const pair of pairer.takeAll()) yield withRequest(pair);
+  for await (const pairs of pairedEntries(rowBatches(), { onDamage })) yield* pairs.map(withRequest);
 }
 
 /** Returns a capture's values for the revisit rules, or `undefined` if it is no revisit and cannot be an original. */
-export function toMatchedCapture<Place>(
+export function toMatchedCapture<Locator>(
   { entry, id, urlKey, reference }: ArchivedCapture,
-  place: Place,
-): MatchedCapture<Place> | undefined {
+  locator: Locator,
+): MatchedCapture<Locator> | undefined {
   const { url, key, timestamp, status } = entry;
   const facts = { url, key, timestamp, status: status || undefined, digest: comparableDigest(entry.digest) };
   const terms = candidateTerms(facts, { id, urlKey, isRevisit: reference !== undefined });
-  return terms && { terms, revisit: reference && revisitTerms(facts, reference, surt), place };
-}
-
-function comparableDigest(digest: Digest | undefined): string | undefined {
-  if (digest?.algorithm === "sha1") return digest.base32 ?? digest.value;
-  return digest && `${digest.algorithm}:${digest.hex ?? digest.value}`;
+  return terms && { terms, revisit: reference && revisitTerms(facts, reference, surt), locator };
 }
 
 function toCapture(entry: CdxEntry, record: TargetRecord): ArchivedCapture {
@@ -97,29 +79,8 @@ function toCapture(entry: CdxEntry, record: TargetRecord): ArchivedCapture {
   };
 }
 
-async function keyedRequestOf(
-  record: RequestRecord,
-  onDamage: (damage: Damage) => void,
-): Promise<KeyedRequest | undefined> {
-  const { offset } = record.parts.filePosition;
-  try {
-    const key = await requestKeyOf(record);
-    if (!key) return undefined;
-    const http = (await record.http())!;
-    const hasKeyedBody = /^(?:POST|PUT)$/i.test(http.method);
-    const body = hasKeyedBody
-      ? indexedBody(http.contentType, await firstBytes(http.payload, MAX_KEYED_BODY))
-      : undefined;
-    return { key, body, offset };
-  } catch (error) {
-    if (!(error instanceof WarcError) || error.code === "unreadable") throw error;
-    onDamage({ code: error.code, detail: error.detail, file: error.file, offset, end: offset });
-    return undefined;
-  }
-}
-
-function withRequest({ response, request }: PairedResponse<ArchivedCapture, KeyedRequest>): ArchivedCapture {
+function withRequest({ response, request }: PairedResponse<ArchivedCapture, RequestKey>): ArchivedCapture {
   if (!request) return response;
-  const entry = { ...withRequestKey(response.entry, request.key), requestBody: request.body };
+  const entry = { ...withRequestKey(response.entry, request), requestBody: request.bodyText };
   return { ...response, entry, requestOffset: request.offset };
 }

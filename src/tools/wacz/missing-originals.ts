@@ -6,7 +6,7 @@ import type { ZipEntry } from "../../storage/node/zip-directory.js";
 import { recordsIn } from "./archives.js";
 import { type ArchivedCapture, capturesOf, toMatchedCapture } from "./captures.js";
 
-/** Where a revisit is. Other captures need no place, because they are never reported. */
+/** Where a revisit is. Other captures need no locator, because they are never reported. */
 type RevisitPlace = { readonly file: string; readonly offset: number; readonly url: string } | undefined;
 
 /** Takes all the captures of a package, and then reports the revisits that have no original among them. */

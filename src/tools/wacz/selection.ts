@@ -83,7 +83,7 @@ class RecordSelection {
       for (const offer of offered) await this.#addArchive(offer, matcher, options);
       for (const { revisit, chain = [] } of matcher.matches()) {
         if (!revisit.isChosen) continue;
-        for (const place of chain) this.#include(place);
+        for (const locator of chain) this.#include(locator);
       }
     } finally {
       matcher.close();
@@ -129,14 +129,14 @@ class RecordSelection {
     });
     for await (const capture of capturesOf(records, archive.name, () => undefined)) {
       const { offset } = capture.entry;
-      const place = {
+      const locator = {
         archive: index,
         offset,
         requestOffset: capture.requestOffset,
         isChosen: offsets.has(offset),
       };
-      if (place.isChosen) this.#include(place);
-      const matched = toMatchedCapture(capture, place);
+      if (locator.isChosen) this.#include(locator);
+      const matched = toMatchedCapture(capture, locator);
       if (matched) matcher.add(matched);
     }
   }
