@@ -36,8 +36,10 @@ function isInstalled() {
 function isBuilt() {
   const built = statSync(join(ROOT, "dist/types/entries/index.d.ts"), { throwIfNoEntry: false });
   if (!built) return false;
-  const sources = readdirSync(join(ROOT, "src"), { recursive: true }).map((path) => join("src", path));
-  const inputs = [...sources, "package.json", "package-lock.json", "scripts/build.js"];
+  const filesIn = (folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path));
+  const settings = ["package.json", "package-lock.json", "tsconfig.json", "scripts/build.js"];
+  const inputs = [...filesIn("src"), ...filesIn("scripts/build"), ...settings];
   return inputs.every((path) => statSync(join(ROOT, path)).mtimeMs <= built.mtimeMs);
 }
 

@@ -1,15 +1,26 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseSync, Visitor } from "rolldown/utils";
-import { expect, test } from "vitest";
-import { compileFilter, convertWarc, createWarc, readRecord, WarcError, WarcsmithError } from "warcsmith";
-import { exportTable, openUrlMap, queryArchives } from "warcsmith/analysis";
-import { openStore } from "warcsmith/archive";
+import { expect, test, vi } from "vitest";
+import {
+  compileFilter,
+  convertWarc,
+  createWacz,
+  createWarc,
+  readRecord,
+  repairWarc,
+  unpackWarc,
+  WarcError,
+  WarcsmithError,
+} from "warcsmith";
+import { buildUrlMap, exportTable, hostGraph, openUrlMap, queryArchives } from "warcsmith/analysis";
+import { openStore, temporaryStore } from "warcsmith/archive";
 import { crawl } from "warcsmith/capture";
 import { serve } from "warcsmith/replay";
 import { WarcsmithError as WebError } from "warcsmith/web";
 import { file, folder, ROOT, serve as occupyPort, warcsmith } from "./support/system.js";
 
+const NAMES_ANOTHER_PROGRAM = /\b(?:zstd|brew|export-credentials) /;
 const SAMPLE = join(ROOT, "samples/sample.warc.gz");
 
 async function failureOf(work) {
@@ -23,7 +34,24 @@ async function failureOf(work) {
 
 async function serveOnBusyPort() {
   const { port } = new URL(await occupyPort(() => undefined));
-  await serve({ store: openStore(folder()), port: Number(port) });
+  await serve(openStore(folder()), { port: Number(port) });
+}
+
+async function withoutTemporaryFolder(work) {
+  vi.stubEnv("TMPDIR", join(folder(), "absent"));
+  try {
+    await work();
+  } finally {
+    vi.unstubAllEnvs();
+  }
+}
+
+async function useClosedStore() {
+  const store = openStore(folder());
+  await store.ingest("c", SAMPLE);
+  const collection = await store.collection("c");
+  store.close();
+  await collection.search("water");
 }
 
 test.for([
@@ -32,12 +60,29 @@ test.for([
   { code: "invalid-argument", also: TypeError, work: () => readRecord(42, { offset: 0 }) },
   { code: "invalid-filter", also: SyntaxError, work: () => compileFilter("(") },
   { code: "output-exists", work: () => convertWarc(SAMPLE, file("")) },
-  { code: "output-exists", work: () => exportTable(SAMPLE, "links", file("", "links.csv")) },
+  { code: "output-exists", work: () => exportTable("links", SAMPLE, file("", "links.csv")) },
   { code: "no-such-collection", work: () => openStore(folder()).collection("absent") },
-  { code: "depth-without-links", work: () => crawl({ seeds: ["http://site.test/"], depth: 2 }) },
+  {
+    code: "depth-without-links",
+    work: async () => crawl({ seeds: [await occupyPort()], output: join(folder(), "a.warc"), maxDepth: 2 }),
+  },
   { code: "query-failed", work: async () => (await queryArchives(SAMPLE, "SELECT nothing").next()).value },
   { code: "bad-index", work: () => openUrlMap(SAMPLE) },
   { code: "cannot-listen", work: serveOnBusyPort },
+  { code: "invalid-option", work: () => serve(openStore(folder()), { port: 99_999 }) },
+  { code: "store-unusable", work: () => openStore(join(file(""), "inside-a-file")).names() },
+  { code: "io-failed", work: () => withoutTemporaryFolder(temporaryStore) },
+  { code: "io-failed", work: () => withoutTemporaryFolder(() => hostGraph(SAMPLE, "hosts.gexf")) },
+  { code: "closed", work: useClosedStore },
+  { code: "invalid-argument", work: () => readRecord("a\0b", { offset: 0 }) },
+  { code: "invalid-argument", work: () => readRecord(new URL("file://host/a.warc"), { offset: 0 }) },
+  { code: "invalid-argument", work: () => compileFilter() },
+  { code: "invalid-argument", work: () => createWarc() },
+  { code: "invalid-argument", work: () => convertWarc(SAMPLE) },
+  { code: "invalid-argument", work: () => repairWarc(SAMPLE) },
+  { code: "invalid-argument", work: () => unpackWarc(SAMPLE) },
+  { code: "invalid-argument", work: () => createWacz(SAMPLE) },
+  { code: "invalid-argument", work: () => buildUrlMap(SAMPLE) },
 ])("a program can catch $code by type", async ({ code, also = Error, work }) => {
   const error = await failureOf(work);
   expect(error).toBeInstanceOf(WarcsmithError);
@@ -72,6 +117,7 @@ test("no text in the library names a flag of the command", () => {
   for (const path of sources) {
     // A flag after a space is in a sentence. One that starts a string is an argument for another program.
     const note = (text) => {
+      if (NAMES_ANOTHER_PROGRAM.test(text)) return;
       for (const [, flag] of text.matchAll(/ (--[a-z][\w-]+)/g))
         if (flags.has(flag)) mentions.push(`${path}: ${text}`);
     };

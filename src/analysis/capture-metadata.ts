@@ -7,7 +7,7 @@ import { digestText } from "../store/capture.js";
 import { HttpRecord } from "../warc/http-record.js";
 import type { TargetRecord } from "../warc/record.js";
 
-/** What a capture's WARC and HTTP headers say. It survives JSON. */
+/** What a capture's WARC and HTTP headers say. It is JSON-serializable. */
 export interface CaptureMetadata {
   readonly url: string;
   /** The time of capture as 14 digits, in UTC. */

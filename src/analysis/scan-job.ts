@@ -2,8 +2,8 @@
  * The job that every analysis of captures runs. It finds the captures, reads their content once, and gives both to an
  * analyzer. The first pass sets revisits aside, and the second reads their originals.
  *
- * A cell is the part of a file between two multiples of CELL bytes, and is named by a hash of the file's name and its
- * number. A record's position is its cell, its offset, and its number among the records that share that offset, as they
+ * A range is the part of a file between two multiples of RANGE_SIZE bytes, and is named by a hash of the file's name and its
+ * number. A record's position is its range, its offset, and its number among the records that share that offset, as they
  * do in a file that is compressed whole. Positions sort in the order of the records.
  */
 import { hash } from "node:crypto";
@@ -36,7 +36,7 @@ export interface ScanSettings<Options> {
   readonly filter: string | Filter | undefined;
   /** The first and last timestamp of the captures to analyse. */
   readonly period: readonly [from: string, to: string];
-  /** The second pass reads only the originals of revisits, which the work folder lists for each cell. */
+  /** The second pass reads only the originals of revisits, which the work folder lists for each range. */
   readonly isSecondPass?: boolean;
 }
 
@@ -53,7 +53,7 @@ export interface TableFileRow {
   readonly kind: "candidates" | "revisits" | "excluded-revisits";
   readonly offset: number;
   readonly name: string;
-  readonly cell: string;
+  readonly range: string;
 }
 
 export type ScanRow<Output> =
@@ -66,11 +66,11 @@ export interface ScanJob<Options, Output> extends Job<ScanSettings<Options>, Sca
   readonly createAnalyzer: AnalyzerFactory<Options, Output>;
 }
 
-/** By the position of each original in a cell, its revisits: JSON arrays, or the names of files that hold such arrays. */
-export type RevisitsOfCell = Map<string, string[]>;
+/** By the position of each original in a range, its revisits: JSON arrays, or the names of files that hold such arrays. */
+export type RevisitsOfRange = Map<string, string[]>;
 
-/** The name in the work folder of a cell's `RevisitsOfCell`. */
-export const revisitListName = (cell: string): string => `revisits-of-${cell}`;
+/** The name in the work folder of a range's `RevisitsOfRange`. */
+export const revisitListName = (range: string): string => `revisits-of-${range}`;
 
 /** A capture that waits for its request, which its key depends on. */
 interface UnkeyedCapture {
@@ -109,11 +109,11 @@ class ScanHandler<Output> implements RecordHandler {
   readonly #candidates: PartWriter;
   readonly #revisits: PartWriter;
   readonly #excludedRevisits: PartWriter;
-  #cell = { name: "", file: "", number: -1 };
+  #range = { name: "", file: "", number: -1 };
   #previousOffset = -1;
   /** How many earlier records have the same offset as the current one. */
   #recordsAtOffset = 0;
-  #revisitsOfCell: RevisitsOfCell = new Map();
+  #revisitsOfRange: RevisitsOfRange = new Map();
 
   constructor(
     settings: ScanSettings<unknown>,
@@ -132,7 +132,7 @@ class ScanHandler<Output> implements RecordHandler {
     this.#filter =
       typeof settings.filter === "string" ? compileCaptureFilter(settings.filter) : settings.filter;
     const spillFor = (kind: TableFileRow["kind"]): PartWriter =>
-      new PartWriter(work, (name) => emit({ kind, offset: 0, name, cell: this.#cell.name }));
+      new PartWriter(work, (name) => emit({ kind, offset: 0, name, range: this.#range.name }));
     this.#candidates = spillFor("candidates");
     this.#revisits = spillFor("revisits");
     this.#excludedRevisits = spillFor("excluded-revisits");
@@ -141,14 +141,15 @@ class ScanHandler<Output> implements RecordHandler {
   async visit(record: WarcRecord): Promise<void> {
     if (!(record instanceof TargetRecord) || record.type === "metadata") return;
     const { file, offset } = record.parts.filePosition;
-    const cellNumber = Math.floor(offset / RANGE_SIZE);
-    if (file !== this.#cell.file || cellNumber !== this.#cell.number) await this.#enterCell(file, cellNumber);
+    const rangeNumber = Math.floor(offset / RANGE_SIZE);
+    if (file !== this.#range.file || rangeNumber !== this.#range.number)
+      await this.#enterRange(file, rangeNumber);
     if (record.type === "request") {
       if (!this.#settings.isSecondPass) await this.#noteRequest(record);
       return;
     }
     const position = this.#nextPosition(offset);
-    if (this.#settings.isSecondPass && !this.#revisitsOfCell.has(position)) return;
+    if (this.#settings.isSecondPass && !this.#revisitsOfRange.has(position)) return;
     const onLoss = ({ code, detail }: Flaw): void =>
       this.#emit({ kind: "damage", code, detail, file, offset, end: offset });
     try {
@@ -169,20 +170,20 @@ class ScanHandler<Output> implements RecordHandler {
     await this.#excludedRevisits.flush();
   }
 
-  /** Everything is flushed at the end of a cell, so the result does not depend on how a file is divided among threads. */
-  async #enterCell(file: string, number: number): Promise<void> {
+  /** Everything is flushed at the end of a range, so the result does not depend on how a file is divided among threads. */
+  async #enterRange(file: string, number: number): Promise<void> {
     await this.flush();
     const name = `${hash("sha1", file).slice(0, 16)}-${padded(number, 6)}`;
-    this.#cell = { name, file, number };
+    this.#range = { name, file, number };
     this.#previousOffset = -1;
     const list = this.#settings.isSecondPass ? await this.#work.find(revisitListName(name)) : undefined;
-    this.#revisitsOfCell = new Map(list ? (JSON.parse(list.toString()) as [string, string[]][]) : []);
+    this.#revisitsOfRange = new Map(list ? (JSON.parse(list.toString()) as [string, string[]][]) : []);
   }
 
   #nextPosition(offset: number): string {
     this.#recordsAtOffset = offset === this.#previousOffset ? this.#recordsAtOffset + 1 : 0;
     this.#previousOffset = offset;
-    return `${this.#cell.name} ${padded(offset)} ${padded(this.#recordsAtOffset)}`;
+    return `${this.#range.name} ${padded(offset)} ${padded(this.#recordsAtOffset)}`;
   }
 
   /** Requests are not analysed, but the answer to a POST must not be taken for the original of a GET. */
@@ -254,7 +255,7 @@ class ScanHandler<Output> implements RecordHandler {
     position: string,
     onLoss: (flaw: Flaw) => void,
   ): Promise<void> {
-    for (const jsonOrName of this.#revisitsOfCell.get(position)!) {
+    for (const jsonOrName of this.#revisitsOfRange.get(position)!) {
       const json = jsonOrName.startsWith("[") ? jsonOrName : (await this.#work.read(jsonOrName)).toString();
       const revisits = (JSON.parse(json) as CaptureMetadata[]).map((revisit) =>
         withOriginal(revisit, original),

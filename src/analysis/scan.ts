@@ -15,7 +15,7 @@ import { type CaptureMetadata, metadataOf, withOriginal } from "./capture-metada
 import { NO_ORIGINAL, revisitsByOriginal } from "./originals.js";
 import {
   revisitListName,
-  type RevisitsOfCell,
+  type RevisitsOfRange,
   type ScanJob,
   type ScanRow,
   type ScanSettings,
@@ -23,7 +23,7 @@ import {
   type TableFileRow,
 } from "./scan-job.js";
 
-/** One original may have millions of revisits. Beyond this much JSON, a cell's list only names files that hold the rest. */
+/** One original may have millions of revisits. Beyond this much JSON, a range's list only names files that hold the rest. */
 const MAX_INLINE_JSON = 16 * MIB;
 const MAX_QUOTED_URL = 200;
 
@@ -43,7 +43,7 @@ class CaptureScan<Options, Output> {
     revisits: [],
     "excluded-revisits": [],
   };
-  readonly #inputOfCell = new Map<string, InputFile>();
+  readonly #inputOfRange = new Map<string, InputFile>();
   readonly #segmentSets = new SegmentSets<InputSegment>();
   /** The segments of each segmented record, by the position of the first. An incomplete record has `undefined`. */
   readonly #segmentsByPosition = new Map<string, InputSegment[] | undefined>();
@@ -101,7 +101,7 @@ class CaptureScan<Options, Output> {
     else if (row.kind === "segment") this.#addSegment({ ...row, input });
     else {
       this.#tableFiles[row.kind].push(row.name);
-      this.#inputOfCell.set(row.cell, input);
+      this.#inputOfRange.set(row.range, input);
     }
     return undefined;
   }
@@ -116,18 +116,18 @@ class CaptureScan<Options, Output> {
     reportProblemRow({ ...problem, kind: "damage", end: problem.offset }, this.#analysis.options);
   }
 
-  /** Lists in the work folder the revisits of each cell's originals, and returns the inputs that have such cells. */
+  /** Lists in the work folder the revisits of each range's originals, and returns the inputs that have such ranges. */
   async #matchRevisits(): Promise<Set<InputFile>> {
     const inputs = new Set<InputFile>();
     const { candidates, revisits, "excluded-revisits": excluded } = this.#tableFiles;
     if (revisits.length === 0) return inputs;
     const { workFolder: work } = this.#analysis;
     const engine = await this.#analysis.engine();
-    const list: RevisitsOfCell = new Map();
-    let cell = "";
+    const list: RevisitsOfRange = new Map();
+    let range = "";
     let jsonLength = 0;
     const saveList = async (): Promise<void> => {
-      if (list.size > 0) await work.put(JSON.stringify([...list]), revisitListName(cell));
+      if (list.size > 0) await work.put(JSON.stringify([...list]), revisitListName(range));
       list.clear();
       jsonLength = 0;
     };
@@ -142,10 +142,10 @@ class CaptureScan<Options, Output> {
         );
         continue;
       }
-      const cellOfOriginal = position.split(" ", 1)[0]!;
-      if (cellOfOriginal !== cell) await saveList();
-      cell = cellOfOriginal;
-      inputs.add(this.#inputOfCell.get(cell)!);
+      const rangeOfOriginal = position.split(" ", 1)[0]!;
+      if (rangeOfOriginal !== range) await saveList();
+      range = rangeOfOriginal;
+      inputs.add(this.#inputOfRange.get(range)!);
       jsonLength += json.length;
       const jsonOrName = jsonLength > MAX_INLINE_JSON ? await work.put(json) : json;
       list.set(position, [...(list.get(position) ?? []), jsonOrName]);

@@ -20,6 +20,7 @@ import {
   TransferStopped,
   type Truncation,
 } from "./transfer.js";
+import { MAX_TIMER_MS, startTimer } from "../runtime/timers.js";
 
 /** A request, with how to send it and how to store it. */
 export interface RecordingRequest extends OutgoingRequest {
@@ -129,11 +130,11 @@ export class RecordingClient {
       control.stop(new TransferStopped("time", `no answer within ${maxTime} ms`));
     signal?.throwIfAborted();
     signal?.addEventListener("abort", onAbort);
-    const deadline = maxTime === undefined ? undefined : setTimeout(onDeadline, maxTime);
+    const deadline = maxTime === undefined ? undefined : startTimer(onDeadline, maxTime);
     try {
       return await this.#transferOnAnyConnection(request, control);
     } finally {
-      clearTimeout(deadline);
+      deadline?.cancel();
       signal?.removeEventListener("abort", onAbort);
     }
   }
@@ -158,12 +159,12 @@ export class RecordingClient {
 
   async #dial({ url, mayBePrivate }: RecordingRequest, control: TransferControl): Promise<Connection> {
     const onTimeout = (): void => control.stop(this.#readTimeoutError());
-    const timer = this.#readTimeout > 0 ? setTimeout(onTimeout, this.#readTimeout) : undefined;
+    const timer = this.#readTimeout > 0 ? startTimer(onTimeout, this.#readTimeout) : undefined;
     control.dialling = new AbortController();
     try {
       return await this.dialer.dial(url, mayBePrivate, control.dialling.signal);
     } finally {
-      clearTimeout(timer);
+      timer?.cancel();
     }
   }
 
@@ -176,7 +177,7 @@ export class RecordingClient {
     const { maxLength = Infinity } = this.#options;
     const onTimeout = (): void => control.stop(this.#readTimeoutError());
     control.socket = socket;
-    socket.setTimeout(this.#readTimeout).on("timeout", onTimeout);
+    socket.setTimeout(Math.min(this.#readTimeout, MAX_TIMER_MS)).on("timeout", onTimeout);
     try {
       const result = await transfer(connection, request, {
         maxLength,

@@ -10,6 +10,7 @@ import { httpResponseOf, RecordingClient } from "./client.js";
 import { decodedBodyOf } from "./fetch.js";
 import type { FetchOptions } from "./options.js";
 import { type FetchRequest, fetchWithRedirects, type PendingRedirect } from "./redirects.js";
+import { MAX_TIMER_MS } from "../runtime/timers.js";
 
 // These types are the parts of Crawlee's `BaseHttpClient` that are used here. Crawlee itself is not a dependency.
 
@@ -154,7 +155,7 @@ async function fromCrawleeRequest(
 function signalOf({ signal, timeout }: CrawleeRequest): AbortSignal {
   const signals = signal ? [signal] : [];
   const timeoutMs = (timeout as { request?: number } | undefined)?.request;
-  if (timeoutMs) signals.push(AbortSignal.timeout(timeoutMs));
+  if (timeoutMs) signals.push(AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMER_MS)));
   return AbortSignal.any(signals);
 }
 

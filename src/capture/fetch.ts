@@ -61,6 +61,7 @@ export function decodedBodyOf(exchange: RecordedExchange, http: HttpResponse): A
 function failureCodeOf(cause: unknown): FailureCode {
   if (cause instanceof AddressRefused) return "address-refused";
   if (cause instanceof WarcsmithError && cause.code === "too-many-redirects") return cause.code;
+  if (cause instanceof WarcsmithError && cause.code === "unwritable") return "io-failed";
   return "network-failed";
 }
 

@@ -1,6 +1,5 @@
 // The file of a recording. Its final name is chosen only at the end, when it is known how the recording went.
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { copyTo } from "../storage/node/files.js";
 import { OutputRefused } from "../storage/node/output-path.js";
@@ -12,6 +11,7 @@ import { captureName, partialName } from "../write/node/names.js";
 import { withoutRenaming } from "../write/node/outputs.js";
 import type { Sink } from "../write/sink.js";
 import type { WarcWriter } from "../write/writer.js";
+import { makeTemporaryFolder } from "../storage/node/temporary-folder.js";
 
 /** A recording for S3 is made in a local file, because an upload that fails keeps nothing and cannot be renamed. */
 export class CaptureFile {
@@ -26,7 +26,7 @@ export class CaptureFile {
     if (isS3Prefix(output)) throw new OutputRefused(`${output} is a prefix; name an object`);
     if ((await exists(output)) && !overwrite)
       throw new OutputRefused(`${output} already exists`, "output-exists");
-    const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
+    const folder = makeTemporaryFolder();
     return new CaptureFile(output, new PendingFile(join(folder, basename(output)), {}));
   }
 

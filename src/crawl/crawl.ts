@@ -3,10 +3,6 @@ import { EventEmitter } from "node:events";
 import { findBrowser } from "../browser/chromium.js";
 import { RequestPolicy } from "../capture/request-policy.js";
 import { OptionError } from "../message/error.js";
-import type { Sources } from "../storage/node/open.js";
-import { candidateOf } from "../tools/dedupe/identity.js";
-import { withRereadable } from "../tools/rereadable.js";
-import { eachRecord } from "../tools/sources.js";
 import type { Frontier } from "./frontier/frontier.js";
 import { directProvenance } from "./frontier/task.js";
 import { checkCrawlOptions, type CrawlOptions } from "./options.js";
@@ -121,9 +117,13 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
     this.#output = output;
     let result: CrawlSummary;
     try {
-      const sitemaps = addSeeds(options, output.frontier, scope, requestPolicy);
-      if (options.dedupeAgainst && !output.hasBegun)
-        await addEarlierPayloads(options.dedupeAgainst, output.frontier);
+      const sitemaps = await addSeeds(options, output.frontier, scope, requestPolicy);
+      if (options.dedupeAgainst && !output.hasBegun) {
+        // A WACZ has to hold every original, and one that is known only from a revisit cannot be copied into it.
+        await output.frontier.payloads.addFromEarlierCrawls(options.dedupeAgainst, {
+          followsRevisits: !output.isWacz,
+        });
+      }
       if (!output.hasAllRecords) await this.#fetchAll(output, scope, requestPolicy, sitemaps);
       const interrupted = this.#stopController.signal.aborted && !output.hasAllRecords;
       const summary = output.frontier.summarize();
@@ -166,14 +166,14 @@ export class CrawlHandle extends EventEmitter<CrawlEvents> {
 }
 
 /** Queues the pages that the user named, and returns the sitemaps that still have to be fetched. */
-function addSeeds(
+async function addSeeds(
   options: CrawlOptions,
   frontier: Frontier,
   scope: CrawlScope,
   requestPolicy: RequestPolicy,
-): URL[] {
+): Promise<URL[]> {
   const sitemaps: URL[] = [];
-  for (const { url, isSitemap } of readSeeds(options)) {
+  for await (const { url, isSitemap } of readSeeds(options)) {
     requestPolicy.addSeed(url);
     scope.addSeed(url);
     if (isSitemap) sitemaps.push(url);
@@ -181,13 +181,4 @@ function addSeeds(
   }
   if (sitemaps.length === 0 && !frontier.hasSeeds()) throw new OptionError("name a URL to start from");
   return sitemaps;
-}
-
-/** Reads the archives of earlier crawls. Their payloads are hashed again, since a stated digest may be wrong. */
-async function addEarlierPayloads(archives: Sources, frontier: Frontier): Promise<void> {
-  const minPayloadBytes = 1;
-  await eachRecord(archives, { types: ["response"], onDamage: () => undefined }, async (streamedRecord) => {
-    const candidate = await withRereadable(streamedRecord, (record) => candidateOf(record, minPayloadBytes));
-    if (candidate) frontier.payloads.addFromEarlierCrawl(candidate);
-  });
 }

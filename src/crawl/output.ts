@@ -3,6 +3,7 @@ import { existsSync, renameSync, rmSync, statSync, truncateSync } from "node:fs"
 import { basename, resolve } from "node:path";
 import { USER_AGENT } from "../capture/request.js";
 import { WarcsmithError } from "../message/error.js";
+import { WarcError } from "../message/problem.js";
 import { listOf } from "../storage/node/open.js";
 import { checkOutput, OutputRefused, refuseLiveFile, refuseS3 } from "../storage/node/output-path.js";
 import { PendingFile, refuseLiveOutput, renameDurably } from "../storage/node/pending-file.js";
@@ -94,6 +95,11 @@ export class CrawlOutput {
     return this.frontier.fact("written") !== undefined;
   }
 
+  /** Whether the archives are packed into a WACZ at the end. */
+  get isWacz(): boolean {
+    return this.#paths.output !== this.#paths.archive;
+  }
+
   /** Opens the writer, after cutting the archives of an earlier run back to the records that the frontier knows. */
   openWriter(): WarcWriter {
     const { maxFileSize, userAgent = USER_AGENT, ignoreRobots } = this.#options;
@@ -131,8 +137,7 @@ export class CrawlOutput {
     this.frontier.setFact("written", "yes");
     this.frontier.commit();
 
-    const { output, archive } = this.#paths;
-    const isWacz = output !== archive;
+    const { isWacz } = this;
     // If an earlier run was killed while it packed, a WACZ that is there may be this crawl's own.
     const mayReplace = hasSucceeded && (this.#wasAskedToReplace() || (isWacz && wasFinishing));
     const archives = await this.#renameArchives(isWacz || mayReplace);
@@ -206,7 +211,14 @@ export class CrawlOutput {
     if (hasFirst) {
       refuseLiveFile(openPathOf(name));
       rmSync(openPathOf(name), { force: true });
-      await createWacz(archives, name, { overwrite: mayReplace });
+      await createWacz(archives, name, {
+        overwrite: mayReplace,
+        originalsFrom: this.#options.dedupeAgainst,
+        onWarning(problem) {
+          // The crawl then stays unfinished, and can be resumed with the earlier archives.
+          if (problem.code === "missing-original") throw new WarcError(problem);
+        },
+      });
     }
     for (const packed of archives) rmSync(packed, { force: true });
     return name;

@@ -22,6 +22,7 @@ import type { CrawlScope } from "./scope.js";
 import { SitemapSeeder } from "./sitemap-seeder.js";
 import { TaskRunner } from "./task-runner.js";
 import { HostThrottle } from "./throttle.js";
+import { startTimer } from "../runtime/timers.js";
 
 const DEFAULT_CONCURRENCY = 2;
 const DEFAULT_DELAY_MS = 200;
@@ -30,8 +31,6 @@ const DEFAULT_RETRIES = 3;
 const DEFAULT_MAX_TIME_MS = 3_600_000;
 /** How often the frontier is committed, and progress is reported. */
 const COMMIT_INTERVAL_MS = 250;
-/** `setTimeout` would fire at once for a longer delay. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface CrawlRunSetup {
   readonly options: CrawlOptions;
@@ -132,11 +131,10 @@ export class CrawlRun {
     };
     const commitTimer = setInterval(() => this.#stopIfThrows(commitAndReport), COMMIT_INTERVAL_MS);
     const { maxDuration } = options;
-    const limitTimer =
-      maxDuration === undefined ? undefined : setTimeout(onTimeLimit, Math.min(maxDuration, MAX_TIMER_MS));
+    const limitTimer = maxDuration === undefined ? undefined : startTimer(onTimeLimit, maxDuration);
     return () => {
       clearInterval(commitTimer);
-      clearTimeout(limitTimer);
+      limitTimer?.cancel();
     };
   }
 

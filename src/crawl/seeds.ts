@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { requireUserUrl } from "../capture/user-url.js";
 import { messageOf, OptionError } from "../message/error.js";
 import { unreadable } from "../storage/input.js";
+import { decompressedText } from "../tools/decompressed.js";
 import type { CrawlOptions } from "./options.js";
 import { parseSitemap } from "./sitemap.js";
 import { parseUrlList } from "./url-list.js";
@@ -13,10 +14,15 @@ export interface SeedUrl {
   readonly isSitemap: boolean;
 }
 
-export function* readSeeds({ seeds = [], urlFiles = [], sitemaps = [] }: CrawlOptions): Iterable<SeedUrl> {
+export async function* readSeeds({
+  seeds = [],
+  urlFiles = [],
+  sitemaps = [],
+}: CrawlOptions): AsyncIterable<SeedUrl> {
   for (const seed of seeds) yield { url: requireUserUrl(seed), isSitemap: false };
   for (const path of urlFiles) {
-    for (const url of parseUrlList(readFileOrStdin(path), path)) yield { url, isSitemap: false };
+    const bytes = await decompressedText(readFileOrStdin(path), path);
+    for (const url of parseUrlList(bytes, path)) yield { url, isSitemap: false };
   }
   for (const pathOrUrl of sitemaps) {
     if (/^https?:\/\//i.test(pathOrUrl)) yield { url: requireUserUrl(pathOrUrl), isSitemap: true };

@@ -6,6 +6,7 @@ import { HttpRecord } from "../warc/http-record.js";
 import type { BaseRecord } from "../warc/record.js";
 import { toRe2 } from "./java-pattern.js";
 import { type Comparison, FilterSyntaxError, type Operator, parseFilter, type Predicate } from "./syntax.js";
+import { ArgumentError } from "../message/error.js";
 
 /** A compiled filter, which says whether a record matches. Call it before the reader moves to the next record. */
 export type Filter = (record: BaseRecord) => boolean;
@@ -27,7 +28,10 @@ export function filterCompiler(
   loadRe2: () => typeof RE2JS,
   readsRevisitHttp = false,
 ): (expression: string) => Filter {
-  return (expression) => compilePredicate(parseFilter(expression), { expression, loadRe2, readsRevisitHttp });
+  return (expression) => {
+    if (typeof expression !== "string") throw new ArgumentError("a filter expression must be a string");
+    return compilePredicate(parseFilter(expression), { expression, loadRe2, readsRevisitHttp });
+  };
 }
 
 function compilePredicate(predicate: Predicate, settings: CompileSettings): Filter {

@@ -1,14 +1,13 @@
 // Large results pass between tasks as files, which are called parts. Each part has a unique name, and counts only if
 // its task reports that name, so a task that runs twice duplicates nothing.
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { MIB } from "../message/bytes.js";
 import { messageOf, systemReason, WarcsmithError } from "../message/error.js";
 import { joinLocation, makeFolder } from "../storage/node/files.js";
 import { unfinishedPaths } from "../storage/node/pending-file.js";
 import { isS3Url } from "../storage/s3/address.js";
+import { makeTemporaryFolder } from "../storage/node/temporary-folder.js";
 
 /** A part is written when its lines reach this many characters. */
 const PART_SIZE = 8 * MIB;
@@ -28,7 +27,7 @@ export class WorkFolder {
 
   /** Creates a work folder in the system's temporary folder. The command removes it if it is stopped by a signal. */
   static temporary(): WorkFolder {
-    const path = mkdtempSync(join(tmpdir(), "warcsmith-"));
+    const path = makeTemporaryFolder();
     unfinishedPaths.add(path);
     return new WorkFolder(path);
   }

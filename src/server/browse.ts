@@ -1,9 +1,7 @@
 // Opens a collection in the user's Chromium, through the replay proxy.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { canSandbox, confiningFlags, findBrowser, NO_BYPASS, requireDisplay } from "../browser/chromium.js";
 import { WarcsmithError } from "../message/error.js";
 import { Authority } from "../net/authority.js";
@@ -14,6 +12,7 @@ import type { CollectionView } from "../store/view.js";
 import { OWNER } from "../store/visibility.js";
 import type { ServeOptions } from "./options.js";
 import { serve } from "./serve.js";
+import { makeTemporaryFolder } from "../storage/node/temporary-folder.js";
 
 /** Which page `browse` opens, and at what time. */
 export interface BrowseOptions extends Pick<ServeOptions, "onError"> {
@@ -75,7 +74,7 @@ export async function browse(store: Store, name: string, options: BrowseOptions 
     options.url === undefined ? await firstPageUrl(collection.viewFor(OWNER)) : withScheme(options.url);
   const authority = await Authority.temporary();
   const server = await serve(store, { port: 0, proxy: { collection: name, timestamp }, authority, onError });
-  const profileFolder = mkdtempSync(join(tmpdir(), "warcsmith-profile-"));
+  const profileFolder = makeTemporaryFolder();
   try {
     await runBrowser(program, [...chromiumFlags(profileFolder, server.url, authority), "--", url], signal);
   } finally {

@@ -145,3 +145,9 @@ export function locationsIn(rows: readonly Capture[], hash: number): RecordLocat
   }
   return locations;
 }
+
+/** The hashes of a row's entries without their low 8 bits, which the row's key has. */
+export function shortHashesIn(row: Capture): number[] {
+  const entries = row.url.split(",").slice(1);
+  return entries.map((entry) => Buffer.from(entry.slice(0, 4), "base64url").readUIntBE(0, 3));
+}

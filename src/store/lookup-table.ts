@@ -2,12 +2,7 @@
 import { Database } from "../storage/sqlite/database.js";
 import type { Capture } from "./capture.js";
 import { locationsIn, lookupKey, type RecordLocation } from "./lookup-rows.js";
-
-/** The hashes of a row's entries without their low 8 bits, which the row's key has. lookup-rows.ts has the format. */
-function shortHashesIn(row: Capture): number[] {
-  const entries = row.url.split(",").slice(1);
-  return entries.map((entry) => Buffer.from(entry.slice(0, 4), "base64url").readUIntBE(0, 3));
-}
+import { shortHashesIn } from "./lookup-rows.js";
 
 const SCHEMA = `
   PRAGMA journal_mode = OFF;

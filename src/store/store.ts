@@ -1,6 +1,6 @@
 // The public interface to a store of collections, whichever backend holds it.
-import { mkdtempSync, rmSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { rmSync } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { OptionError, WarcsmithError } from "../message/error.js";
 import { quote } from "../message/problem.js";
@@ -24,6 +24,7 @@ import type {
 import { rebuildIndex, rebuildText } from "./reindex.js";
 import { type Verified, verifyCollection } from "./verify.js";
 import { workIdOf } from "./work-id.js";
+import { makeTemporaryFolder } from "../storage/node/temporary-folder.js";
 
 /** How many collections an error names when the one that was asked for does not exist. */
 const MAX_SUGGESTED_NAMES = 20;
@@ -44,7 +45,7 @@ export function openStore(location: string = defaultLocation()): Store {
 
 /** Makes a store that is removed when it is closed, or when the process ends. */
 export function temporaryStore(): Store {
-  const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
+  const folder = makeTemporaryFolder();
   const remove = (): void => {
     process.off("exit", remove);
     rmSync(folder, { recursive: true, force: true });

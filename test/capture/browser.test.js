@@ -6,7 +6,7 @@ import { expect, test, vi } from "vitest";
 import { chromiumPath } from "../support/replay.js";
 import { BIN, display, file, folder, warcsmith } from "../support/system.js";
 import { captured, crawled, expectValid, fakeNetwork, pages, secureServer, site } from "../support/web.js";
-import { PUBLIC_ADDRESS } from "./helpers.js";
+import { PUBLIC_ADDRESS } from "./capturing.js";
 
 const NO_ICON = `<link rel=icon href="data:,">`;
 /** A page whose script builds an image and a link, and makes one more request once the page is scrolled to its end. */

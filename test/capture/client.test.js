@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { createRecordingFetch } from "warcsmith/capture";
 import { file, folder, warcsmith } from "../support/system.js";
 import { captured, expectValid, rawServer, recording, redirect, secureServer, site } from "../support/web.js";
-import { failedFetch, fetched } from "./helpers.js";
+import { failedFetch, fetched } from "./capturing.js";
 
 /** The time limits under test. The response's first bytes must arrive within this, even on a busy machine. */
 const TIME_LIMIT_MS = 1500;

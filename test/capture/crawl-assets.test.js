@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folder, need, onPath, run, warcsmith } from "../support/system.js";
 import { captured, crawled, expectValid, site } from "../support/web.js";
-import { links } from "./helpers.js";
+import { links } from "./capturing.js";
 
 const SITE_WITH_ASSETS = {
   "/": `<!doctype html><LINK REL="Stylesheet" href=main.css><link rel="shortcut icon" href="icon.png">

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folder, ROOT, warcsmith } from "../support/system.js";
 import { captured, site } from "../support/web.js";
-import { links } from "./helpers.js";
+import { links } from "./capturing.js";
 
 test("the report names what failed and was skipped, a lost seed exits 1, and the output is not replaced", async () => {
   const { origin } = await site({

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { folder } from "../support/system.js";
 import { captured, site } from "../support/web.js";
-import { links, startQuickCrawl, urlReported } from "./helpers.js";
+import { links, startQuickCrawl, urlReported } from "./capturing.js";
 
 /** A site whose seed links to /held, which gets no answer until `release` is called. */
 async function siteWithHeldPage() {

@@ -1,7 +1,7 @@
 // What ends a crawl of a site that has no end: trap detection, and the user's limits.
 import { expect, test } from "vitest";
 import { captured, crawled, redirect, site } from "../support/web.js";
-import { links, startQuickCrawl, urlReported } from "./helpers.js";
+import { links, startQuickCrawl, urlReported } from "./capturing.js";
 
 /** The seed of a site in which page /N has an image, and links to page /N+1. */
 async function endlessSiteSeed() {

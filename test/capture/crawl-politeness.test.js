@@ -1,7 +1,7 @@
 // How a crawl treats a server: robots.txt, concurrency and retries. Times are checked only against lower bounds.
 import { expect, test } from "vitest";
 import { crawled, site } from "../support/web.js";
-import { links, startQuickCrawl } from "./helpers.js";
+import { links, startQuickCrawl } from "./capturing.js";
 
 test("robots.txt is stored and obeyed, including its Crawl-delay", async () => {
   const { origin, log } = await site({

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { file, folder, warcsmith } from "../support/system.js";
 import { crawled, fakeNetwork, site } from "../support/web.js";
-import { links } from "./helpers.js";
+import { links } from "./capturing.js";
 
 const SEED = "http://www.a.test/";
 const SAME_HOST = "http://www.a.test/skip/page";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folder, serve, warcsmith } from "../support/system.js";
 import { captured, crawled, expectValid, redirect, site } from "../support/web.js";
-import { fetched } from "./helpers.js";
+import { fetched } from "./capturing.js";
 
 const logIn = (_, reply) => reply.writeHead(200, { "Set-Cookie": "sid=hunter2; Path=/" }).end("welcome");
 const post = (body) => ({ method: "POST", body });

@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { createRecordingFetch } from "warcsmith/capture";
 import { serve } from "../support/system.js";
 import { expectValid, rawServer, recording } from "../support/web.js";
-import { fetched } from "./helpers.js";
+import { fetched } from "./capturing.js";
 
 const GZIPPED_HELLO = gzipSync("hello").toString("latin1");
 

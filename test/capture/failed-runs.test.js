@@ -10,7 +10,7 @@ import { startRecorder } from "warcsmith/capture";
 import { noise, page } from "../support/archives.js";
 import { read } from "../support/read.js";
 import { BIN, folder, need, onPath, run, serve, warcsmith } from "../support/system.js";
-import { startQuickCrawl, urlReported } from "./helpers.js";
+import { startQuickCrawl, urlReported } from "./capturing.js";
 
 const CRAWL = ["crawl", "--ignore-robots", "--retries", 0, "--delay", 0];
 const textOf = (...path) => readFileSync(join(...path), "latin1");

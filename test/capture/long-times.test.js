@@ -29,3 +29,17 @@ test("a crawl with a delay of 30 days makes only its first request", async () =>
   expect(stderr).not.toContain("TimeoutOverflowWarning");
   expect(paths).toEqual(["/a"]);
 });
+
+test.each([
+  ["fetch", "--max-time"],
+  ["fetch", "--read-timeout"],
+  ["crawl", "--max-time"],
+  ["crawl", "--max-duration"],
+])("%s %s of 30 days does not cut a response short", async (command, flag) => {
+  const origin = await serve((_, response) => setTimeout(() => response.end("page"), 50));
+  const { status, stderr } = await warcsmith([command, origin, flag, "30d", "-o", "out.warc"], {
+    cwd: folder(),
+  });
+  expect(stderr).not.toMatch(/TimeoutOverflowWarning|truncated/);
+  expect(status, stderr).toBe(0);
+});

@@ -1,7 +1,7 @@
 // The address guard. Every test uses a fake network, which connects only to the test's own server.
 import { expect, test } from "vitest";
 import { crawled, fakeNetwork, redirect, site } from "../support/web.js";
-import { failedFetch, fetched, links, PUBLIC_ADDRESS } from "./helpers.js";
+import { failedFetch, fetched, links, PUBLIC_ADDRESS } from "./capturing.js";
 
 test.for([
   { range: "loopback", address: "127.0.0.1" },

@@ -4,7 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { gzip, join, record } from "../support/archives.js";
 import { newBucket } from "../support/services.js";
-import { folder, PEAK_MB, script, tool, warcsmith } from "../support/system.js";
+import { folder, PEAK_MB, script, serve, tool, warcsmith } from "../support/system.js";
 import { COMMANDS, GOOD, JOB } from "./output-commands.js";
 
 const workspace = () => folder({ "in.warc.gz": GOOD, "job.mjs": JOB });
@@ -150,4 +150,12 @@ test("a large output is compressed in bounded memory", async () => {
     console.log(${PEAK_MB});`);
   expect(stderr).toBe("");
   expect(Number(stdout)).toBeLessThan(400);
+});
+
+test.each(["gz", "zst"])("a list of URLs in .%s is read back by crawl", async (suffix) => {
+  const cwd = folder();
+  const origin = await serve((_, response) => response.end("page"));
+  await succeed(["sql", `SELECT '${origin}/listed' AS url`, "-o", `urls.csv.${suffix}`], cwd);
+  await succeed(["crawl", "--url-file", `urls.csv.${suffix}`, "--ignore-robots", "-o", "out.warc"], cwd);
+  expect(readFileSync(`${cwd}/out.warc`, "latin1")).toContain(`WARC-Target-URI: ${origin}/listed`);
 });

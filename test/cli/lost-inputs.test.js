@@ -208,3 +208,19 @@ describe("in a program with onError", () => {
     expect(await collect(rows)).toEqual([{ n: 3 }]);
   });
 });
+
+describe("the report of validate", () => {
+  test("is not written if an input is lost", async () => {
+    const cwd = workspace();
+    writeFileSync(`${cwd}/report.txt`, "precious");
+    const origin = await failingServer();
+    for (const { inputs, named } of LOSSES.filter((loss) => loss.named !== "stub.warc.gz"))
+      await expectNothingWritten(["validate", ...inputs(origin), "-o", "report.txt", "--force"], cwd, named);
+  });
+
+  test("is written for a file that is nothing but damage", async () => {
+    const cwd = workspace();
+    await warcsmith(["validate", "stub.warc.gz", "-o", "report.txt"], { cwd });
+    expect(snapshot(cwd)["report.txt"]).toContain("[truncated]");
+  });
+});

@@ -19,7 +19,10 @@ function workspace(statement = "", block = Buffer.alloc(MIB, "x")) {
 }
 
 async function runJobIn(cwd, ...flags) {
-  const { status, lines, stderr } = await warcsmith(["run", "job.mjs", "a.warc", ...flags], { cwd });
+  const { status, lines, stderr } = await warcsmith(["run", "job.mjs", "a.warc", ...flags], {
+    cwd,
+    threadsMayDie: true,
+  });
   const rows = lines.map((line) => JSON.parse(line));
   const urlsOnMainThread = rows.filter(({ threadId }) => threadId === 0).map(({ url }) => url);
   return { status, stderr, rows, urls: rows.map(({ url }) => url), urlsOnMainThread };
@@ -59,7 +62,10 @@ describe("when a thread dies in the middle of a range", () => {
       const path = (name) => process.env.WORKSPACE + "/" + name;
       process.on("warning", ({ code }) => console.log(code));
       await runJob(path("job.mjs"), path("a.warc"), path("rows.jsonl"), { threads: 2 });`;
-    expect(await script(program, { WORKSPACE })).toMatchObject({ status: 0, lines: ["thread-died"] });
+    expect(await script(program, { WORKSPACE }, { threadsMayDie: true })).toMatchObject({
+      status: 0,
+      lines: ["thread-died"],
+    });
     const lines = readFileSync(`${WORKSPACE}/rows.jsonl`, "utf8").trim().split("\n");
     expect(lines.map((line) => JSON.parse(line).url)).toEqual(URLS);
   });

@@ -10,6 +10,7 @@ import { Analysis, type AnalysisOptions, type Input, type InputFile } from "../a
 import { runGraphJob } from "../graph/job.js";
 import { listedUrls } from "./list.js";
 import { writeUrlMap } from "./writer.js";
+import { requirePath } from "../../storage/node/output-path.js";
 
 async function startsWithUrl(path: string, options: ReadOptions): Promise<boolean> {
   for await (const [line] of parseLines(path, options, "unreadable", (text) => text)) {
@@ -60,6 +61,7 @@ export async function buildUrlMap(
   path: string,
   options: AnalysisOptions = {},
 ): Promise<{ urls: number }> {
+  requirePath(path);
   refuseCompression(path, "a URL map compresses its own blocks");
   return Analysis.run(input, options, (analysis) =>
     withOutputFile(path, analysis.prepareOutput(), async (sink) => {

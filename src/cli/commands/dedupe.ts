@@ -57,8 +57,6 @@ async function dedupe(args: string[], flags: DedupeFlags, session: CommandSessio
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
   const sources = await resolveInputs(args, session);
-  // One output must have all of the inputs. A folder that cannot be listed, or that has no archives, has been reported.
-  if (session.failed && flags.output !== undefined) return;
   const results = await dedupeWarc(sources, {
     ...session.reading,
     ...writeOptions(flags),

@@ -1,8 +1,8 @@
 // `warcsmith recorder`: runs a recording proxy, alone or for one program.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { constants, homedir, tmpdir } from "node:os";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { constants, homedir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { type Recorder, startRecorder } from "../../capture/recorder.js";
@@ -19,6 +19,7 @@ import { inSession, type CommandSession } from "../session.js";
 import { abortOnInterrupt } from "../signals.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";
+import { makeTemporaryFolder } from "../../storage/node/temporary-folder.js";
 
 interface RecorderFlags extends CaptureFlags {
   readonly port?: number;
@@ -107,7 +108,7 @@ async function runThroughProxy(
   args: string[],
   signal: AbortSignal,
 ): Promise<number> {
-  const folder = mkdtempSync(join(tmpdir(), "warcsmith-"));
+  const folder = makeTemporaryFolder();
   try {
     return await runProgram(program, args, proxyEnvironment(recorder, folder), signal);
   } finally {

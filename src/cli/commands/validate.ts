@@ -5,7 +5,7 @@ import { describeProblem } from "../../message/problem.js";
 import type { CheckedRecord, Finding } from "../../tools/validate/checks.js";
 import { type ValidateOptions, validationEvents } from "../../tools/validate/validate.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
-import { type OutputFlags, withOutput } from "../output.js";
+import { namesFile, type OutputFlags, withOutput } from "../output.js";
 import { detailWithRemedy, inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { plural } from "../terminal.js";
 import { withExample, withOutputOptions, withReadingOptions, withSparkOptions } from "../usage.js";
@@ -58,6 +58,8 @@ async function validate(args: string[], flags: ValidateFlags, session: CommandSe
         await output.line(recordLine(event.record));
         continue;
       }
+      // A file that could not be read was not validated, so a report without it is not kept.
+      if (event.error?.code === "unreadable" && namesFile(flags)) session.inputFailed(event.error);
       const severity = flags.strict ? "error" : event.finding.severity;
       const finding = { ...event.finding, severity, detail: detailWithRemedy(event.finding, event.error) };
       if (severity === "error") session.failed = true;

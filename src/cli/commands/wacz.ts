@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { compileCaptureFilter } from "../../read/node/environment.js";
 import type { WarcSource } from "../../storage/node/open.js";
 import { createWacz } from "../../tools/wacz/create.js";
-import { requireOutput } from "../archive-output.js";
+import { refuseMissingInputs, requireOutput } from "../archive-output.js";
 import { UsageError } from "../exit-status.js";
 import { INPUTS_HELP, resolveInputs } from "../inputs.js";
 import { collectRepeated } from "../option-values.js";
@@ -68,8 +68,7 @@ async function pack(
 ): Promise<void> {
   const path = requireOutput(flags);
   const namedArchives = flags.originalsFrom ? await resolveInputs(flags.originalsFrom, session) : [];
-  // A package must have all of its inputs. A folder that cannot be listed, or that has no archives, has been reported.
-  if (session.failed) return;
+  refuseMissingInputs(path, session);
   // As in the other commands that read a collection, a filter also sees the HTTP headers of its revisits.
   const filter =
     flags.name !== undefined && flags.filter !== undefined

@@ -39,11 +39,6 @@ export class FrontierPayloads implements PayloadIndex {
     });
   }
 
-  /** Adds a payload that is stored in the archive of an earlier crawl. */
-  addFromEarlierCrawl(candidate: DedupeCandidate): void {
-    this.#insert({ key: digestKey(candidate.sha256), original: toOriginal(candidate) }, null);
-  }
-
   /** Adds the payloads that earlier crawls stored and, with `followsRevisits`, those that their revisits refer to. */
   addFromEarlierCrawls(archives: Sources, { followsRevisits }: { followsRevisits: boolean }): Promise<void> {
     return eachEarlierPayload(archives, followsRevisits, (payload) => this.#insert(payload, null));

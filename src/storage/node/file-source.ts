@@ -1,6 +1,6 @@
 // The source for a local file.
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
-import { WarcsmithError } from "../../message/error.js";
+import { ArgumentError, WarcsmithError } from "../../message/error.js";
 import { yieldToEventLoop } from "../../runtime/concurrency.js";
 import { dataSource, type LocalSource, type Source } from "../source.js";
 
@@ -9,6 +9,7 @@ const MAX_BLOCKING_SECONDS = 0.01;
 
 /** Opens a file. A pipe or a device is not seekable, so it becomes a stream. */
 export function fileSource(path: string, name: string): Source {
+  if (path.includes("\0")) throw new ArgumentError("a path cannot have a NUL character");
   const descriptor = openSync(path, "r");
   const stats = fstatSync(descriptor);
   if (stats.isFile()) return descriptorSource(descriptor, 0, stats.size, name, () => closeSync(descriptor));

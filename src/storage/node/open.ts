@@ -5,6 +5,7 @@ import { unreadable } from "../input.js";
 import { isS3Url } from "../s3/address.js";
 import { type ArchiveData, dataSource, type Source } from "../source.js";
 import { fileSource } from "./file-source.js";
+import { ArgumentError, messageOf } from "../../message/error.js";
 
 /** An input: a path, a `file:`, `s3:` or http(s) URL, bytes, a Blob, a fetch response, or a Node or web stream. */
 export type WarcSource = string | URL | ArchiveData;
@@ -35,8 +36,16 @@ export async function openSource(input: WarcSource, options: OpenOptions): Promi
   if (typeof input !== "string" && !(input instanceof URL)) return dataSource(input, options);
   if (isS3Url(input)) return openS3Object(input.toString(), options);
   if (isHttpUrl(input)) return openHttpUrl(input.toString(), options);
-  const path = input instanceof URL || input.startsWith("file://") ? fileURLToPath(input) : input;
+  const path = input instanceof URL || input.startsWith("file://") ? pathOfFileUrl(input) : input;
   return openLocalFile(path, options.name);
+}
+
+function pathOfFileUrl(url: string | URL): string {
+  try {
+    return fileURLToPath(url);
+  } catch (cause) {
+    throw new ArgumentError(`${url.toString()} does not name a local file: ${messageOf(cause)}`, { cause });
+  }
 }
 
 async function openS3Object(location: string, { name, signal, headers }: OpenOptions): Promise<Source> {

@@ -1,6 +1,6 @@
 // Checks that writing to a path will destroy nothing.
 import { existsSync, type Stats, statSync } from "node:fs";
-import { type FailureCode, WarcsmithError } from "../../message/error.js";
+import { ArgumentError, type FailureCode, WarcsmithError } from "../../message/error.js";
 import { isS3Url } from "../s3/address.js";
 import { isBeingWritten } from "./live-files.js";
 
@@ -69,4 +69,9 @@ export function isSpecialFile(path: string): boolean {
 /** Whether a path names an existing ordinary file. */
 export function isRegularFile(path: string): boolean {
   return statIfExists(path)?.isFile() === true;
+}
+
+/** Throws at once if a program has left out an output's path, and not after all the work is done. */
+export function requirePath(path: unknown): void {
+  if (typeof path !== "string" || path === "") throw new ArgumentError("the output must be a path");
 }

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { WarcsmithError } from "../../message/error.js";
 import type { HttpReply } from "../http-source.js";
 import { readWholeBody } from "../node/http-request.js";
-import { readUploadReply, requestS3, S3Error } from "./request.js";
+import { readUploadReply, requestS3 } from "./request.js";
+import { S3Error } from "./error.js";
 import { readXml } from "./xml.js";
 
 /** An upload is aborted while the process is failing or exiting, so that must not take long. */

@@ -7,7 +7,8 @@ import { type HttpReply, httpSource, RANGE_NOT_SATISFIABLE } from "../http-sourc
 import { readWholeBody } from "../node/http-request.js";
 import type { StreamSource } from "../source.js";
 import { splitS3 } from "./address.js";
-import { readUploadReply, requestS3, S3Error } from "./request.js";
+import { readUploadReply, requestS3 } from "./request.js";
+import { S3Error } from "./error.js";
 import { readXml, type XmlNode } from "./xml.js";
 
 export interface ObjectMetadata {

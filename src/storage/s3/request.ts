@@ -7,8 +7,6 @@ import { S3Error } from "./error.js";
 import { S3Exchange, type S3Request } from "./exchange.js";
 import { parseXml } from "./xml.js";
 
-export { S3Error };
-
 /** The delays between this many attempts add up to about a minute. */
 const MAX_ATTEMPTS = 12;
 /** A server that has never responded is probably a wrong setting, so it gets only this many. */

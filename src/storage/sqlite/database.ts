@@ -36,7 +36,7 @@ export class Database {
 
   /** Runs one or more statements that have no parameters. They are not cached. */
   exec(sql: string): void {
-    this.#database.exec(sql);
+    this.#openDatabase().exec(sql);
   }
 
   /** Runs a statement, and returns how many rows it changed. */
@@ -97,11 +97,16 @@ export class Database {
     this.#database.close();
   }
 
+  #openDatabase(): DatabaseSyncInstance {
+    if (!this.#database.isOpen) throw new WarcsmithError("closed", `${this.path} has been closed`);
+    return this.#database;
+  }
+
   /** A statement keeps the row form of its first use, so the same SQL must not be used with both forms. */
   #prepared(sql: string, asArrays: boolean): StatementSyncInstance {
     let statement = this.#statements.get(sql);
     if (!statement) {
-      statement = this.#database.prepare(sql);
+      statement = this.#openDatabase().prepare(sql);
       statement.setReturnArrays(asArrays);
       this.#statements.set(sql, statement);
     }

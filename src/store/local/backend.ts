@@ -1,7 +1,7 @@
 // Keeps collections as folders on a local disk. docs/store.md has the layout.
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { WarcsmithError } from "../../message/error.js";
+import { systemReason, WarcsmithError } from "../../message/error.js";
 import type {
   CollectionParts,
   Draft,
@@ -31,7 +31,17 @@ export class LocalBackend implements StoreBackend {
 
   constructor(folder: string) {
     this.#folder = resolve(folder);
-    if (statSync(this.#folder, { throwIfNoEntry: false })?.isDirectory() === false)
+    let stats: Stats | undefined;
+    try {
+      stats = statSync(this.#folder);
+    } catch (cause) {
+      // The first ingest makes a folder that does not exist.
+      if ((cause as NodeJS.ErrnoException).code === "ENOENT") return;
+      throw new WarcsmithError("store-unusable", `cannot use the store ${folder}: ${systemReason(cause)}`, {
+        cause,
+      });
+    }
+    if (!stats.isDirectory())
       throw new WarcsmithError("store-unusable", `the store ${folder} is not a folder`);
   }
 

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { WarcsmithError } from "../../message/error.js";
 import { deleteObject, putObject } from "../../storage/s3/objects.js";
-import { S3Error } from "../../storage/s3/request.js";
+import { S3Error } from "../../storage/s3/error.js";
 
 /** It is always the same object, so that the next probe deletes one that a killed process left. */
 const PROBE_NAME = ".warcsmith-probe";

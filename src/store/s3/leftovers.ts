@@ -2,7 +2,8 @@
 import { mapConcurrently } from "../../runtime/concurrency.js";
 import { splitS3 } from "../../storage/s3/address.js";
 import { deleteObject, deletePrefix, listObjects } from "../../storage/s3/objects.js";
-import { requestS3, S3Error } from "../../storage/s3/request.js";
+import { requestS3 } from "../../storage/s3/request.js";
+import { S3Error } from "../../storage/s3/error.js";
 import { readXml } from "../../storage/s3/xml.js";
 import { collectionExists, type Manifest, type ManifestLog } from "./manifest.js";
 

@@ -1,11 +1,12 @@
 // The folders in TMPDIR where a store in S3 keeps downloads and unsorted lines. Each is locked while it is in use.
-import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { WorkFolder } from "../../jobs/work-folder.js";
 import { messageOf } from "../../message/error.js";
 import { unfinishedPaths } from "../../storage/node/pending-file.js";
 import { Database } from "../../storage/sqlite/database.js";
+import { makeTemporaryFolder } from "../../storage/node/temporary-folder.js";
 
 const NAME_PREFIX = "warcsmith-store-";
 /** Matches the names that `mkdtemp` makes from that prefix. */
@@ -41,7 +42,7 @@ export class LocalFolder extends WorkFolder {
   }
 
   static create(): LocalFolder {
-    const path = mkdtempSync(join(tmpdir(), NAME_PREFIX));
+    const path = makeTemporaryFolder(NAME_PREFIX);
     const lock = tryLock(path);
     // Until it was locked, another process could take the folder for abandoned.
     return lock ? new LocalFolder(path, lock) : LocalFolder.create();

@@ -1,6 +1,6 @@
 import { unreadable } from "../../storage/input.js";
 import { objectSource } from "../../storage/s3/objects.js";
-import { S3Error } from "../../storage/s3/request.js";
+import { S3Error } from "../../storage/s3/error.js";
 import type { StreamSource } from "../../storage/source.js";
 import type { StoredFile } from "../backend.js";
 import { fileChanged } from "../checksum.js";

@@ -39,7 +39,7 @@ export function visibilityCondition(hidden: HiddenRecords): SqlFragment {
       NOT IN (SELECT value FROM json_each(?))`;
   return {
     sql: ` AND ${isVisible("hits")} AND EXISTS (SELECT 1 FROM hits AS original
-      WHERE original.text = hits.text AND original.refers IS NULL AND ${isVisible("original")})`,
+      WHERE original.text = hits.text AND original.rowid NOT IN (SELECT hit FROM revisits) AND ${isVisible("original")})`,
     values: [hiddenList, hiddenList],
   };
 }

@@ -40,7 +40,10 @@ const SCHEMA = `
   INSERT INTO summary VALUES (1, '{"total":0,"hosts":[],"edges":[]}');
   ${REVISIT_TABLES}`;
 
-/** Version 1 kept some of a revisit's headers in `hits`. Searches never read those, so only a writer has to migrate. */
+/** A reader needs only to know which hits are revisits, so it can use version 1 without changing the file. */
+const READ_VERSION_1 = "CREATE TEMP VIEW revisits AS SELECT rowid AS hit FROM hits WHERE refers IS NOT NULL";
+
+/** Version 1 kept some of a revisit's headers in `hits`. */
 const MIGRATE_FROM_1 = `
   ${REVISIT_TABLES}
   INSERT INTO revisits SELECT rowid, NULL, NULL, 1 FROM hits WHERE refers IS NOT NULL;
@@ -72,8 +75,10 @@ export function openText(path: string, mode: "read" | "write"): Database | undef
       database.close();
       return undefined;
     }
-    if (mode === "read") database.exec("PRAGMA cache_size = -32000");
-    else if (opened.version < TEXT_FORMAT) {
+    if (mode === "read") {
+      database.exec("PRAGMA cache_size = -32000");
+      if (opened.version === 1) database.exec(READ_VERSION_1);
+    } else if (opened.version < TEXT_FORMAT) {
       const changes = opened.version === 0 ? SCHEMA : MIGRATE_FROM_1;
       database.exec(`BEGIN; ${changes} PRAGMA user_version = ${TEXT_FORMAT}; COMMIT`);
     }
