@@ -1,6 +1,6 @@
 // The library's messages name no flag. The command adds the flag that helps, however the error reaches the user.
 import { expect, test } from "vitest";
-import { file, folder, serve, warcsmith } from "../support/system.js";
+import { file, folder, script, serve, warcsmith } from "../support/system.js";
 import { ARCHIVE } from "./sample.js";
 
 test.each([
@@ -16,6 +16,11 @@ test.each([
   const { status, stdout, stderr } = await warcsmith(args, { cwd: home, env });
   expect(status).toBe(1);
   expect((stdout + stderr).match(/--no-sign-request/g)).toHaveLength(1);
+});
+
+test("a test that gives a program its own environment still disables the metadata service", async () => {
+  const { stdout } = await script("console.log(process.env.AWS_EC2_METADATA_DISABLED)", {}, { env: {} });
+  expect(stdout).toBe("true\n");
 });
 
 test("a sort that runs out of memory mentions --memory", async () => {

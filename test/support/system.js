@@ -21,8 +21,9 @@ export function folder(files = {}) {
 export const file = (bytes, name = "test.warc") => join(folder({ [name]: bytes }), name);
 
 /** Runs a program to its end, without blocking this process's servers. */
-export async function run(program, args, { input, threadsMayDie, ...options } = {}) {
-  const child = spawn(program, args, options);
+export async function run(program, args, { input, threadsMayDie, env = process.env, ...options } = {}) {
+  // Without keys, S3 would ask the real metadata service, so a test's own environment disables that too.
+  const child = spawn(program, args, { ...options, env: { AWS_EC2_METADATA_DISABLED: "true", ...env } });
   const out = [];
   const err = [];
   child.stdout.on("data", (chunk) => out.push(chunk));
