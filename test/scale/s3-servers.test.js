@@ -5,6 +5,7 @@ import { Upload } from "../../src/storage/s3/upload.ts";
 import { fakeS3, s3Error } from "../support/fake-s3.js";
 import { read } from "../support/read.js";
 import { SAMPLE, SAMPLE_RECORD_COUNT } from "../support/s3-archives.js";
+import { warcsmith } from "../support/system.js";
 
 const MIB = 1 << 20;
 
@@ -107,4 +108,16 @@ test("all parts of a large upload but the last have the same size", async () => 
   await upload(bytes);
   expect(parts.map(({ length }) => length / MIB)).toEqual([64, 64, 64, 8]);
   expect(objects.get("out").equals(bytes)).toBe(true);
+});
+
+test("a listing that the server cuts short and cannot continue is an error", async () => {
+  const firstPage =
+    "<Result><IsTruncated>true</IsTruncated><Contents><Key>p/a.warc.gz</Key></Contents></Result>";
+  const { objects } = await fakeS3(
+    ({ query }, response) => query.has("list-type") && response.end(firstPage),
+  );
+  objects.set("p/a.warc.gz", SAMPLE);
+  const { status, stderr } = await warcsmith(["ls", "s3://b/p/"]);
+  expect(status).toBe(1);
+  expect(stderr).toContain("only part of the listing");
 });

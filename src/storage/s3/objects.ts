@@ -144,8 +144,12 @@ export async function* listObjects(
       const isTruncated = page.text("IsTruncated");
       if (isTruncated === undefined)
         throw new WarcsmithError("s3-failed", "the server's answer is no listing of S3");
-      for (const listedKey of keysOnPage(page, folders)) yield `s3://${bucket}/${listedKey}`;
       continuationToken = isTruncated === "true" ? page.text("NextContinuationToken") : undefined;
+      if (isTruncated === "true" && !continuationToken) {
+        const message = "the server gave only part of the listing; it may not support ListObjectsV2";
+        throw new WarcsmithError("s3-failed", message);
+      }
+      for (const listedKey of keysOnPage(page, folders)) yield `s3://${bucket}/${listedKey}`;
     } while (continuationToken);
   } catch (error) {
     throw objectError(prefix, "unreadable", error);
