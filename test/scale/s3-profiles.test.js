@@ -317,3 +317,23 @@ test("Spark's executors get the driver's settings, and new keys when theirs expi
   const eavesdropped = await fetch(access.variables.WARCSMITH_AWS_RENEWAL_SECRET);
   expect(await eavesdropped.text()).not.toContain("role-of-work");
 });
+
+test("the driver renews keys on its bind address, and tells executors its host name", async () => {
+  const { shareS3Access } = await import("../../src/jobs/spark/s3-access.ts");
+  await setUp(ROLE_PROFILE);
+  const conf = { "spark.driver.host": "driver.test", "spark.driver.bindAddress": "127.0.0.1" };
+  const access = await shareS3Access("spark://127.0.0.1:7077", conf);
+  onTestFinished(() => access.close());
+  const { hostname, port } = new URL(access.variables.WARCSMITH_AWS_RENEWAL_SECRET);
+  expect(hostname).toBe("driver.test");
+  expect((await fetch(`http://127.0.0.1:${port}/`)).status).toBe(200);
+});
+
+test("the driver opens no port for keys from variables, which it cannot renew", async () => {
+  const { shareS3Access } = await import("../../src/jobs/spark/s3-access.ts");
+  await setUp({ env: { ...KEY_VARIABLES, AWS_CREDENTIAL_EXPIRATION: inAnHour().toISOString() } });
+  const access = await shareS3Access("local[2]", {});
+  onTestFinished(() => access.close());
+  expect(access.variables.AWS_ACCESS_KEY_ID).toBe("variable");
+  expect(access.variables.WARCSMITH_AWS_RENEWAL_SECRET).toBe("");
+});

@@ -21,7 +21,9 @@ export interface ExecutorS3Access {
 export async function shareS3Access(master: string, conf: SparkProperties): Promise<ExecutorS3Access> {
   const settings = await s3Settings();
   const keys = await currentKeys(settings);
-  const renewal = keys?.expiration && (await startRenewal(driverHost(master, conf), settings));
+  // Keys in this process's own variables never change, so there would be no new ones to give.
+  const isRenewable = keys?.expiration !== undefined && !process.env.AWS_ACCESS_KEY_ID?.trim();
+  const renewal = isRenewable ? await startRenewal(master, conf, settings) : undefined;
   // An empty value hides any that an executor's machine has.
   const variables = {
     [PROFILE_VARIABLE]: JSON.stringify(settings.portableProfile()),
@@ -48,11 +50,17 @@ function driverHost(master: string, conf: SparkProperties): string {
   return conf["spark.driver.host"] || env.SPARK_LOCAL_HOSTNAME || env.SPARK_LOCAL_IP || hostname();
 }
 
-async function startRenewal(host: string, settings: S3Settings): Promise<RenewalServer> {
+async function startRenewal(
+  master: string,
+  conf: SparkProperties,
+  settings: S3Settings,
+): Promise<RenewalServer> {
+  const host = driverHost(master, conf);
+  const bindAddress = (!master.startsWith("local") && conf["spark.driver.bindAddress"]) || host;
   try {
-    return await serveRenewedKeys(host, () => currentKeys(settings));
+    return await serveRenewedKeys(host, bindAddress, () => currentKeys(settings));
   } catch (cause) {
-    const message = `cannot listen on ${host} to renew the executors' keys for S3: ${systemReason(cause)}`;
+    const message = `cannot listen on ${bindAddress} to renew the executors' keys for S3: ${systemReason(cause)}`;
     throw new WarcsmithError("cannot-listen", message, { cause });
   }
 }

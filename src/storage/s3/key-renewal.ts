@@ -26,9 +26,10 @@ export interface RenewalServer {
   close(): void;
 }
 
-/** Starts answering on a free port of `host`. */
+/** Starts answering on a free port of `bindAddress`. The other processes reach it under the name `host`. */
 export async function serveRenewedKeys(
   host: string,
+  bindAddress: string,
   getKeys: () => Promise<unknown>,
 ): Promise<RenewalServer> {
   const password = randomBytes(PASSWORD_SIZE);
@@ -38,7 +39,7 @@ export async function serveRenewedKeys(
       () => response.writeHead(500).end(),
     );
   });
-  await once(server.listen(0, host).unref(), "listening");
+  await once(server.listen(0, bindAddress).unref(), "listening");
   const { port } = server.address() as AddressInfo;
   return {
     setting: `http://${isIPv6(host) ? `[${host}]` : host}:${port}/#${password.toString("hex")}`,
