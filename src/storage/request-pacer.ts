@@ -6,6 +6,8 @@ import { FinalFailure, type HttpReply } from "./http-source.js";
 const TRY_INTERVAL_MS = 1000;
 const PATIENCE_MINUTES = 15;
 const PATIENCE_MS = PATIENCE_MINUTES * 60_000;
+/** The longest time for which one `Retry-After` keeps all requests from a server. */
+const MAX_POSTPONEMENT_MS = 60 * 60_000;
 
 /** The cell that holds the earliest time of the next try. */
 const NEXT_TRY_CELL = 0;
@@ -57,7 +59,7 @@ export async function sendPaced<Reply extends HttpReply>(
       return reply;
     }
     const delayMs = Math.max(TRY_INTERVAL_MS, retryAfterMs(reply.header("retry-after")));
-    postponeTries(cells, Date.now() + Math.min(delayMs, PATIENCE_MS));
+    postponeTries(cells, Date.now() + Math.min(delayMs, MAX_POSTPONEMENT_MS));
     deadline ??= Date.now() + PATIENCE_MS;
     const remainingMs = deadline - Date.now();
     if (delayMs > remainingMs) return reply;

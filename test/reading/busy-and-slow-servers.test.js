@@ -124,6 +124,18 @@ test("threads take turns at a busy server, and the command says once that it is 
   expect(retryTimes[3] - retryTimes[0]).toBeGreaterThan(2500);
 });
 
+test("when a server asks for a wait of an hour, its other files fail at once and are not requested", async () => {
+  const paths = [];
+  const origin = await serve((request, response) => {
+    paths.push(request.url);
+    response.writeHead(503, { "Retry-After": 3600 }).end();
+  });
+  const { status, stderr } = await warcsmith(["ls", `${origin}/a.warc`, `${origin}/b.warc`]);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/b\.warc: .*busy for more than 15 minutes/);
+  expect(paths).toEqual(["/a.warc"]);
+});
+
 /** Starts a proxy that serves the archive itself, and tunnels to `tunnelPort` on loopback. */
 async function startProxy(tunnelPort) {
   const requests = [];
@@ -166,6 +178,9 @@ test.for([
   ["example.org", "http://data.example.org:8080/", false],
   [".example.org", "http://data.example.org/", false],
   ["localhost, 127.0.0.1", "http://127.0.0.1:9000/", false],
+  ["localhost,10.0.0.0/8", "http://10.1.2.3:9000/", false],
+  ["localhost,::1", "http://[::1]:9000/", false],
+  ["10.0.0.0/8,10.0.0.0/99,::1", "http://192.0.2.1/", true],
   ["example.org", "http://notexample.org/", true],
   ["example.org", "http://[::1]:9000/", true],
 ])("with no_proxy=%s, whether %s goes through the proxy is %s", async ([noProxy, url, isProxied]) => {

@@ -1,5 +1,5 @@
 // Finds the proxy for a URL in `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`, as curl does.
-import { isIP } from "node:net";
+import { BlockList, isIP } from "node:net";
 import { unescape } from "node:querystring";
 import { getProxyForUrl } from "proxy-from-env";
 import { OptionError } from "../../message/error.js";
@@ -8,6 +8,7 @@ import { OptionError } from "../../message/error.js";
 export function proxyFromEnvironment(url: URL): URL | undefined {
   // The library matches a name in `no_proxy` exactly, whereas other tools let it cover its subdomains.
   if (!withParentDomains(url).every((candidate) => getProxyForUrl(candidate))) return undefined;
+  if (isInExemptNetwork(url)) return undefined;
   const setting = getProxyForUrl(url.href);
   // The library gives a bare `HOST:PORT` the URL's own scheme, whereas other tools take it for an HTTP proxy.
   const isAsTyped = Object.values(process.env).includes(setting);
@@ -31,4 +32,20 @@ export function proxyAuthorization(proxy: URL): string | undefined {
 function withParentDomains(url: URL): string[] {
   const labels = isIP(url.hostname) ? [url.hostname] : url.hostname.split(".").filter(Boolean);
   return labels.map((_, i) => `${url.protocol}//${labels.slice(i).join(".")}:${url.port}`);
+}
+
+/** Whether `no_proxy` has a URL's address in a form that the library skips: a network, or IPv6 without brackets. */
+function isInExemptNetwork(url: URL): boolean {
+  const address = url.hostname.replace(/^\[|\]$/g, "");
+  const version = isIP(address);
+  if (version === 0) return false;
+  const family = version === 4 ? "ipv4" : "ipv6";
+  const addressBits = version === 4 ? 32 : 128;
+  const networks = new BlockList();
+  for (const entry of (process.env.no_proxy || process.env.NO_PROXY || "").split(/[,\s]+/)) {
+    const [, network = "", prefix = addressBits] = /^([^/]+)(?:\/(\d+))?$/.exec(entry) ?? [];
+    if (isIP(network) === version && Number(prefix) <= addressBits)
+      networks.addSubnet(network, Number(prefix), family);
+  }
+  return networks.check(address, family);
 }
