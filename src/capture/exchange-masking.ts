@@ -171,7 +171,10 @@ export class ExchangeMasker {
     const { response, responseHead } = this.#result;
     const { headers, bytes } = responseHead;
     const mayHoldTokens = isLogIn || this.#mayAskForTokens || headers.has("Location");
-    const isSearched = this.#isPage || (mayHoldTokens && mayHoldPasswords(this.#responseType));
+    // Older servers label their JSON as a script.
+    const isData =
+      mayHoldPasswords(this.#responseType) || (isLogIn && this.#responseType?.essence.endsWith("javascript"));
+    const isSearched = this.#isPage || (mayHoldTokens && isData);
     if (!isSearched || response.size === bytes.length) return undefined;
     const content = await contentOf(headers, response, bytes.length, MAX_RESPONSE_BYTES);
     if (!looksLikeText(fromByteString(content.text.slice(0, KIB)))) return undefined;

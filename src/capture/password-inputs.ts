@@ -1,6 +1,7 @@
 // Finds the password inputs of a page's markup.
 import { type Tag, walkHtml } from "../content/html/tokenizer.js";
 import type { PasswordInput } from "../http/masking/evidence.js";
+import { encodeByteString, isUtf8 } from "../message/bytes.js";
 
 /** The inputs of one form, or those of a page that are in no form. */
 interface Form {
@@ -19,11 +20,17 @@ function newForm(tag: Tag | undefined): Form {
   return { action: tag?.get("action"), usesQuery, passwordNames: [], textNames: [] };
 }
 
+/** A character reference such as `&eacute;` gives a character, which a page in UTF-8 sends as several bytes. */
+function spellingsOf(name: string): string[] {
+  return /[^\0-\xff]/.test(name) || !isUtf8(name) ? [name, encodeByteString(name)] : [name];
+}
+
 function addInput(form: Form, tag: Tag): void {
   const name = tag.get("name") ?? tag.get("id");
   const type = tag.get("type")?.toLowerCase() ?? "text";
   if (name === undefined) return;
-  if (type === "password" || tag.get("autocomplete")?.endsWith("-password")) form.passwordNames.push(name);
+  if (type === "password" || tag.get("autocomplete")?.endsWith("-password"))
+    form.passwordNames.push(...spellingsOf(name));
   else if (type === "text" || type === "email" || type === "tel") form.textNames.push(name);
 }
 

@@ -15,6 +15,7 @@ import {
 } from "./masking/fields.js";
 import { FIELD_LABEL, MASK } from "./masking/mask.js";
 import {
+  isCredentialCookie,
   isCredentialHeader,
   isSecretHeader,
   isSecretResponseHeader,
@@ -22,6 +23,7 @@ import {
   kindOfField,
 } from "./masking/names.js";
 import { type TextContext, TextMasker } from "./masking/text-masker.js";
+import { throughUtf8 } from "./masking/utf16.js";
 import { decodeBase64Text, looksGenerated, looksRandom } from "./masking/values.js";
 import type { AnswerKind } from "./masking/verdict.js";
 
@@ -92,7 +94,9 @@ export class Masker {
 
   /** Masks a request's body. */
   body(body: string, type: MediaType | undefined): string {
-    return this.#noteResult(this.#textMasker(true), body, bodyParserFor(body, type));
+    return throughUtf8(body, (text) =>
+      this.#noteResult(this.#textMasker(true), text, bodyParserFor(text, type)),
+    );
   }
 
   /** Masks the tokens in the body of a response. */
@@ -135,7 +139,7 @@ export class Masker {
   #learnFromHeader(name: string, value: string): void {
     const { evidence } = this.#options;
     if (kindOfField(name) === "password") {
-      evidence?.passwords.add(value);
+      evidence?.addSentPassword(value);
       this.isLogIn = true;
     }
     if (!isCredentialHeader(name)) return;
@@ -147,7 +151,7 @@ export class Masker {
     }
     const [user = ""] = userAndPassword.split(":", 1);
     // Some services take their key as the user name, with no password.
-    evidence?.passwords.add(userAndPassword.slice(user.length + 1) || user);
+    evidence?.addSentPassword(userAndPassword.slice(user.length + 1) || user);
     evidence?.passwords.add(credential);
   }
 
@@ -163,7 +167,9 @@ export class Masker {
     const isMasked =
       cookies === "all" || (cookies === "sessions" && (isSessionCookie(name) || looksRandom(value)));
     if (!isMasked) return name + this.#textMasker(false).mask(cookie.slice(valueStart), undefined);
-    const isSession = isSessionCookie(name) ? looksGenerated(value) : isHttpOnly && looksRandom(value);
+    const isSession = isSessionCookie(name)
+      ? looksRandom(value) || (isCredentialCookie(name) && looksGenerated(value))
+      : isHttpOnly && looksRandom(value);
     if (isSession) evidence?.tokens.add(percentUnescape(value));
     return name + MASK;
   }

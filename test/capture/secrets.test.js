@@ -49,6 +49,8 @@ function countingServer() {
 test.for([
   "uname=a&psw=@&pswd=@&user%5Bpassword%5D=@&password_confirmation=@&pass1=@&j_password=@",
   "u=alice&p=@&do=login",
+  "user=a&member_pass=@&credential=@&do=login&bypass=cache",
+  "kennwort=@&mot_de_passe=@&contrase%C3%B1a=@&password%5Bfirst%5D=@&password_b64=@&passwordEnc=@",
   "grant_type=authorization_code&code=@&code_verifier=@&client_id=app&client_secret=@",
   "SAMLResponse=@&RelayState=%2Fhome",
   "data=%7B%22page%22%3A2%2C%22password%22%3A%22@%22%7D",
@@ -102,6 +104,7 @@ test.for([
 test.for([
   "pinId=1&pin_code=110001&secretary=Ann&compass=9&bypass=1&passenger=2&boarding_pass=7&author=Ann",
   "code=US&state=CA&token=ETH&signature=Best+regards%2C+Ann&key=colour&showPassword=1&p=2",
+  "code=jbc&vol=2&iss=3",
   "pass=2&pw=300&pin=7&secret=true&bypass_code=1&compassCode=N",
   `pageToken=${TOKEN}&next_token=${TOKEN}&csrf_token=${TOKEN}&id=${TOKEN}`,
 ])("nothing is masked in %s", (fields) => {
@@ -137,6 +140,8 @@ test.for([
   ["JSON", jsonEscaped.replace("ö", String.raw`\u00f6`).replace("/", String.raw`\/`)],
   ["entities", "Tr0ub4 &amp;&quot;d&#246;r&#x2B;%41/&lt;3"],
   ["JSON in two URLs", encodeURIComponent(encodeURIComponent(jsonEscaped))],
+  ["escape", escape(PASSWORD).replace("%F6", "%u00F6")],
+  ["hex", Buffer.from(PASSWORD).toString("hex")],
   ["base64", base64(PASSWORD).replace(/=+$/, "")],
   ["base64 in a URL", encodeURIComponent(base64(PASSWORD).replace(/=+$/, ""))],
 ])("a known password is found again in %s", ([, spelling]) => {
@@ -151,6 +156,79 @@ test.for(["", "a", "ab"])("a known password is found in base64 after %j", (prefi
   expect(masker.url(`/log/${base64(`${prefix}correct-horse-9:rest`)}`)).toMatch(
     /^\/log\/\w{0,3}masked.{4,10}$/,
   );
+});
+
+test("a password that is a plain word is masked where it is a whole value", async () => {
+  const { requests } = await recorded(await countingServer(), [
+    post("/in", '{"again":"sunshine","password":"sunshine"}', JSON_TYPE),
+    get("/sunshine/?v=sunshine&q=more+sunshine", { Referer: "http://a.test/?v=sunshine" }),
+    post("/in", "password=password&grant_type=password"),
+  ]);
+  expect(requests[0].block).toContain('{"again":"masked","password":"masked"}');
+  expect(requests[1].block).toContain("GET /sunshine/?v=masked&q=more+sunshine ");
+  expect(requests[1].block).toContain("http://a.test/?v=masked");
+  expect(requests[2].block).toContain("password=masked&grant_type=password");
+});
+
+test("a plain password that a browser holds is masked in any query", () => {
+  const evidence = new Evidence();
+  evidence.addHeldPassword("sunshine", "");
+  expect(new Masker({ evidence }).url("http://a.test/api?v=sunshine")).toBe("http://a.test/api?v=masked");
+});
+
+test.for(["little", "big"])("XML in %s-endian UTF-16 is searched", (order) => {
+  const bodyWith = (password) => {
+    const bytes = Buffer.from(`\ufeff<a><b>é😀</b><password>${password}</password></a>`, "utf16le");
+    return (order === "big" ? bytes.swap16() : bytes).toString("latin1");
+  };
+  expect(maskBody(bodyWith("news"), "text/xml")).toBe(bodyWith("masked"));
+});
+
+test("a cookie that only describes a session is not looked for elsewhere", () => {
+  const masker = new Masker({ evidence: new Evidence() });
+  masker.headers("Cookie: session_start=2024-05-17; auth_redirect=/news/world; sid=abc-def-ghi", "request");
+  expect(masker.url("/news/world?day=2024-05-17")).toBe("/news/world?day=2024-05-17");
+  expect(withoutTags(masker.url("/?s=abc-def-ghi"))).toBe("/?s=masked");
+});
+
+test("password inputs with odd names are learned, and an id in a link is kept", async () => {
+  const inputs = ["cl&eacute;", "a;b", "p"].map((name) => `<input type=password name="${name}">`).join("");
+  const { origin } = await site({
+    "*": `<form method=post action="/in;jsessionid=1"><input name=u>${inputs}</form>`,
+  });
+  const part = (value) => `--B\r\nContent-Disposition: form-data; name="a;b"\r\n\r\n${value}\r\n--B--\r\n`;
+  const { requests } = await recorded(origin, [
+    get("/"),
+    post("/in", "cl%C3%A9=news"),
+    post("/in", part("news"), "multipart/form-data; boundary=B"),
+    get("/topic?u=7&p=48213"),
+  ]);
+  expect(requests[1].block).toContain("cl%C3%A9=masked");
+  expect(requests[2].block).toContain(part("masked"));
+  expect(requests[3].url).toBe(`${origin}/topic?u=7&p=48213`);
+});
+
+test("data behind Basic authentication loses only its real tokens", async () => {
+  const data = (token) =>
+    JSON.stringify([{ signature: "MS-1234/56a", token: "state-of-the-art" }, { token }]);
+  const origin = await serve((_, reply) => reply.setHeader("Content-Type", JSON_TYPE).end(data(TOKEN)));
+  const { responses } = await recorded(origin, [get("/items", { Authorization: `Basic ${base64("a:b")}` })]);
+  expect(withoutTags(responses[0].block)).toContain(data("masked"));
+});
+
+test("the result of a log-in call is masked, also if it is labelled as a script", async () => {
+  const origin = await serve((_, reply) =>
+    reply.setHeader("Content-Type", "text/javascript").end(`{"result":"${TOKEN}"}`),
+  );
+  const { responses } = await recorded(origin, [post("/rpc", '{"params":{"password":"a"}}', JSON_TYPE)]);
+  expect(withoutTags(responses[0].block)).toContain('{"result":"masked"}');
+});
+
+test("the page after a log-in keeps the public key of its map", async () => {
+  const page = `<script>showMap("pk.${TOKEN}")</script>`;
+  const { origin } = await site({ "*": page });
+  const { responses } = await recorded(origin, [get(`/tile?access_token=pk.${TOKEN}`), post("/in", "pwd=a")]);
+  expect(responses[1].block).toContain(page);
 });
 
 test("a body that is cut off anywhere keeps none of its password", () => {

@@ -16,7 +16,8 @@ export interface Encoding {
   encode(text: string): string;
 }
 
-const PERCENT_ESCAPE = /%[\da-f]{2}/;
+/** The longer form comes from JavaScript's `escape`. */
+const PERCENT_ESCAPE = /%[\da-f]{2}|%u[\da-f]{4}/;
 const BACKSLASH_ESCAPE = /\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\["'\\/nrt]/;
 const ENTITY = /&(?:#\d{1,6}|#x[\da-f]{1,5}|amp|lt|gt|quot|apos);/;
 
@@ -60,6 +61,7 @@ const PIECES_PER_BATCH = 10_000;
 
 /** The bytes that one escape stands for. */
 function unescapeOne(escape: string): string {
+  if (/^%u/i.test(escape)) return encodeByteString(String.fromCharCode(parseInt(escape.slice(2), 16)));
   if (escape[0] === "%") return String.fromCharCode(parseInt(escape.slice(1), 16));
   if (escape.startsWith("&#")) {
     const codePoint = Number(`0${escape.slice(2, -1)}`);

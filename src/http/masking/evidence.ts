@@ -4,6 +4,7 @@ import type { Edit } from "./edits.js";
 import { KnownValues } from "./known-values.js";
 import { MASK, taggedMask } from "./mask.js";
 import { mentionsLogIn } from "./names.js";
+import { isDistinctive, isUnusualAsField } from "./values.js";
 
 /** An input that takes a password. Names are byte strings. */
 export interface PasswordInput {
@@ -50,6 +51,7 @@ const MAX_SET_SIZE = 50;
 const MAX_TEXT_LENGTH = 300;
 /** Such a value is a page number or the like, unless the rest of the log-in form is sent with it. */
 const SMALL_NUMBER = /^\d{1,3}$/;
+const NUMBER = /^\d+$/;
 /** How long a password that a browser's input held is expected in requests, however ordinary it looks. */
 const HELD_PASSWORD_MS = 60_000;
 const MIN_HELD_PASSWORD_LENGTH = 4;
@@ -70,6 +72,11 @@ function addBounded(set: Set<string>, text: string): void {
   if (set.size > MAX_SET_SIZE) set.delete(set.values().next().value!);
 }
 
+/** A URL's path without parameters such as `;jsessionid=1`, which a server adds only until it gets a cookie. */
+function pathOf(url: URL): string {
+  return url.pathname.replace(/;[^/]*/g, "");
+}
+
 export class Evidence {
   /** Passwords are kept apart, so that a flood of tokens cannot push them out. */
   readonly passwords: KnownValues = new KnownValues(() => MASK);
@@ -78,10 +85,13 @@ export class Evidence {
   hasSentSecret = false;
   readonly #inputsByName = new Map<string, Map<string, InputUses>>();
   readonly #heldPasswords = new Map<string, HeldPassword>();
+  /** The passwords that are plain words or numbers, which `passwords` does not take. */
+  readonly #plainPasswords = new Set<string>();
+  #plainAdditions = 0;
 
   /** It grows whenever a value is learned. */
   get valueCount(): number {
-    return this.passwords.additions + this.tokens.additions;
+    return this.passwords.additions + this.tokens.additions + this.#plainAdditions;
   }
 
   /** The edits that mask every known value in a text. */
@@ -99,8 +109,8 @@ export class Evidence {
       isSentByScript: false,
     }));
     uses.isSentByScript ||= isSentByScript;
-    addBounded(uses.paths, action.pathname);
-    if (usesQuery) addBounded(uses.queryPaths, action.pathname);
+    addBounded(uses.paths, pathOf(action));
+    if (usesQuery) addBounded(uses.queryPaths, pathOf(action));
     for (const companion of companions.slice(0, MAX_SET_SIZE)) addBounded(uses.companions, companion);
   }
 
@@ -121,13 +131,22 @@ export class Evidence {
     const held = this.#heldPasswords.get(password);
     if (held) held.mayBePartial = false;
     this.passwords.add(password);
+    if (isDistinctive(password) || !isUnusualAsField(password)) return;
+    if (!this.#plainPasswords.has(password)) this.#plainAdditions++;
+    addBounded(this.#plainPasswords, password);
+  }
+
+  /** Whether a field's whole value is a password that is too plain to be looked for inside other text. */
+  isPlainPassword(value: string): boolean {
+    return this.#plainPasswords.has(value);
   }
 
   /** Whether a field comes from a password input. A name such as `p` means that only where its form is sent. */
   isFromPasswordInput(name: string, value: string, place: FieldPlace): boolean {
     const held = this.#heldPasswords.get(value);
     const isHeld = held !== undefined && Date.now() - held.time < HELD_PASSWORD_MS;
-    if (isHeld && (place.isInBody || mentionsLogIn(place.url()?.pathname ?? ""))) return true;
+    if (isHeld && (place.isInBody || isUnusualAsField(value) || mentionsLogIn(place.url()?.pathname ?? "")))
+      return true;
 
     const byOrigin = this.#inputsByName.get(name);
     const url = byOrigin && place.url();
@@ -136,9 +155,12 @@ export class Evidence {
     const uses = ownUses ?? byOrigin.get(place.pageOrigin ?? "");
     if (!uses) return false;
     const hasCompanion = [...uses.companions].some((companion) => place.sibling(companion) !== undefined);
-    const isToAction = ownUses?.[place.isInBody ? "paths" : "queryPaths"].has(url.pathname) === true;
+    const isToAction = ownUses?.[place.isInBody ? "paths" : "queryPaths"].has(pathOf(url)) === true;
     if (hasCompanion && (place.isInBody || isToAction)) return true;
     if (SMALL_NUMBER.test(value)) return false;
+    // In a link such as `/topic?u=7&p=48213`, a number is an id.
+    const isFormPath = ownUses?.paths.has(pathOf(url)) === true || mentionsLogIn(url.pathname);
+    if (!place.isInBody && NUMBER.test(value) && !isFormPath) return false;
     return hasCompanion || isToAction || (place.isInBody && ownUses?.isSentByScript === true);
   }
 }

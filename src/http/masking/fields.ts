@@ -60,7 +60,8 @@ export function* multipartFields(text: string, boundary: string): Iterable<Field
     const blankLine = /\n\r?\n/.exec(part);
     if (blankLine) {
       const head = part.slice(0, blankLine.index);
-      const name = /[; ]name="?([^";\r\n]*)/i.exec(head)?.[1] ?? "";
+      const [, quoted, unquoted] = /[; ]name=(?:"([^"\r\n]*)|([^;\r\n]*))/i.exec(head) ?? [];
+      const name = quoted ?? unquoted ?? "";
       const start = partStart + blankLine.index + blankLine[0].length;
       const end = partStart + part.length - /\r?\n?$/.exec(part.slice(-2))![0].length;
       if (end > start) yield { names: [name], start, end };

@@ -45,12 +45,17 @@ function base64Spellings(value: string): string[] {
   return [whole.replace(/=+$/, ""), ...embedded].flatMap((digits) => [digits, toBase64Url(digits)]);
 }
 
+function hexSpellings(value: string): string[] {
+  const digits = value.replace(/./gs, (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0"));
+  return [digits, digits.toUpperCase()];
+}
+
 function spellingsOf(value: string): Spelling[] {
   // A form on a Latin-1 page and a script on the same page send different bytes for one password.
   const inOtherCharset = isUtf8(value) ? decodeByteString(value) : encodeByteString(value);
   // A search removes every layer of escapes, including what only looks like one inside the secret.
   const plain = new Set([...decodedLayers(value), inOtherCharset]);
-  return [...new Set([...plain, ...base64Spellings(value)])]
+  return [...new Set([...plain, ...base64Spellings(value), ...hexSpellings(value)])]
     .filter((text) => text.length >= TAIL_LENGTH)
     .map((text) => ({
       text: text.replaceAll("+", " "),

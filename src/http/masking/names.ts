@@ -19,7 +19,7 @@ const QUALIFIER =
   "(?:new|old|cur|current|confirm|repeat|re|my|user|login|admin|account|auth|db|ftp|smtp|mail|card|security|txt|input|form|j)";
 /** Words at a name's end that do not change what it holds. */
 const TRAILING_WORDS =
-  /(?:_(?:\d+|confirm|confirmation|again|repeat|retype|verify|chk|new|old|current|hash|md|sha|plain|text|value|field|input|hint))+$/;
+  /(?:_(?:\d+|confirm|confirmation|again|repeat|repeated|retype|verify|chk|new|old|current|hash|md|sha|plain|text|value|field|input|hint))+$/;
 /** These first words make a name a switch, such as `showPassword`. */
 const SWITCH = /^(?:is|has|show|hide|use|forgot|lost|remember|require|requires|include|with)_(?!.*token$)/;
 /** Tokens that select data, such as a page of results. */
@@ -39,6 +39,9 @@ const PASSWORD_NAME =
 
 const FIELD_RULES: readonly (readonly [RegExp, NameKind])[] = [
   [PASSWORD_NAME, "password"],
+  // The digits of `password_b64` are already gone.
+  [/(?:passw(?:or)?d|pwd)_(?:first|second|enc|encoded|encrypted|b|base)$/, "password"],
+  [ending("pword|kennwort|wachtwoord|mot_?de_?passe|contrase_?n?a|senha|haslo|heslo|salasana"), "password"],
   [new RegExp(`^pass$|(?:^|_)(?:${QUALIFIER}_?(?:pass|passcode|pw|psw)|pw|t?otp(?:_?code)?)$`), "password"],
   [
     ending("(?:client|consumer|app|api|token|shared)_?secret|(?:secret|private)_?(?:access_?)?key"),
@@ -53,7 +56,7 @@ const FIELD_RULES: readonly (readonly [RegExp, NameKind])[] = [
   [/token$/, "possible-token"],
   [ending("jwt|signature|sig|hmac|hdnts|credential|assertion|authorization|device_code"), "possible-token"],
   [ending("(?:j|php)?sess(?:ion)?_?(?:id|key)|(?:access|auth)_?key"), "possible-token"],
-  [/^(?:key|access|refresh|session|sid|auth|bearer|ticket|log_?in|sign_?in)$/, "answer-token"],
+  [/^(?:key|access|refresh|session|sid|auth|bearer|ticket|tokens|result|log_?in|sign_?in)$/, "answer-token"],
 ];
 
 const HEADER_WORD =
@@ -112,6 +115,11 @@ export const isSecretResponseHeader: (name: string) => boolean = cached(
 /** Whether the value of a secret header is a secret anywhere else too. That of `X-Auth-User` is not. */
 export const isCredentialHeader: (name: string) => boolean = cached(
   (words) => (CREDENTIAL_HEADER.test(words) || KEY_HEADER.test(words)) && !FORGERY_TOKEN.test(words),
+);
+
+/** Whether a cookie is the session itself. `session_start` and `auth_redirect` only describe it. */
+export const isCredentialCookie: (name: string) => boolean = cached((words) =>
+  /(?:sess(?:ion)?|sid|auth|jwt|token|id|key)$/.test(words),
 );
 
 export const isSessionCookie: (name: string) => boolean = cached(

@@ -6,7 +6,7 @@ import { type FieldParser, nestedParserFor, urlFields } from "./fields.js";
 import { jsonFields, secretVariablesIn } from "./json-fields.js";
 import { isMask, MASK, taggedMask } from "./mask.js";
 import { kindOfField } from "./names.js";
-import { decodeBase64Text, JSON_WEB_TOKEN, looksRandom, toBase64Url } from "./values.js";
+import { decodeBase64Text, isPublishableKey, JSON_WEB_TOKEN, looksRandom, toBase64Url } from "./values.js";
 import { type AnswerKind, answerSecretKind, requestSecretKind, type SecretKind } from "./verdict.js";
 
 /** What is known about a text from the message that it is in. */
@@ -103,8 +103,8 @@ export class TextMasker {
       const written = text.slice(start, end);
       const value = decode(written, encoding);
       const kind = this.#secretKindOf(field, value, place);
-      if (kind) {
-        const mask = this.#maskOf(value, kind);
+      if (kind || this.#isPlainPassword(value, place)) {
+        const mask = kind ? this.#maskOf(value, kind) : MASK;
         edits.push({ start, end, text: syntax === "number" ? `"${mask}"` : mask });
         continue;
       }
@@ -152,6 +152,13 @@ export class TextMasker {
     return kindOfField(name) === "password" || evidence?.isFromPasswordInput(name, value, place) === true;
   }
 
+  /** Whether a value is a plain word that was sent as a password. In a page's own text, it is only a word. */
+  #isPlainPassword(value: string, place: DocumentPlace): boolean {
+    const { evidence, answer } = this.#context;
+    if (answer === "possible-log-in" || (answer === "log-in-page" && !place.isUrl)) return false;
+    return evidence?.isPlainPassword(value) === true;
+  }
+
   #notePassword(password: string): void {
     const { sentPasswords, evidence } = this.#context;
     if (sentPasswords.size < MAX_SENT_PASSWORDS) sentPasswords.add(password);
@@ -173,9 +180,9 @@ export class TextMasker {
     const { evidence } = this.#context;
     if (kind === "password" || kind === "grant" || kind === "likely-grant") this.isLogIn = true;
     const secret = value.trim().replace(/^Bearer /i, "");
+    const isCertain = kind !== "likely-token" || this.#context.answer !== undefined || looksRandom(secret);
     if (kind === "password") this.#notePassword(value);
-    else if (kind !== "likely-token" || this.#context.answer || looksRandom(secret))
-      evidence?.tokens.add(secret);
+    else if (isCertain && !isPublishableKey(secret)) evidence?.tokens.add(secret);
     if (!kind.startsWith("likely-") || evidence?.passwords.has(value)) return MASK;
     return isMask(value) ? value : taggedMask(value);
   }

@@ -5,9 +5,14 @@ const PLAIN = /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/;
 /** A public address on a blockchain, or an inline file such as a drawn signature. */
 const PUBLIC_VALUE = /^0x[\da-f]{40}$|^data:/i;
 
+/** Words that programs send as values all the time, and that people also choose as passwords. */
+const PROGRAM_WORD =
+  /^(?:password|secret|public|private|default|search|unknown|undefined|administrator|masked)$/i;
+
 /** A shorter value is too likely to occur by chance. */
 export const MIN_DISTINCTIVE_LENGTH = 6;
 const MIN_DISTINCTIVE_WORD_LENGTH = 12;
+const MIN_UNUSUAL_NUMBER_LENGTH = 8;
 const MIN_DIFFERENT_CHARACTERS = 4;
 const MIN_GENERATED_LENGTH = 10;
 const MIN_RANDOM_LENGTH = 16;
@@ -26,6 +31,17 @@ export const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8}[\w-]*(?:\.[\w-]*\.[\w-]{8}[
 export function isDistinctive(value: string): boolean {
   if (value.length < (PLAIN.test(value) ? MIN_DISTINCTIVE_WORD_LENGTH : MIN_DISTINCTIVE_LENGTH)) return false;
   return new Set(value.slice(0, SAMPLE_LENGTH)).size >= MIN_DIFFERENT_CHARACTERS;
+}
+
+/** Whether a password is unusual enough to be masked in any field that has it as its whole value. */
+export function isUnusualAsField(value: string): boolean {
+  const minLength = /^\d+$/.test(value) ? MIN_UNUSUAL_NUMBER_LENGTH : MIN_DISTINCTIVE_LENGTH;
+  return value.length >= minLength && !PROGRAM_WORD.test(value);
+}
+
+/** Whether a value is the public key of a map or payment library, which refuses to start without this prefix. */
+export function isPublishableKey(value: string): boolean {
+  return /^pk[._]/.test(value);
 }
 
 /** Whether a value looks made by a program, as opposed to a word, a number or a sentence. */

@@ -1,7 +1,7 @@
 // Decides whether one field holds a secret, from its name, its value and the fields around it.
 import type { FieldPlace } from "./evidence.js";
-import { kindOfField, mentionsLogIn } from "./names.js";
-import { isDistinctive, looksGenerated, looksRandom } from "./values.js";
+import { isTokenPath, kindOfField, mentionsLogIn } from "./names.js";
+import { isDistinctive, isPublishableKey, looksGenerated, looksRandom } from "./values.js";
 
 /** A `likely-token` could also be what selects the content, so its mask gets a tag. `names.ts` explains the others. */
 export type SecretKind = "password" | "grant" | "token" | "likely-token" | "likely-grant";
@@ -13,18 +13,22 @@ export type SecretKind = "password" | "grant" | "token" | "likely-token" | "like
 export type AnswerKind = "log-in" | "log-in-page" | "possible-log-in";
 
 /** Fields that come only with an OAuth authorization code. */
-const OAUTH_FIELDS = ["grant_type", "code_verifier", "id_token", "session_state", "iss"];
+const OAUTH_FIELDS = ["grant_type", "code_verifier", "id_token", "session_state"];
 /** An error message may stand under the name of the token that it is about. */
 const SENTENCE = /^[a-z]+ [a-z]+[ .]/i;
 /** These names have other meanings too, as in `pass=2`, `pw=300` or `secret=true`. */
 const SHORT_NAME = /^(?:pass|pw|pin|secret)$/i;
 const COUNT_OR_SWITCH = /^(?:\d{1,3}|true|false)$/i;
+/** In a log-in form, these names hold the password, as `p` does. */
+const LOG_IN_PASSWORD_NAME = /^credentials?$|(?<!by|com)pass$/i;
 const USER_FIELDS = ["u", "user", "username", "login", "email"];
 const ACTION_FIELDS = ["do", "action"];
 
 /** Whether a field called `code` is OAuth's, and not that of a country or a product. */
 function isAuthorizationCode(value: string, place: FieldPlace): boolean {
   if (OAUTH_FIELDS.some((name) => place.sibling(name) !== undefined)) return true;
+  // In OAuth `iss` is the issuer's URL, but a journal's links have the number of an issue there.
+  if (/^https?\b/.test(place.sibling("iss") ?? "")) return true;
   if (!isDistinctive(value) || /\s/.test(value)) return false;
   if (mentionsLogIn(place.url()?.pathname ?? "")) return true;
   const state = place.sibling("state") ?? place.sibling("scope");
@@ -46,6 +50,8 @@ function isLogInForm(place: FieldPlace): boolean {
 export function requestSecretKind(name: string, value: string, place: FieldPlace): SecretKind | undefined {
   if (name === "code") return isAuthorizationCode(value, place) ? "likely-grant" : undefined;
   if (name === "p") return isLogInForm(place) ? "password" : undefined;
+  if (LOG_IN_PASSWORD_NAME.test(name) && !COUNT_OR_SWITCH.test(value) && isLogInForm(place))
+    return "password";
   // These are the tickets of CAS, and the session ids of PHP forums.
   if (name === "ticket" && /^[SP]T-/.test(value)) return "likely-grant";
   if (name === "sid" && /^[\da-f]{32}$/.test(value)) return "likely-token";
@@ -67,8 +73,7 @@ export function answerSecretKind(
   place: FieldPlace,
   answer: AnswerKind,
 ): SecretKind | undefined {
-  // Map and payment libraries refuse to start unless their public key has this prefix.
-  if (/^pk[._]/.test(value)) return undefined;
+  if (isPublishableKey(value)) return undefined;
   if (name === "code") return looksGenerated(value) && place.sibling("state") ? "likely-grant" : undefined;
   const kind = kindOfField(name);
   if (kind === "grant" || kind === "token") {
@@ -76,6 +81,9 @@ export function answerSecretKind(
     return isToken ? kind : undefined;
   }
   if (kind === "possible-token") {
+    // Under Basic authentication this may be any data, such as the words of a text or a library's shelf marks.
+    if (answer === "possible-log-in" && !isTokenPath(place.url()?.pathname ?? ""))
+      return looksRandom(value) && !/sig|hmac/i.test(name) ? "likely-token" : undefined;
     const isToken = answer === "log-in" ? /^(?:Bearer )?\S{4}\S*$/.test(value) : looksGenerated(value);
     return isToken ? "likely-token" : undefined;
   }
