@@ -65,7 +65,8 @@ export class Analysis {
       this.#lostInputs.noteDamage(damage);
       onDamage!(damage);
     };
-    this.options = { ...options, onDamage: onDamage && noteAndReport };
+    const onWarning = this.#lostInputs.watchWarnings(options.overwrite, options.onWarning);
+    this.options = { ...options, onWarning, onDamage: onDamage && noteAndReport };
     this.period = period;
     this.workFolder = options.spark?.folder() ?? this.localFolder;
   }

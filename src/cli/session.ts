@@ -12,6 +12,7 @@ import { LostInputs } from "../tools/output/lost-inputs.js";
 
 /** The flags of every command that reads archives. */
 export interface ReadingFlags {
+  readonly force?: boolean;
   readonly threads?: number;
   readonly strict?: boolean;
   readonly quiet?: boolean;
@@ -86,7 +87,8 @@ export class CommandSession {
 
   /** The reader options that follow the flags, resume after damage, and report to this session. */
   get reading(): SourceOptions {
-    const { threads, strict, quiet, filter, maxDecodedSize } = this.#flags;
+    const { threads, strict, quiet, filter, maxDecodedSize, force } = this.#flags;
+    const printWarning = (problem: Problem): void => this.warning(problem);
     return {
       threads,
       spark: this.spark,
@@ -94,7 +96,7 @@ export class CommandSession {
       filter,
       limits: maxDecodedSize === undefined ? undefined : { decodedBytes: maxDecodedSize },
       onError: (error) => this.inputFailed(error),
-      onWarning: quiet ? undefined : (problem) => this.warning(problem),
+      onWarning: this.lostInputs.watchWarnings(force, quiet ? undefined : printWarning),
       onDamage: (damage) => this.damage(damage),
       onProgress: this.progress.enabled ? (progress) => this.progress.showReading(progress) : undefined,
     };

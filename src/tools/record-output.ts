@@ -9,6 +9,7 @@ import type { NewRecord } from "../write/new-record.js";
 import { createWarcProtectingInputs, pathOf, type WarcTarget } from "../write/node/create-warc.js";
 import type { WriteOptions } from "../write/options.js";
 import type { WarcWriter } from "../write/writer.js";
+import { LostInputs } from "./output/lost-inputs.js";
 import type { SourceOptions } from "./sources.js";
 import { stageParts } from "./staged-parts.js";
 
@@ -82,11 +83,14 @@ export async function writeArchive(
   options: WriteOptions & SourceOptions,
   work: (output: RecordOutput, reading: SourceOptions) => Promise<void>,
 ): Promise<Produced> {
-  const isSplit = options.maxFileSize !== undefined && (typeof target === "string" || target instanceof URL);
+  const isFile = typeof target === "string" || target instanceof URL;
+  const isSplit = isFile && options.maxFileSize !== undefined;
   const parts = isSplit ? await stageParts(pathOf(target), inputs, options) : undefined;
   const writer = createWarcProtectingInputs(target, options, inputs, parts);
   const output = new RecordOutput(writer);
-  const losses = new InputLosses(options);
+  const emptyInputs = new LostInputs();
+  const onWarning = emptyInputs.watchWarnings(isFile && options.overwrite, options.onWarning);
+  const losses = new InputLosses({ ...options, onWarning });
   const discard = async (): Promise<void> => {
     await writer.abort({ discard: true });
     await parts?.discard();
@@ -99,6 +103,8 @@ export async function writeArchive(
       await discard();
       return { records: 0, files: [] };
     }
+    if (output.records === 0) emptyInputs.noteEmptyResult(inputs.length);
+    emptyInputs.throwIfAny();
     await writer.close();
     await parts?.publish();
     return { records: output.records, files: writer.files };

@@ -45,7 +45,7 @@ export async function repairWarc(
     options.onDamage?.(damage);
   };
   const produced = await writeArchive(target, [source], { ...options, onDamage }, (output, reading) =>
-    new RecordSalvager(source, output, { ...options, onDamage: reading.onDamage }).salvageAll(),
+    new RecordSalvager(source, output, { ...options, ...reading }).salvageAll(),
   );
   return { ...produced, lost };
 }

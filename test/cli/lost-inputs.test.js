@@ -224,3 +224,33 @@ describe("the report of validate", () => {
     expect(snapshot(cwd)["report.txt"]).toContain("[truncated]");
   });
 });
+
+describe.each([
+  ...COMMANDS.filter(({ args }) => args[0] !== "unpack"),
+  { title: "convert", args: ["convert"], output: "out.warc.gz" },
+  { title: "convert --max-size", args: ["convert", "--max-size", "1MB"], output: "out.warc.gz" },
+  { title: "filter", args: ["filter", ":status == 200"], output: "out.warc.gz" },
+  { title: "dedupe", args: ["dedupe"], output: "out.warc.gz" },
+  { title: "repair", args: ["repair"], output: "out.warc.gz" },
+  { title: "wacz", args: ["wacz"], output: "out.wacz" },
+])("$title", ({ args, output }) => {
+  test("with only an empty input, replaces nothing", async () => {
+    const cwd = folder({ "good.warc.gz": GOOD, "zero.warc.gz": "", "job.mjs": JOB });
+    const earlier = await warcsmith([...args, "good.warc.gz", "-o", output], { cwd });
+    expect(earlier.status, earlier.stderr).toBe(0);
+    const rerun = [...args, "zero.warc.gz", "-o", output, "--force", "--quiet"];
+    await expectNothingWritten(rerun, cwd, "no input holds a record");
+  });
+});
+
+test("an empty input among others, or without --force, still gives an output", async () => {
+  const cwd = folder({ "good.warc.gz": GOOD, "zero.warc.gz": "" });
+  const alone = await warcsmith(["convert", "zero.warc.gz", "-o", "out.warc.gz"], { cwd });
+  expect(alone.stderr).toContain("wrote 0 records");
+  expect(alone.status).toBe(0);
+  const both = await warcsmith(["convert", "zero.warc.gz", "good.warc.gz", "-o", "out.warc.gz", "--force"], {
+    cwd,
+  });
+  expect(both.stderr).toContain("wrote 3 records");
+  expect(both.status).toBe(0);
+});

@@ -10,6 +10,7 @@ import { TemporaryCopies } from "../../storage/node/slices.js";
 import { bytesSource } from "../../storage/source.js";
 import type { BaseRecord } from "../../warc/record.js";
 import { openOutput } from "../../write/node/outputs.js";
+import { LostInputs } from "../output/lost-inputs.js";
 import type { SourceOptions } from "../sources.js";
 import {
   type PackableArchive,
@@ -65,10 +66,14 @@ export async function buildWacz(sources: Sources, path: string, options: WaczOpt
 
   const output = openOutput(path, { overwrite: options.overwrite, inputs: [...inputs, ...otherArchives] });
   const copies = new TemporaryCopies();
-  const contents = new WaczContents(path, options);
+  const emptyInputs = new LostInputs();
+  const reading = { ...options, onWarning: emptyInputs.watchWarnings(options.overwrite, options.onWarning) };
+  const contents = new WaczContents(path, reading);
   try {
-    for (const archive of await archivesToPack(inputs, otherArchives, copies, options))
+    for (const archive of await archivesToPack(inputs, otherArchives, copies, reading))
       await contents.addArchive(archive);
+    if (contents.summary.captures === 0) emptyInputs.noteEmptyResult(inputs.length);
+    emptyInputs.throwIfAny();
     await writePackage(contents.finish(), options, output);
     await output.close();
     return contents.summary;
