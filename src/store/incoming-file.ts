@@ -77,10 +77,10 @@ async function inspectWacz(
     const zip = await openZip(source, head);
     const archives = zip.entries.filter((entry) => isArchivePath(entry.path));
     if (archives.some(({ stored }) => !stored)) return { isDeflated: true };
-    const ranges = await Promise.all(
-      archives.map(async (entry) => [entry.path, await entry.extent()] as const),
-    );
-    return { entries: Object.fromEntries(ranges) };
+    // They are read one at a time, because each read holds a buffer and there may be thousands.
+    const entries: Record<string, [start: number, size: number]> = {};
+    for (const entry of archives) entries[entry.path] = await entry.extent();
+    return { entries };
   } finally {
     await head.close();
     source.close();

@@ -26,11 +26,16 @@ export const MAX_ENTRIES = 100_000;
 /** The compression method of an entry that is not compressed. */
 const METHOD_STORED = 0;
 
+interface FetchedRange {
+  readonly start: number;
+  readonly bytes: Buffer;
+}
+
 /** Gives yauzl access to a source, through a cache of the latest fetch. */
 class CachingZipReader extends RandomAccessReader {
   readonly #source: Source;
   readonly #size: number;
-  #cache = { start: 0, bytes: Buffer.alloc(0) };
+  #cache: FetchedRange = { start: 0, bytes: Buffer.alloc(0) };
 
   constructor(source: Source, size: number) {
     super();
@@ -44,17 +49,19 @@ class CachingZipReader extends RandomAccessReader {
 
   async *#readRange(start: number, end: number): AsyncIterable<Uint8Array> {
     const isCached = start >= this.#cache.start && end <= this.#cache.start + this.#cache.bytes.length;
-    if (!isCached) await this.#fetch(start, end);
-    yield this.#cache.bytes.subarray(start - this.#cache.start, end - this.#cache.start);
+    // Another read may replace the cache while this one waits, so each uses the range that it fetched.
+    const range = isCached ? this.#cache : await this.#fetch(start, end);
+    yield range.bytes.subarray(start - range.start, end - range.start);
   }
 
-  async #fetch(start: number, end: number): Promise<void> {
+  async #fetch(start: number, end: number): Promise<FetchedRange> {
     // Near the end of the file, the fetch extends backwards, which is where the directory is.
     const fetchStart = Math.max(0, Math.min(start, this.#size - MIN_FETCH_SIZE));
     const fetchEnd = Math.max(end, fetchStart + MIN_FETCH_SIZE);
     const chunks: Uint8Array[] = [];
     for await (const chunk of sourceChunks(this.#source, fetchStart, fetchEnd)) chunks.push(chunk);
     this.#cache = { start: fetchStart, bytes: Buffer.concat(chunks) };
+    return this.#cache;
   }
 }
 
