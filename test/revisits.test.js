@@ -6,6 +6,7 @@ import { exportTable } from "warcsmith/analysis";
 import { REVISIT_RULES } from "../src/cdx/revisit-rules.js";
 import { hashOfTerm } from "../src/store/lookup-rows.js";
 import { originalOf } from "../src/store/revisits.js";
+import { CollectionView } from "../src/store/view.js";
 import {
   OTHER_HOST_URL,
   REVISIT_CASES,
@@ -18,7 +19,7 @@ import {
 import { collect } from "./support/read.js";
 import { newStore, replaying, warcFile } from "./support/replay.js";
 import { folder, ROOT } from "./support/system.js";
-import { unpackWarc } from "warcsmith";
+import { createWarc, unpackWarc } from "warcsmith";
 
 async function wordsFoundByAnalysis(files) {
   const chunks = [];
@@ -103,6 +104,25 @@ test("an original that the reader may not see is not found", async () => {
   const record = await collection.record(capture);
   expect(await originalOf(collection, capture, record)).toMatchObject({ url: "http://a.test/x" });
   expect(await originalOf(collection, capture, record, ({ url }) => url === OTHER_HOST_URL)).toBeUndefined();
+});
+
+test("an export has the revisits that lead from a revisit to its original", async () => {
+  const middle = revisitOf("http://c.test/z", { year: "2022", id: "right" });
+  const last = revisitOf(OTHER_HOST_URL, { id: "revisit-2022" });
+  const source = newStore();
+  await source.ingest("c", warcFile([wordPage("right"), middle, last]));
+  const collection = await source.collection("c");
+  const path = join(folder(), "excerpt.warc.gz");
+  const writer = createWarc(path);
+  await new CollectionView(collection, collection, {}).writeExcerpt(
+    collection.captures(OTHER_HOST_URL),
+    writer,
+  );
+  await writer.close();
+  const store = newStore();
+  await store.ingest("c", path);
+  const { get } = await replaying(store);
+  expect(await wordFoundByReplay(get)).toBe("right");
 });
 
 test("the manual lists the rules in their order", () => {

@@ -50,8 +50,8 @@ async function findRequest(
 }
 
 /**
- * Writes each capture once, with the records that are needed to replay it: a revisit's original, later segments, and
- * the request if its method is not GET. An original that `view` hides is left out.
+ * Writes each capture once, with the records that are needed to replay it: a revisit's original and the revisits that
+ * lead to it, later segments, and the request if its method is not GET. An original that `view` hides is left out.
  */
 export async function writeExcerpt(
   collection: Collection,
@@ -65,9 +65,9 @@ export async function writeExcerpt(
     const isNew = written.add(`${capture.offset} ${capture.file}`);
     if (!isNew) return;
     const record = await collection.storedRecord(capture);
-    const original =
-      record.type === "revisit" ? await view.originalOf(capture, record) : await view.confirmedBy(capture);
-    if (original) yield* recordsFor(original);
+    const needed =
+      record.type === "revisit" ? await view.chainOf(capture, record) : [await view.confirmedBy(capture)];
+    for (const other of needed) if (other) yield* recordsFor(other);
 
     const isGet = capture.requestHash === undefined;
     const request = isGet ? undefined : await findRequest(collection, capture, record);

@@ -50,8 +50,20 @@ export class OriginalFinder {
     if (options.remembersMatches) this.#matches = new LRUCache({ max: MAX_REMEMBERED_MATCHES });
   }
 
-  /** The capture that holds a revisit's payload. `chainLength` is how many revisits were followed to reach this one. */
-  async find(revisit: Capture, reference: RevisitReference, chainLength = 0): Promise<Capture | undefined> {
+  /** The capture that holds a revisit's payload. */
+  async find(revisit: Capture, reference: RevisitReference): Promise<Capture | undefined> {
+    return (await this.chain(revisit, reference))?.at(-1);
+  }
+
+  /**
+   * The other revisits that lead from a revisit to its original, followed by that original. `chainLength` is how many
+   * revisits were followed to reach this one.
+   */
+  async chain(
+    revisit: Capture,
+    reference: RevisitReference,
+    chainLength = 0,
+  ): Promise<Capture[] | undefined> {
     const terms = revisitTerms(revisit, reference, keyOf);
     let mayFollowRevisit = chainLength < MAX_CHAIN_LENGTH;
     for (const rule of REVISIT_RULES) {
@@ -59,12 +71,12 @@ export class OriginalFinder {
       if (rule.kinds.includes("revisit") && !mayFollowRevisit) continue;
       const match = await this.#match(rule, terms);
       if (!match) continue;
-      if (match.mime !== REVISIT) return match;
+      if (match.mime !== REVISIT) return [match];
       // Only the first revisit that is found is followed. If it leads nowhere, the remaining rules still apply.
       mayFollowRevisit = false;
       if (match.file === revisit.file && match.offset === revisit.offset) continue;
-      const original = await this.#follow(match, chainLength + 1);
-      if (original) return original;
+      const rest = await this.#follow(match, chainLength + 1);
+      if (rest) return [match, ...rest];
     }
     return undefined;
   }
@@ -78,9 +90,9 @@ export class OriginalFinder {
     return undefined;
   }
 
-  async #follow(revisit: Capture, chainLength: number): Promise<Capture | undefined> {
+  async #follow(revisit: Capture, chainLength: number): Promise<Capture[] | undefined> {
     const record = await this.#collection.record(revisit);
-    return record.type === "revisit" ? this.find(revisit, referenceOf(record), chainLength) : undefined;
+    return record.type === "revisit" ? this.chain(revisit, referenceOf(record), chainLength) : undefined;
   }
 
   /** Without the remembered matches, each of a URL's many revisits would search through all the others. */

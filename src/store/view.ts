@@ -4,10 +4,11 @@ import type { ThreadPool } from "../threads/pool.js";
 import type { RevisitRecord, WarcRecord } from "../warc/record-types.js";
 import type { WarcWriter } from "../write/writer.js";
 import type { PageQuery } from "./backend.js";
+import { referenceOf } from "../cdx/revisit-rules.js";
 import { type Capture, EVERYTHING } from "./capture.js";
 import { CaptureCounter, type Facet, type FacetTally, mostFrequent } from "./facets.js";
 import type { Collection, CollectionSummary } from "./collection.js";
-import { confirmedBy, originalOf } from "./revisits.js";
+import { confirmedBy, OriginalFinder, originalOf } from "./revisits.js";
 import type { TextCapture } from "./text/results.js";
 import type { TextView } from "./text/view.js";
 import { type ReaderIdentity, type VisibilityTest, visibilityTest } from "./visibility.js";
@@ -100,6 +101,12 @@ export class CollectionView {
   /** The capture that holds a revisit's payload. */
   originalOf(capture: Capture, revisit: RevisitRecord): Promise<Capture | undefined> {
     return originalOf(this.#shared, capture, revisit, this.#isVisible);
+  }
+
+  /** The other revisits that lead from a revisit to its original, followed by that original. It is empty if there is none. */
+  async chainOf(capture: Capture, revisit: RevisitRecord): Promise<Capture[]> {
+    const finder = new OriginalFinder(this.#shared, { isVisible: this.#isVisible });
+    return (await finder.chain(capture, referenceOf(revisit))) ?? [];
   }
 
   /** For a 304 response that was not stored as a revisit, the earlier capture that it says is still current. */

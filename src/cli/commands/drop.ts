@@ -49,7 +49,7 @@ async function drop(
   const question = files
     ? `Take ${subject} out of ${name}, and delete the store's copy if it has one?`
     : `Delete the collection ${name}, and the files that were copied into it?`;
-  if (mustAsk && !(await confirm(question)))
+  if (mustAsk && !(await confirm(question, files ? subject : "the collection")))
     throw new WarcsmithError("aborted", `${subject} was not dropped`);
   try {
     if (files) await store.dropFile(name, files, { ...storeOptionsOf(session), force });
@@ -61,9 +61,9 @@ async function drop(
 }
 
 /** Asks a question on the terminal, and returns whether the answer was yes. */
-async function confirm(question: string): Promise<boolean> {
+async function confirm(question: string, subject: string): Promise<boolean> {
   if (!isTerminal(STDIN))
-    throw new UsageError("there is no terminal to ask on; add --yes to drop the collection");
+    throw new UsageError(`there is no terminal to ask on; add --yes to drop ${subject}`);
   process.stderr.write(`${question} [y/N] `);
   const lines = createInterface({ input: process.stdin });
   const answer = await lines[Symbol.asyncIterator]().next();
