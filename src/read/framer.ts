@@ -22,7 +22,7 @@ import type { MemberFeed } from "./member-feed.js";
 import { skipPadding } from "./padding.js";
 import { followRecords, type SearchContext } from "./record-chain.js";
 import { findRecord } from "./record-search.js";
-import { blockSizeByMember } from "./member-length.js";
+import { blockSizeByMember, blockSizeWithLineEnds } from "./member-length.js";
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 /** The "f" of `filedesc://`, with which an ARC file's version block starts. */
@@ -124,6 +124,16 @@ export class Framer {
     }
 
     const trailer = await readTrailer(this.content, blockEnd, framing);
+    if (trailer.form !== "exact" && !isVersionBlock(head)) {
+      const { input } = this.content;
+      const record = { start, framing, blockStart: start.position + head.size, statedSize: head.blockSize };
+      const realSize = await blockSizeWithLineEnds(input, record, trailer);
+      if (realSize !== undefined) {
+        const { limits } = this.#context;
+        const measured = await readHead(input, start.position, framing, limits, start.location, realSize);
+        if (!("code" in measured)) return this.#frameBlock(framing, start, measured, realSize);
+      }
+    }
     const blockContinues = await this.#stopsAtNestedArchive(blockEnd, trailer);
     const flaw = flawAfterBlock(
       this.content,

@@ -8,12 +8,15 @@ import { KIB, startsWith, toByteString } from "../message/bytes.js";
 import type { ByteInput } from "../storage/input.js";
 import type { Framing } from "../warc/head.js";
 import type { Archive, ArchiveContent } from "./archive.js";
+import type { RecordTrailer } from "./boundaries.js";
 import type { RecordStart } from "./framed-record.js";
 import type { Member } from "./members.js";
 
 const WINDOW_SIZE = 256 * KIB;
 /** Windows overlap by this much, so that no header's first line is missed at a window's edge. */
 const WINDOW_OVERLAP = 16 * KIB;
+/** How much of a block is searched for the end of an HTTP header. */
+const HTTP_HEAD_SAMPLE = 16 * KIB;
 
 /** A record that does not end where its header says. */
 export interface MisstatedRecord {
@@ -48,6 +51,35 @@ export async function blockSizeByMember(
   }
 }
 
+/**
+ * The real size of a buffered block whose stated length leaves out only its last line ends, so that they look like a long
+ * trailer. Some writers do add line ends, so the HTTP message's own length has to confirm it.
+ */
+export async function blockSizeWithLineEnds(
+  input: ByteInput,
+  { start, framing, blockStart, statedSize }: MisstatedRecord,
+  trailer: RecordTrailer,
+): Promise<number | undefined> {
+  if (!trailer.member || trailer.member !== start.member || start.offset === undefined) return undefined;
+  const size = trailer.member.contentEnd - framing.trailer.length - blockStart;
+  if (statedSize === undefined || size <= statedSize) return undefined;
+  const afterBlock = await input.peek(blockStart + size, framing.trailer.length);
+  if (!startsWith(afterBlock, framing.trailer)) return undefined;
+  const sampleSize = Math.min(size, HTTP_HEAD_SAMPLE);
+  const sample = (await input.peek(blockStart, sampleSize)).subarray(0, sampleSize);
+  return httpMessageSize(sample) === size ? size : undefined;
+}
+
+/** The size that an HTTP message gives for itself, header included, if these bytes start one that has a `Content-Length`. */
+function httpMessageSize(bytes: Uint8Array): number | undefined {
+  const text = toByteString(bytes, HTTP_HEAD_SAMPLE);
+  const blankLine = /\n\r?\n/.exec(text);
+  if (!blankLine) return undefined;
+  const head = text.slice(0, blankLine.index + blankLine[0].length);
+  const bodySize = /\ncontent-length:[ \t]*(\d{1,15})[ \t]*\r?\n/i.exec(head)?.[1];
+  return bodySize === undefined ? undefined : head.length + Number(bodySize);
+}
+
 /** With a `limit`, it looks no further than that position, and leaves the input buffered. */
 async function measure(
   input: ByteInput,
@@ -57,6 +89,8 @@ async function measure(
 ): Promise<number | undefined> {
   const { trailer } = framing;
   const statedEnd = blockStart + (statedSize ?? Infinity);
+  let httpSize: number | undefined;
+  let needsConfirmation = false;
   for (let position = blockStart; ; position += WINDOW_SIZE - WINDOW_OVERLAP) {
     if (limit === undefined) input.release(position);
     else if (position + WINDOW_SIZE > limit) return undefined;
@@ -64,17 +98,21 @@ async function measure(
     const size = Math.min(peeked.length, WINDOW_SIZE, member.contentEnd - position);
     if (size < 0) return undefined;
     const bytes = peeked.subarray(0, size);
-    // Another header means that the member has several records, or a nested archive. Only a search can tell those apart.
-    if (framing.findHead(toByteString(bytes), 0) >= 0) return undefined;
-    // A whole WARC trailer at the stated end means that the length is right, and that garbage follows the record.
+    if (position === blockStart) httpSize = httpMessageSize(bytes);
+    // Another header means that the member has several records, or a nested archive.
+    if (framing.findHead(toByteString(bytes), 0) >= 0) needsConfirmation = true;
+    // A whole WARC trailer at the stated end suggests that the length is right, and that garbage follows the record.
     const endsAsStated = statedEnd >= position && startsWith(bytes, trailer, statedEnd - position);
-    if (framing.name === "WARC" && endsAsStated) return undefined;
+    if (framing.name === "WARC" && endsAsStated) needsConfirmation = true;
+    // Either is taken for content only if the HTTP message's own length fills the member exactly.
+    if (needsConfirmation && (httpSize === undefined || position > blockStart + httpSize)) return undefined;
     if (position + size < member.contentEnd && size === WINDOW_SIZE) continue;
 
     const isSound = member.endOffset !== undefined && position + size === member.contentEnd;
     if (!isSound) return undefined;
     const hasTrailer = size >= trailer.length && startsWith(bytes, trailer, size - trailer.length);
     const blockEnd = member.contentEnd - (hasTrailer ? trailer.length : 0);
+    if (needsConfirmation && !(hasTrailer && blockEnd - blockStart === httpSize)) return undefined;
     if (blockEnd > statedEnd) return blockEnd - blockStart;
     // Without a trailer, a block that is shorter than stated was cut off, and that is damage.
     const isShorter = hasTrailer && blockEnd < statedEnd && (mayBeShorter || statedSize === undefined);

@@ -22,11 +22,18 @@ const IP_AND_DATE = / (?<ip>\S{0,45}) (?<date>\d{8,20}|(?<= \d{1,3}(?:\.\d{1,3})
 const MISWRITTEN_IP_AND_DATE = [
   // The two are swapped.
   / (?<date>\d{8,20}\S{0,10}) (?<ip>\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{0,4}:[\da-f:]{2,40}|None|-) /i,
+  // Several spaces lie between them.
+  / (?<ip>\d{1,3}(?:\.\d{1,3}){3}) {2,8}(?<date>\d{8,20}) /,
   // Something follows the date's digits, or it has separators.
   / (?<ip>\S{0,45}) (?<date>\d{8,20}\S{1,10}|\d{4}-\d\d-\d\d\S{0,20}) /,
   // There is no address.
   /^\S+(?<ip>) (?<date>\d{14}) /,
+  // The date is missing, or neither field has a value.
+  / (?<ip>\d{1,3}(?:\.\d{1,3}){3}) (?<date>) /,
+  /^\S+ (?<ip>-|None) (?<date>-|None|null|) /,
 ];
+/** The media type and a date, which come in that order if the date is misplaced. */
+const MEDIA_TYPE_AND_DATE = /^(?<mediaType>.+) (?<date>\d{12,20})$/;
 /** What crawlers write in the IP field: an IPv4 or IPv6 address, or `-` or `0` for none. */
 const IP_FIELD = /^(?:[\d.]{7,15}|[\da-f:.]*:[\da-f:.]*|-|0)$/i;
 const NUMBER_OR_DASH = /^(?:\d+|-)$/;
@@ -108,29 +115,48 @@ interface ArcHeader {
   readonly length: string;
   readonly isVersion2: boolean;
   readonly isDateFirst: boolean;
+  readonly isDateLast: boolean;
 }
 
 function splitHeaderLine(line: string): ArcHeader | undefined {
   if (!URL_SCHEME.test(line)) return undefined;
   const match = findIpAndDate(line);
   if (!match) return undefined;
-  const { ip = "", date = "" } = match.groups!;
+  const { ip = "", date: afterIp = "" } = match.groups!;
   // One of the patterns includes the URL, so the fields begin at the first space of the match.
   const fieldsStart = match.index + match[0].indexOf(" ");
   const afterDate = line.slice(match.index + match[0].length);
   const words = afterDate.trimEnd().split(" ");
   const length = words.pop()!;
   const isVersion2 = endsWithVersion2Fields(words);
+  const beforeLength = (isVersion2 ? words.slice(0, -VERSION_2_EXTRA_FIELDS) : words).join(" ");
+  const { date, mediaType, isDateLast } = sortDateAndMediaType(afterIp, beforeLength);
   return {
     line,
     url: line.slice(0, fieldsStart),
     ip,
     date,
-    isDateFirst: ip !== "" && line.startsWith(`${date} ${ip} `, fieldsStart + 1),
-    mediaType: (isVersion2 ? words.slice(0, -VERSION_2_EXTRA_FIELDS) : words).join(" "),
+    isDateFirst: ip !== "" && ip !== date && line.startsWith(`${date} ${ip} `, fieldsStart + 1),
+    isDateLast,
+    mediaType,
     length,
     isVersion2,
   };
+}
+
+/** Tells the date from the media type. `first` is the word in the date's place, and `rest` is in that of the type. */
+function sortDateAndMediaType(
+  first: string,
+  rest: string,
+): Pick<ArcHeader, "date" | "mediaType" | "isDateLast"> {
+  if (/^[a-z]+\/[a-z]|^no-type$/i.test(first)) {
+    const both = `${first} ${rest}`.trimEnd();
+    const { mediaType = both, date = "" } = MEDIA_TYPE_AND_DATE.exec(both)?.groups ?? {};
+    return { date, mediaType, isDateLast: date !== "" };
+  }
+  const time = /^\d\d:\d\d:\d\d(?= |$)/.exec(rest)?.[0];
+  if (time) return { date: `${first} ${time}`, mediaType: rest.slice(time.length + 1), isDateLast: false };
+  return { date: first, mediaType: rest, isDateLast: false };
 }
 
 /** Prefers the first standard pair with a real address and date, then a miswritten pair, and then the first of any. */
@@ -144,8 +170,8 @@ function findIpAndDate(line: string): RegExpExecArray | undefined {
     firstMatch ??= match;
     IP_AND_DATE.lastIndex = match.index + 1;
   }
-  const [swapped, ...others] = MISWRITTEN_IP_AND_DATE.map((pattern) => pattern.exec(line));
-  return swapped ?? firstMatch ?? others.find((match) => match !== null);
+  const [swapped, spaced, ...others] = MISWRITTEN_IP_AND_DATE.map((pattern) => pattern.exec(line));
+  return swapped ?? spaced ?? firstMatch ?? others.find((match) => match !== null);
 }
 
 /** `words` are those between the date and the length. */
@@ -235,6 +261,9 @@ function findQuirks(header: ArcHeader): Flaw[] {
   }
   if (header.isDateFirst) {
     quirks.push({ code: "arc-field", detail: "the date comes before the IP address" });
+  }
+  if (header.isDateLast) {
+    quirks.push({ code: "arc-field", detail: "the date comes after the media type" });
   }
   if (!IP_FIELD.test(ip)) {
     quirks.push({ code: "arc-field", detail: `${quote(ip)} is not an IP address` });

@@ -91,6 +91,10 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ format, pack }) => {
     { url: URL, middle: "192.0.2.1 200102030405 text/html", codes: ["bad-date"] },
     { url: URL, middle: "192.0.2.1 200102030405060708 text/html", codes: ["bad-date"] },
     { url: URL, middle: "192.0.2.1 null text/html", codes: ["bad-date"] },
+    { url: URL, middle: "- null text/html", codes: ["bad-date"] },
+    { url: URL, middle: "192.0.2.1 2001-02-03 04:05:06 text/html", codes: ["bad-date"] },
+    { url: URL, middle: "192.0.2.1 text/html 20010203040506", codes: ["arc-field"] },
+    { url: URL, middle: "192.0.2.1  20010203040506 text/html", codes: [] },
   ])(
     "a header line with $url and $middle is read, with the warnings $codes",
     async ({ url, middle, codes }) => {
@@ -98,6 +102,15 @@ describe.each(PLAIN_AND_GZIP)("in a $format file", ({ format, pack }) => {
       expect(result).toMatchObject({ records: [{}, { url, http: { status: 200 } }, {}], codes, damage: [] });
       if (!middle.includes("null"))
         expect(result.records[1].record.date.toISOString()).toMatch(/^2001-02-03T04:05/);
+    },
+  );
+
+  test.each(["192.0.2.1 text/html", "192.0.2.1  text/html"])(
+    "a header line with %j has no date",
+    async (middle) => {
+      const result = await readArc(arcHeader(), arcRecord(URL, httpBlock("hi"), middle), next);
+      expect(result).toMatchObject({ records: [{}, { url: URL, http: { status: 200 } }, {}], damage: [] });
+      expect(result.codes).toEqual(["bad-date"]);
     },
   );
 

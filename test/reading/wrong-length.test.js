@@ -72,6 +72,29 @@ describe.each(FORMATS)("in a $format file", ({ first, make }) => {
     );
   });
 
+  test.for([
+    { body: "<p>Open.\n", missing: 1 },
+    { body: "<p>Open.\r\n", missing: 2 },
+    { body: "<p>Open.\r\n\r\n", missing: 4 },
+    { body: "Open.", missing: "\r\n\r\nOpen.".length },
+    { body: `It starts\nWARC/1.0\r\n${URL} 192.0.2.1 20010203040506 text/html 5\nand so on`, missing: 3 },
+  ])("HTTP's own length shows that $missing more bytes belong to $body", async ({ body, missing }) => {
+    const block = join(`HTTP/1.1 200 OK\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    const bytes = join(membersWith(block.length - missing, block));
+    for (const source of [bytes, file(bytes), inPieces(bytes, [7])]) {
+      const { records, codes } = await read(source);
+      expect(records[1].block).toBe(text(block));
+      expect(codes).toEqual(["wrong-length"]);
+    }
+  });
+
+  test("a line end after a complete HTTP message is not added to it", async () => {
+    const block = join("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi");
+    const { records, codes } = await read(join(membersWith(block.length, join(block, "\n"))));
+    expect(records[1].block).toBe(text(block));
+    expect(codes).toEqual(["bad-trailer"]);
+  });
+
   test("a record that is too large to buffer is measured too", async () => {
     const block = join(BLOCK, Buffer.alloc(20_000_000, "x"), noise(100));
     for (const length of [block.length - 2, 10, block.length + 50]) {
