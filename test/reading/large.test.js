@@ -76,11 +76,15 @@ describe.each(PLAIN_AND_GZIP)("a $format record over 16 MiB", ({ pack }) => {
   });
 });
 
-test("a length that is far too large loses only its own record, however much follows", async () => {
+test("a length that is far too large loses at most its own record, however much follows", async () => {
   const parts = [page("a"), page("b", "x", { fields: { "Content-Length": 9e9 } }), ...plain];
-  for (const bytes of [join(parts), join(parts.map((part) => gzip(part)))]) {
-    expect(await read(file(bytes))).toMatchObject({ names: ["a", "a", "b", "c"], damage: [{}] });
-  }
+  expect(await read(file(join(parts)))).toMatchObject({ names: ["a", "a", "b", "c"], damage: [{}] });
+
+  // An intact gzip member shows the real length, so there nothing is lost.
+  const compressed = await read(file(join(parts.map((part) => gzip(part)))));
+  expect(compressed.names).toEqual(["a", "b", "a", "b", "c"]);
+  expect(compressed.damage).toEqual([]);
+  expect(compressed.codes).toEqual(["wrong-length"]);
 });
 
 describe("a 5 GB record streams in under 300 MB", () => {
