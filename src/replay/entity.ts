@@ -1,6 +1,6 @@
 // The body of an archived response, in a form from which any range can be read.
 import type { BodyView } from "../message/body.js";
-import { firstBytes, MIB, startsWith } from "../message/bytes.js";
+import { firstBytes, startsWith } from "../message/bytes.js";
 import { MAX_SMALL_RECORD } from "../read/node/small-record.js";
 import { ViewCache } from "./view-cache.js";
 import { blockView } from "../warc/hashing.js";
@@ -28,8 +28,6 @@ type Stage = "payload" | "content";
 
 /** A body up to this size is read whole before the head is sent, so that damage in it gets an error status. */
 const MAX_BUFFERED = MAX_SMALL_RECORD;
-/** A range that ends within this many bytes of a large body's start is sent without reading the rest. */
-const MAX_UNCHECKED_END = MIB;
 /** How many bytes are compared to tell whether a payload is really encoded. */
 const CODING_PROBE_LENGTH = 16;
 
@@ -123,10 +121,10 @@ export async function sizeOf(entity: Entity): Promise<number> {
 
 /**
  * The bytes from `start` up to `end`. A compressed record's checksum is at its end, so unless the body is known to be sound, the rest
- * of it is read before the slice's last bytes are sent. A slice at the very start is exempt, as players probe with those.
+ * of it is read before the slice's last bytes are sent.
  */
 export async function* sliceChunks(entity: Entity, start: number, end: number): AsyncIterable<Uint8Array> {
-  const needsCheck = end === entity.size || (entity.isUnchecked === true && end > MAX_UNCHECKED_END);
+  const needsCheck = end === entity.size || entity.isUnchecked === true;
   let remaining = end - start;
   let last: Uint8Array | undefined;
   for await (const chunk of entity.chunks(start, end)) {

@@ -66,6 +66,8 @@ test.for([
   '<a><w:Password\n Type="x">@</w:Password><pwd><![CDATA[@]]></pwd><b>kept</b></a>',
   '<a><field name="password">@</field><field name="user" value="a"/><field value="@" name="pwd"/></a>',
   "<struct><member><name>password</name><value><string>@</string></value></member></struct>",
+  "<methodCall><methodName>wp.getUsersBlogs</methodName><param><value>a</value></param><param><value>@</value></param></methodCall>",
+  "<methodCall><methodName>wp.getPosts</methodName><param><value>1</value></param><param><value>a</value></param><param><value>@</value></param></methodCall>",
   "<methodCall><methodName>wiki.login</methodName><param><value>a</value></param><param><value>@</value></param></methodCall>",
 ])("only the secrets are masked in the body %j", (body) => {
   expect(maskBody(body.replaceAll("@", TOKEN))).toBe(body.replaceAll("@", "masked"));

@@ -1,6 +1,6 @@
 // What large records cost the server, and that damage in them is never hidden.
 import { randomBytes } from "node:crypto";
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createWarc, readWarc } from "warcsmith";
@@ -63,10 +63,9 @@ describe.for([
 ])("in a $name file", ({ make, seeks }) => {
   test("ranges read a record at most once, and slow clients hold little", async (context) => {
     const server = await measuredServer(context, [await make(video())]);
-    // The first request loads some code.
-    await costOfRange(server, 0, 2);
+    // The first request loads some code, and checks a compressed record to its end.
+    expect(await costOfRange(server, 0, 2)).toBeLessThan(seeks ? 2 : 17);
     expect(await costOfRange(server, 0, 100)).toBeLessThan(1);
-    expect(await costOfRange(server, 3 * MIB, 3 * MIB + 100)).toBeLessThan(seeks ? 1 : 17);
     expect(await costOfRange(server, 3 * MIB, 3 * MIB + 100)).toBeLessThan(seeks ? 1 : 5);
     expect(await costOfRange(server, VIDEO.length - 100, VIDEO.length)).toBeLessThan(seeks ? 1 : 17);
 
@@ -103,9 +102,28 @@ test.for([
   },
 );
 
-test("a range of a video that states no type does not read all of it", async (context) => {
+test("a range of a video that states no type reads it once", async (context) => {
   const server = await measuredServer(context, [gzipFile(video(VIDEO, { type: null }))]);
+  expect(await costOfRange(server, 0, 100, `/c/2024/${URL}`)).toBeLessThan(18);
   expect(await costOfRange(server, 0, 100, `/c/2024/${URL}`)).toBeLessThan(2);
+});
+
+test("the first bytes of a record that fails its checksum are not served as a whole answer", async () => {
+  const member = gzip(video(), 0);
+  const path = file(member, "a.warc.gz");
+  const store = newStore();
+  await store.ingest("c", path, { text: false });
+  const [copy] = await (await store.collection("c")).filePaths();
+  // The stamp of a file is its size and time, so this is damage that the store has not noticed.
+  const { atime, mtimeMs } = statSync(copy);
+  writeFileSync(copy, flipped(member, 2000));
+  utimesSync(copy, atime, mtimeMs / 1000);
+  const { get } = await replaying(store);
+  const status = await get(RAW, { headers: { Range: "bytes=0-9999" } }).then(
+    (answer) => answer.status,
+    () => "broken off",
+  );
+  expect(status).toBeOneOf([502, "broken off"]);
 });
 
 test("a range of a file that was captured in parts reads only the parts that it needs", async (context) => {
@@ -131,6 +149,8 @@ test("a large record in S3 is requested only as far as it is needed", async (con
       return sum + (last - first + 1) / MIB;
     }, 0);
   requests.length = 0;
+  await get(RAW, { headers: { Range: "bytes=0-99" } });
+  expect(requestedMib()).toBeLessThan(16);
   expect((await get(RAW, { headers: { Range: "bytes=0-99" } })).bytes).toEqual(VIDEO.subarray(0, 100));
   expect(requestedMib()).toBeLessThan(1);
   expect((await get(RAW)).bytes.equals(VIDEO)).toBe(true);

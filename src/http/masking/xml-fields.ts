@@ -47,7 +47,7 @@ export function* xmlFields(text: string): Iterable<Field> {
   let names: string[] = [];
   /** The text of a `<name>` element, which names the `<value>` after it. */
   let label: string | undefined;
-  let isLogInCall = false;
+  let passwordParameter: number | undefined;
   let parameterCount = 0;
   let textStart = 0;
   for (;;) {
@@ -56,7 +56,7 @@ export function* xmlFields(text: string): Iterable<Field> {
     const content = text.slice(textStart, match?.index);
     if (content.trim() !== "") {
       yield { names, start: textStart, end: textStart + content.length, encoding: XML_ENCODING };
-      if (names[0] === "methodName") isLogInCall = mentionsLogIn(content);
+      if (names[0] === "methodName") passwordParameter = passwordParameterOf(content.trim());
       label = LABEL_NAME.test(names[0] ?? "") ? content.trim() : undefined;
     }
     if (!match) return;
@@ -78,8 +78,7 @@ export function* xmlFields(text: string): Iterable<Field> {
       textStart = indexOrEnd(text, "</script", end);
       yield { names: [], start: end, end: textStart, syntax: "script" };
     } else if (VALUE_NAME.test(element)) {
-      // In XML-RPC, a call that logs in takes a user name and then a password.
-      const isPasswordParameter = isLogInCall && parameterCount === 2;
+      const isPasswordParameter = parameterCount === passwordParameter;
       const outerName = label ?? (isPasswordParameter ? "password" : names.at(-1));
       names = [element, ...labels, outerName ?? ""];
     } else {
@@ -87,4 +86,11 @@ export function* xmlFields(text: string): Iterable<Field> {
       names = [element, ...labels];
     }
   }
+}
+
+/** Which parameter of an XML-RPC call is a password, counting from 1. The blogging APIs send one with every call. */
+function passwordParameterOf(method: string): number | undefined {
+  if (mentionsLogIn(method) || method === "wp.getUsersBlogs") return 2;
+  if (/^(?:wp\.|metaWeblog\.|blogger\.getUser)/.test(method)) return 3;
+  return method.startsWith("blogger.") ? 4 : undefined;
 }

@@ -165,14 +165,17 @@ async function roleSourceKeys(
 /** Asks for the keys of a container's or an EC2 instance's role. These are the last links of AWS's default chain. */
 async function machineKeys(): Promise<S3Keys> {
   const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
-  // No profile can have this name, so the chain skips the environment's keys and the files.
-  return defaultProvider({ profile: "[none]", logger: SILENT_LOGGER })().catch((cause: unknown) => {
-    const { env } = process;
-    const isInContainer =
-      env.AWS_CONTAINER_CREDENTIALS_FULL_URI || env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI;
-    const message = isInContainer ? `cannot get the container's keys for S3: ${messageOf(cause)}` : NO_KEYS;
-    throw new WarcsmithError("s3-no-credentials", message, { cause });
-  });
+  // No profile can have this name, so the chain skips the environment's keys and the files. The empty path makes it
+  // skip a web identity, which could be another account's.
+  return defaultProvider({ profile: "[none]", webIdentityTokenFile: "", logger: SILENT_LOGGER })().catch(
+    (cause: unknown) => {
+      const { env } = process;
+      const isInContainer =
+        env.AWS_CONTAINER_CREDENTIALS_FULL_URI || env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI;
+      const message = isInContainer ? `cannot get the container's keys for S3: ${messageOf(cause)}` : NO_KEYS;
+      throw new WarcsmithError("s3-no-credentials", message, { cause });
+    },
+  );
 }
 
 function newSessionName(): string {
