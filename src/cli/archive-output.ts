@@ -9,6 +9,7 @@ import { wholeNumber } from "./option-values.js";
 import { CommandOutput, type OutputFlags } from "./output.js";
 import type { CommandSession } from "./session.js";
 import { withOutputOptions } from "./usage.js";
+import { refuseInputAsOutput } from "../storage/node/output-path.js";
 
 /** The flags of every command that writes an archive. */
 export interface ArchiveFlags extends OutputFlags {
@@ -31,7 +32,8 @@ export function withArchiveOptions(command: Command, description: string): Comma
 }
 
 /** Returns the writer's options that the flags stand for. */
-export function writeOptions({ force, compression, level, dictionary }: ArchiveFlags): WriteOptions {
+export function writeOptions({ output, force, compression, level, dictionary }: ArchiveFlags): WriteOptions {
+  refuseInputAsOutput(output, [dictionary]);
   return {
     overwrite: force,
     compression,

@@ -4,6 +4,7 @@ import { OptionError } from "../message/error.js";
 import { checkCount } from "../read/reader.js";
 import type { Sources } from "../storage/node/open.js";
 import type { CrawlProgress } from "./report.js";
+import { refuseInputAsOutput } from "../storage/node/output-path.js";
 
 export const DEFAULT_CRAWL_OUTPUT = "out.warc.gz";
 
@@ -62,6 +63,7 @@ export interface CrawlOptions extends FetchOptions {
 export function checkCrawlOptions(options: CrawlOptions): void {
   if (options.output === "-")
     throw new OptionError("a crawl writes to a file, so that it can be resumed; name one");
+  refuseInputAsOutput(options.output, options.urlFiles ?? []);
   if (options.maxDepth && !options.mirror && !options.domains?.length)
     throw new OptionError("a depth needs links to follow", { code: "depth-without-links" });
   for (const name of ["delay", "retries", "maxDepth"] as const) checkCount(name, options[name], 0);

@@ -46,3 +46,15 @@ test.runIf(existsSync("/dev/full"))("a full disk is reported", async () => {
     stderr: expect.stringContaining("no space left"),
   });
 });
+
+test.for([
+  { input: "a job", args: ["run", "out", "in.warc.gz", "--format", "jsonl"] },
+  { input: "a list of URLs", args: ["crawl", "--url-file", "out"] },
+  { input: "an index", args: ["dedupe", "in.warc.gz", "--cdx", "out"] },
+  { input: "a dictionary", args: ["convert", "in.warc.gz", "--dictionary", "out"] },
+])("--force does not overwrite $input that the command reads", async ({ args }) => {
+  const cwd = folder({ "in.warc.gz": ARCHIVE, out: "# precious" });
+  const result = await warcsmith([...args, "-o", "out", "--force"], { cwd });
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("out is also an input") });
+  expect(readFileSync(`${cwd}/out`, "utf8")).toBe("# precious");
+});

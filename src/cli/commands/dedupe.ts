@@ -11,6 +11,7 @@ import { byteSize, collectRepeated, wholeNumber } from "../option-values.js";
 import { inSession, type ReadingFlags, type CommandSession } from "../session.js";
 import { formatSize, plural } from "../terminal.js";
 import { withExample, withReadingOptions } from "../usage.js";
+import { refuseInputAsOutput } from "../../storage/node/output-path.js";
 
 interface DedupeFlags extends ReadingFlags, ArchiveFlags {
   readonly cdx?: string[];
@@ -56,6 +57,7 @@ async function dedupe(args: string[], flags: DedupeFlags, session: CommandSessio
   const { cdx, cdxServer, cacheSize, minimumSize, dryRun } = flags;
   if (cdxServer !== undefined && !(isHttpUrl(cdxServer) && URL.canParse(cdxServer)))
     throw new UsageError("--cdx-server takes an http(s) URL");
+  refuseInputAsOutput(flags.output, cdx ?? []);
   const sources = await resolveInputs(args, session);
   const results = await dedupeWarc(sources, {
     ...session.reading,

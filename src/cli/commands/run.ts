@@ -5,6 +5,7 @@ import { removeUnfinished } from "../../storage/node/pending-file.js";
 import { type TableFlags, withTableOptions, writeRows } from "../analysis-options.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";
+import { refuseInputAsOutput } from "../../storage/node/output-path.js";
 
 const STDOUT = 1;
 /** An exit status above this means that a signal stopped the command. */
@@ -33,6 +34,7 @@ function failOnEarlyExit(): { stop(): void } {
 }
 
 function runCommand(job: string, args: string[], flags: TableFlags): Promise<void> {
+  refuseInputAsOutput(flags.output, [job]);
   return writeRows(args, flags, async (input, target, options) => {
     const { runJob } = await import("../../analysis/run.js");
     redirectJobOutput();

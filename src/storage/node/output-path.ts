@@ -54,11 +54,15 @@ export function checkOutput(path: string, overwrite: boolean | undefined, inputs
   if (!output) return;
   if (output.isDirectory()) throw new OutputRefused(`${path} is a folder`);
   if (!output.isFile()) return;
-  if (inputs.some((input) => isSameFile(input, path))) {
-    throw new OutputRefused(`${path} is also an input; choose another name for the output`);
-  }
+  refuseInputAsOutput(path, inputs);
   if (WORKING_FILE.test(path)) refuseLiveFile(path);
   if (!overwrite) throw new OutputRefused(`${path} already exists`, "output-exists");
+}
+
+/** Refuses an output that is one of the inputs, under any name. */
+export function refuseInputAsOutput(path: string | undefined, inputs: readonly unknown[]): void {
+  if (path !== undefined && isRegularFile(path) && inputs.some((input) => isSameFile(input, path)))
+    throw new OutputRefused(`${path} is also an input; choose another name for the output`);
 }
 
 /** Whether a path names a pipe or a device, which is written in place. */
