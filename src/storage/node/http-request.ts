@@ -140,11 +140,23 @@ async function openTunnel(proxy: URL, server: ConnectionOptions): Promise<Duplex
   try {
     const connected = once(request.end(), "connect") as Promise<[http.IncomingMessage, Duplex]>;
     const [{ statusCode }, socket] = await withinSeconds(DEFAULT_TIMEOUT_SECONDS, connected);
-    if (statusCode === 200) return connectTls({ ...server, socket });
+    if (statusCode === 200) return await startTls(socket, server);
     socket.destroy();
     throw new WarcsmithError("network-failed", `the proxy answered ${statusCode}`);
   } catch (error) {
     request.destroy();
+    throw error;
+  }
+}
+
+/** Waits for the handshake, because Node may report a certificate that is refused later only as a lost connection. */
+async function startTls(socket: Duplex, server: ConnectionOptions): Promise<Duplex> {
+  const secureSocket = connectTls({ ...server, socket });
+  try {
+    await withinSeconds(DEFAULT_TIMEOUT_SECONDS, once(secureSocket, "secureConnect"));
+    return secureSocket;
+  } catch (error) {
+    secureSocket.on("error", () => undefined).destroy();
     throw error;
   }
 }
