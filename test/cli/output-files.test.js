@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { file, folder, warcsmith } from "../support/system.js";
+import { file, folder, serve, warcsmith } from "../support/system.js";
 import { ARCHIVE } from "./sample.js";
 
 /** A folder with an archive, and an earlier output called `out`. */
@@ -57,4 +57,14 @@ test.for([
   const result = await warcsmith([...args, "-o", "out", "--force"], { cwd });
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("out is also an input") });
   expect(readFileSync(`${cwd}/out`, "utf8")).toBe("# precious");
+});
+
+test("fetch --force keeps an archive rather than replace it with an error page", async () => {
+  const origin = await serve((_, reply) => reply.writeHead(503).end("down for maintenance"));
+  const cwd = folder({ "out.warc.gz": ARCHIVE });
+  expect(await warcsmith(["fetch", origin, "-o", "out.warc.gz", "--force"], { cwd })).toMatchObject({
+    status: 1,
+  });
+  expect(readFileSync(`${cwd}/out.warc.gz`)).toEqual(ARCHIVE);
+  expect(readdirSync(cwd)).toEqual(["out.partial.warc.gz", "out.warc.gz"]);
 });

@@ -25,6 +25,7 @@ import { inSession, type CommandSession } from "../session.js";
 import { abortOnInterrupt } from "../signals.js";
 import { isTerminal } from "../terminal.js";
 import { withExample } from "../usage.js";
+import { isRegularFile } from "../../storage/node/output-path.js";
 
 export function register(program: Command): void {
   const command = program
@@ -51,11 +52,13 @@ async function fetchAll(urlTexts: string[], flags: CaptureFlags, session: Comman
 
   await withRecording(output, flags, session, async ({ writer, onCapture, onError }) => {
     const client = new RecordingClient(writer, options);
+    let hasGoodResponse = false;
     for (const url of urls) {
       try {
         const result = await fetchWithRedirects(client, getRequest(url, signal, onCapture), options);
         onCapture();
-        await checkResponse(result, options, session);
+        const status = await checkResponse(result, options, session);
+        if (status < 400) hasGoodResponse = true;
       } catch (error) {
         // A wrong option or an unwritable archive would fail every other URL too.
         if (error instanceof OptionError || error instanceof WarcError) throw error;
@@ -64,6 +67,8 @@ async function fetchAll(urlTexts: string[], flags: CaptureFlags, session: Comman
       }
     }
     client.close();
+    // Error pages are worth recording, but an archive of nothing else must not replace an earlier one.
+    if (!hasGoodResponse && output !== undefined && isRegularFile(output)) session.failed = true;
   });
 }
 
@@ -83,12 +88,12 @@ function getRequest(url: URL, signal: AbortSignal, onRedirect: () => void): Fetc
   };
 }
 
-/** Throws if the response broke off. Warns if it has an error status, or was truncated by one of the user's limits. */
+/** Returns the response's status. It throws if the response broke off, and warns of an error status or a user's limit. */
 async function checkResponse(
   { exchange, urls }: FetchResult,
   options: FetchOptions,
   session: CommandSession,
-): Promise<void> {
+): Promise<number> {
   const { status } = await httpResponseOf(exchange);
   const { truncated } = exchange;
   exchange.release();
@@ -97,4 +102,5 @@ async function checkResponse(
   const finalUrl = displayUrl(urls.at(-1)!);
   if (truncated) session.note(`warning: ${finalUrl}: truncated (${truncated})`);
   else if (status >= 400) session.note(`warning: ${finalUrl}: the server answered ${status}`);
+  return status;
 }
