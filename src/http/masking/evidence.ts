@@ -20,7 +20,7 @@ export interface PasswordInput {
 }
 
 /** Where a field was found. */
-export interface FieldPlace {
+export interface FieldContext {
   /** The URL that has the field in its query, or to which the body is sent. */
   url(): URL | undefined;
   /** The origin of the page that made the request. */
@@ -142,25 +142,30 @@ export class Evidence {
   }
 
   /** Whether a field comes from a password input. A name such as `p` means that only where its form is sent. */
-  isFromPasswordInput(name: string, value: string, place: FieldPlace): boolean {
+  isFromPasswordInput(name: string, value: string, fieldContext: FieldContext): boolean {
     const held = this.#heldPasswords.get(value);
     const isHeld = held !== undefined && Date.now() - held.time < HELD_PASSWORD_MS;
-    if (isHeld && (place.isInBody || isUnusualAsField(value) || mentionsLogIn(place.url()?.pathname ?? "")))
+    if (
+      isHeld &&
+      (fieldContext.isInBody || isUnusualAsField(value) || mentionsLogIn(fieldContext.url()?.pathname ?? ""))
+    )
       return true;
 
     const byOrigin = this.#inputsByName.get(name);
-    const url = byOrigin && place.url();
+    const url = byOrigin && fieldContext.url();
     if (!byOrigin || !url) return false;
     const ownUses = byOrigin.get(url.origin);
-    const uses = ownUses ?? byOrigin.get(place.pageOrigin ?? "");
+    const uses = ownUses ?? byOrigin.get(fieldContext.pageOrigin ?? "");
     if (!uses) return false;
-    const hasCompanion = [...uses.companions].some((companion) => place.sibling(companion) !== undefined);
-    const isToAction = ownUses?.[place.isInBody ? "paths" : "queryPaths"].has(pathOf(url)) === true;
-    if (hasCompanion && (place.isInBody || isToAction)) return true;
+    const hasCompanion = [...uses.companions].some(
+      (companion) => fieldContext.sibling(companion) !== undefined,
+    );
+    const isToAction = ownUses?.[fieldContext.isInBody ? "paths" : "queryPaths"].has(pathOf(url)) === true;
+    if (hasCompanion && (fieldContext.isInBody || isToAction)) return true;
     if (SMALL_NUMBER.test(value)) return false;
     // In a link such as `/topic?u=7&p=48213`, a number is an id.
     const isFormPath = ownUses?.paths.has(pathOf(url)) === true || mentionsLogIn(url.pathname);
-    if (!place.isInBody && NUMBER.test(value) && !isFormPath) return false;
-    return hasCompanion || isToAction || (place.isInBody && ownUses?.isSentByScript === true);
+    if (!fieldContext.isInBody && NUMBER.test(value) && !isFormPath) return false;
+    return hasCompanion || isToAction || (fieldContext.isInBody && ownUses?.isSentByScript === true);
   }
 }

@@ -1,6 +1,6 @@
 // Masks the secrets in one URL, header value or body, at any depth of nesting.
 import { applyEdits, decode, type Edit, encodeEdits, MAX_NESTING } from "./edits.js";
-import type { Evidence, FieldPlace } from "./evidence.js";
+import type { Evidence, FieldContext } from "./evidence.js";
 import type { Field } from "./field.js";
 import { type FieldParser, nestedParserFor, urlFields } from "./fields.js";
 import { jsonFields, secretVariablesIn } from "./json-fields.js";
@@ -33,7 +33,7 @@ function parseUrl(text: string, base: URL | undefined): URL | undefined {
 }
 
 /** The place of the fields of one query or document. Few fields need it, so it works everything out on demand. */
-class DocumentPlace implements FieldPlace {
+class DocumentContext implements FieldContext {
   readonly pageOrigin: string | undefined;
   readonly isInBody: boolean;
   /** Whether the fields are those of a URL, which may be another than the request's. */
@@ -95,20 +95,20 @@ export class TextMasker {
   }
 
   #fieldEdits(text: string, parser: FieldParser, nesting: number): Edit[] {
-    const place = new DocumentPlace(text, parser, this.#context);
+    const fieldContext = new DocumentContext(text, parser, this.#context);
     const edits: Edit[] = [];
     for (const field of parser(text)) {
       const { start, end, encoding, syntax } = field;
       if (end === start) continue;
       const written = text.slice(start, end);
       const value = decode(written, encoding);
-      const kind = this.#secretKindOf(field, value, place);
-      if (kind || this.#isPlainPassword(value, place)) {
+      const kind = this.#secretKindOf(field, value, fieldContext);
+      if (kind || this.#isPlainPassword(value, fieldContext)) {
         const mask = kind ? this.#maskOf(value, kind) : MASK;
         edits.push({ start, end, text: syntax === "number" ? `"${mask}"` : mask });
         continue;
       }
-      this.#noteOAuthField(field.names[0], value, place);
+      this.#noteOAuthField(field.names[0], value, fieldContext);
       if (syntax === "number" || nesting >= MAX_NESTING) continue;
       const nested = this.#nestedEdits(value, field, nesting + 1);
       for (const edit of encodeEdits(nested, written, encoding))
@@ -129,33 +129,39 @@ export class TextMasker {
     return [{ start: 0, end: value.length, text: isPadded ? base64 : base64.replace(/=+$/, "") }];
   }
 
-  #secretKindOf({ names, syntax }: Field, value: string, place: DocumentPlace): SecretKind | undefined {
+  #secretKindOf(
+    { names, syntax }: Field,
+    value: string,
+    fieldContext: DocumentContext,
+  ): SecretKind | undefined {
     const { evidence, answer } = this.#context;
     for (const ownName of names) {
-      if (answer && !place.isUrl) {
-        if (this.#isRepeatedPassword(ownName, value, place)) return "password";
-        const kind = syntax === "number" ? undefined : answerSecretKind(ownName, value, place, answer);
+      if (answer && !fieldContext.isUrl) {
+        if (this.#isRepeatedPassword(ownName, value, fieldContext)) return "password";
+        const kind = syntax === "number" ? undefined : answerSecretKind(ownName, value, fieldContext, answer);
         if (kind) return kind;
         continue;
       }
-      if (evidence?.isFromPasswordInput(ownName, value, place)) return "password";
-      const kind = requestSecretKind(this.#argumentsByVariable?.get(ownName) ?? ownName, value, place);
+      if (evidence?.isFromPasswordInput(ownName, value, fieldContext)) return "password";
+      const kind = requestSecretKind(this.#argumentsByVariable?.get(ownName) ?? ownName, value, fieldContext);
       if (kind) return kind;
     }
     return undefined;
   }
 
   /** Whether a response's field gives a password back, as a form does that is shown again after a mistake. */
-  #isRepeatedPassword(name: string, value: string, place: FieldPlace): boolean {
+  #isRepeatedPassword(name: string, value: string, fieldContext: FieldContext): boolean {
     const { sentPasswords, evidence } = this.#context;
     if (!sentPasswords.has(value)) return false;
-    return kindOfField(name) === "password" || evidence?.isFromPasswordInput(name, value, place) === true;
+    return (
+      kindOfField(name) === "password" || evidence?.isFromPasswordInput(name, value, fieldContext) === true
+    );
   }
 
   /** Whether a value is a plain word that was sent as a password. In a page's own text, it is only a word. */
-  #isPlainPassword(value: string, place: DocumentPlace): boolean {
+  #isPlainPassword(value: string, fieldContext: DocumentContext): boolean {
     const { evidence, answer } = this.#context;
-    if (answer === "possible-log-in" || (answer === "log-in-page" && !place.isUrl)) return false;
+    if (answer === "possible-log-in" || (answer === "log-in-page" && !fieldContext.isUrl)) return false;
     return evidence?.isPlainPassword(value) === true;
   }
 
@@ -166,9 +172,9 @@ export class TextMasker {
   }
 
   /** Learns from the fields of OAuth that are not secret, but say where secrets will come. */
-  #noteOAuthField(name: string | undefined, value: string, place: FieldPlace): void {
+  #noteOAuthField(name: string | undefined, value: string, fieldContext: FieldContext): void {
     if (name === "grant_type" || (name === "response_mode" && value === "form_post")) this.isLogIn = true;
-    if (name !== "redirect_uri" || place.sibling("response_type") === undefined) return;
+    if (name !== "redirect_uri" || fieldContext.sibling("response_type") === undefined) return;
     const action = parseUrl(value, undefined);
     if (!action) return;
     const input = { name: "code", action, isSentByScript: false, usesQuery: true, companions: [] };

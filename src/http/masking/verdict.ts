@@ -1,5 +1,5 @@
 // Decides whether one field holds a secret, from its name, its value and the fields around it.
-import type { FieldPlace } from "./evidence.js";
+import type { FieldContext } from "./evidence.js";
 import { isTokenPath, kindOfField, mentionsLogIn } from "./names.js";
 import { isDistinctive, isPublishableKey, looksGenerated, looksRandom } from "./values.js";
 
@@ -25,41 +25,45 @@ const USER_FIELDS = ["u", "user", "username", "login", "email"];
 const ACTION_FIELDS = ["do", "action"];
 
 /** Whether a field called `code` is OAuth's, and not that of a country or a product. */
-function isAuthorizationCode(value: string, place: FieldPlace): boolean {
-  if (OAUTH_FIELDS.some((name) => place.sibling(name) !== undefined)) return true;
+function isAuthorizationCode(value: string, fieldContext: FieldContext): boolean {
+  if (OAUTH_FIELDS.some((name) => fieldContext.sibling(name) !== undefined)) return true;
   // In OAuth `iss` is the issuer's URL, but a journal's links have the number of an issue there.
-  if (/^https?\b/.test(place.sibling("iss") ?? "")) return true;
+  if (/^https?\b/.test(fieldContext.sibling("iss") ?? "")) return true;
   if (!isDistinctive(value) || /\s/.test(value)) return false;
-  if (mentionsLogIn(place.url()?.pathname ?? "")) return true;
-  const state = place.sibling("state") ?? place.sibling("scope");
+  if (mentionsLogIn(fieldContext.url()?.pathname ?? "")) return true;
+  const state = fieldContext.sibling("state") ?? fieldContext.sibling("scope");
   return state !== undefined && (looksRandom(value) || (looksGenerated(value) && !/^[a-z+ ]*$/i.test(state)));
 }
 
-function namesUser(place: FieldPlace): boolean {
-  return USER_FIELDS.some((name) => place.sibling(name) !== undefined);
+function namesUser(fieldContext: FieldContext): boolean {
+  return USER_FIELDS.some((name) => fieldContext.sibling(name) !== undefined);
 }
 
 /** Whether a request names a user, and says in its path or its action that it logs in. */
-function isLogInForm(place: FieldPlace): boolean {
-  if (!namesUser(place)) return false;
-  const actions = [place.url()?.pathname, ...ACTION_FIELDS.map((name) => place.sibling(name))];
+function isLogInForm(fieldContext: FieldContext): boolean {
+  if (!namesUser(fieldContext)) return false;
+  const actions = [fieldContext.url()?.pathname, ...ACTION_FIELDS.map((name) => fieldContext.sibling(name))];
   return actions.some((action) => action !== undefined && mentionsLogIn(action));
 }
 
 /** The kind of secret in a field of a URL or of a request's body. */
-export function requestSecretKind(name: string, value: string, place: FieldPlace): SecretKind | undefined {
-  if (name === "code") return isAuthorizationCode(value, place) ? "likely-grant" : undefined;
-  if (name === "p") return isLogInForm(place) ? "password" : undefined;
-  if (LOG_IN_PASSWORD_NAME.test(name) && !COUNT_OR_SWITCH.test(value) && isLogInForm(place))
+export function requestSecretKind(
+  name: string,
+  value: string,
+  fieldContext: FieldContext,
+): SecretKind | undefined {
+  if (name === "code") return isAuthorizationCode(value, fieldContext) ? "likely-grant" : undefined;
+  if (name === "p") return isLogInForm(fieldContext) ? "password" : undefined;
+  if (LOG_IN_PASSWORD_NAME.test(name) && !COUNT_OR_SWITCH.test(value) && isLogInForm(fieldContext))
     return "password";
   // These are the tickets of CAS, and the session ids of PHP forums.
   if (name === "ticket" && /^[SP]T-/.test(value)) return "likely-grant";
   if (name === "sid" && /^[\da-f]{32}$/.test(value)) return "likely-token";
-  if (SHORT_NAME.test(name) && COUNT_OR_SWITCH.test(value) && !namesUser(place)) return undefined;
+  if (SHORT_NAME.test(name) && COUNT_OR_SWITCH.test(value) && !namesUser(fieldContext)) return undefined;
 
   const kind = kindOfField(name);
   if (kind === "body-password") {
-    if (place.isInBody) return "password";
+    if (fieldContext.isInBody) return "password";
     return looksGenerated(value) ? "likely-token" : undefined;
   }
   if (kind === "possible-token") return looksGenerated(value) ? "likely-token" : undefined;
@@ -70,11 +74,12 @@ export function requestSecretKind(name: string, value: string, place: FieldPlace
 export function answerSecretKind(
   name: string,
   value: string,
-  place: FieldPlace,
+  fieldContext: FieldContext,
   answer: AnswerKind,
 ): SecretKind | undefined {
   if (isPublishableKey(value)) return undefined;
-  if (name === "code") return looksGenerated(value) && place.sibling("state") ? "likely-grant" : undefined;
+  if (name === "code")
+    return looksGenerated(value) && fieldContext.sibling("state") ? "likely-grant" : undefined;
   const kind = kindOfField(name);
   if (kind === "grant" || kind === "token") {
     const isToken = !SENTENCE.test(value) && (answer !== "log-in-page" || isDistinctive(value));
@@ -82,7 +87,7 @@ export function answerSecretKind(
   }
   if (kind === "possible-token") {
     // Under Basic authentication this may be any data, such as the words of a text or a library's shelf marks.
-    if (answer === "possible-log-in" && !isTokenPath(place.url()?.pathname ?? ""))
+    if (answer === "possible-log-in" && !isTokenPath(fieldContext.url()?.pathname ?? ""))
       return looksRandom(value) && !/sig|hmac/i.test(name) ? "likely-token" : undefined;
     const isToken = answer === "log-in" ? /^(?:Bearer )?\S{4}\S*$/.test(value) : looksGenerated(value);
     return isToken ? "likely-token" : undefined;

@@ -22,7 +22,7 @@ export type IndexLookup = (url: string, digests: readonly Digest[]) => Promise<D
 type DigestKeys = Pick<ReadonlySet<string>, "has">;
 
 /** Where an index says that a revisit record is. */
-interface RevisitPlace {
+interface IndexedRevisit {
   readonly index: WarcSource;
   readonly filename: string;
   readonly offset: number;
@@ -44,7 +44,7 @@ export async function fileLookup(
   inputs: readonly WarcSource[],
   { digestKeys: inputDigests, outsideOriginals }: InputSurvey,
 ): Promise<IndexLookup> {
-  const revisits = new Map<string, RevisitPlace>();
+  const revisits = new Map<string, IndexedRevisit>();
   async function* allLines(): AsyncIterable<IndexLine> {
     for (const index of indexes) {
       for await (const line of readIndex(index)) {
@@ -80,7 +80,7 @@ function folderOf(source: WarcSource): string[] {
 /** Returns the original that a revisit names, if its archive is found and the record there has the digest `key`. */
 async function followRevisit(
   key: string,
-  { index, filename, offset }: RevisitPlace,
+  { index, filename, offset }: IndexedRevisit,
   otherFolders: readonly string[],
 ): Promise<NamedOriginal | undefined> {
   for (const folder of [...folderOf(index), ...otherFolders]) {

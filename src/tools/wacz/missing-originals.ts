@@ -7,11 +7,11 @@ import { recordsIn } from "./archives.js";
 import { type ArchivedCapture, capturesOf, toMatchedCapture } from "./captures.js";
 
 /** Where a revisit is. Other captures need no locator, because they are never reported. */
-type RevisitPlace = { readonly file: string; readonly offset: number; readonly url: string } | undefined;
+type RevisitLocator = { readonly file: string; readonly offset: number; readonly url: string } | undefined;
 
 /** Takes all the captures of a package, and then reports the revisits that have no original among them. */
 export class MissingOriginals {
-  readonly #matcher = new OriginalMatcher<RevisitPlace>();
+  readonly #matcher = new OriginalMatcher<RevisitLocator>();
 
   /** `file` is the name by which messages call the capture's archive. */
   add(capture: ArchivedCapture, file: string): void {

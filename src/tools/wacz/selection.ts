@@ -16,7 +16,7 @@ export interface OfferedArchive {
   readonly filter: Filter | undefined;
 }
 
-interface CapturePlace {
+interface CaptureLocator {
   /** The position of its archive in the list. */
   readonly archive: number;
   readonly offset: number;
@@ -78,7 +78,7 @@ class RecordSelection {
   readonly #firstSegments = new Map<string, FirstSegment>();
 
   async choose(offered: readonly OfferedArchive[], options: SourceOptions): Promise<void> {
-    const matcher = new OriginalMatcher<CapturePlace>();
+    const matcher = new OriginalMatcher<CaptureLocator>();
     try {
       for (const offer of offered) await this.#addArchive(offer, matcher, options);
       for (const { revisit, chain = [] } of matcher.matches()) {
@@ -103,7 +103,7 @@ class RecordSelection {
 
   async #addArchive(
     { archive, filter }: OfferedArchive,
-    matcher: OriginalMatcher<CapturePlace>,
+    matcher: OriginalMatcher<CaptureLocator>,
     { threads, limits, signal, strict, onWarning, onProgress }: SourceOptions,
   ): Promise<void> {
     const index = this.#offsets.length;
@@ -141,7 +141,7 @@ class RecordSelection {
     }
   }
 
-  #include({ archive, offset, requestOffset }: CapturePlace): void {
+  #include({ archive, offset, requestOffset }: CaptureLocator): void {
     this.#offsets[archive]!.add(offset);
     // Without its request, the answer to a POST would be replayed as the answer to a GET.
     if (requestOffset !== undefined) this.#offsets[archive]!.add(requestOffset);
