@@ -101,9 +101,18 @@ export function corpus(context) {
   return resolve(process.env.WARCSMITH_CORPUS);
 }
 
+/** A handler that is still reading a request fails if its client goes away, which a client is free to do. */
+const ignoringDisconnects = (handler) => async (request, reply) => {
+  try {
+    await handler?.(request, reply);
+  } catch (error) {
+    if (error.code !== "ECONNRESET") throw error;
+  }
+};
+
 /** A server on loopback for the length of the test. Returns its origin. */
 export async function serve(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1");
+  const server = createServer(ignoringDisconnects(handler)).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => {
     server.closeAllConnections();
