@@ -9,7 +9,6 @@ import {
   ruleAccepts,
   ruleApplies,
 } from "./revisit-rules.js";
-import type { Digest } from "../warc/digest.js";
 
 /** A capture's values for the rules, and whatever the caller knows it by. It has to be JSON-serializable. */
 export interface MatchedCapture<Locator> {
@@ -24,12 +23,6 @@ export interface RevisitMatch<Locator> {
   readonly revisit: Locator;
   /** Any other revisits on the way, and then the original. It is `undefined` if there is no original. */
   readonly chain: readonly Locator[] | undefined;
-}
-
-/** A digest in the form in which the rules compare it. */
-export function comparableDigest(digest: Digest | undefined): string | undefined {
-  if (digest?.algorithm === "sha1") return digest.base32 ?? digest.value;
-  return digest && `${digest.algorithm}:${digest.hex ?? digest.value}`;
 }
 
 /** Collects captures and then matches them. Only the revisits, and the captures that they can mean, are held in memory. */

@@ -8,6 +8,7 @@
 import { isSuccess } from "../content/payload.js";
 import { toTimestamp } from "../warc/date.js";
 import type { RevisitRecord } from "../warc/record-types.js";
+import type { Digest } from "../warc/digest.js";
 
 /** What a revisit record's headers say about its original. It is JSON-serializable. */
 export interface RevisitReference {
@@ -134,6 +135,12 @@ const EMPTY_DIGESTS = new Set([
   "3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ",
   "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
 ]);
+
+/** A digest in the form in which the rules compare it. */
+export function comparableDigest(digest: Digest | undefined): string | undefined {
+  if (digest?.algorithm === "sha1") return digest.base32 ?? digest.value;
+  return digest && `${digest.algorithm}:${digest.hex ?? digest.value}`;
+}
 
 /** Reads the headers by which a revisit names its original. */
 export function referenceOf(record: RevisitRecord): RevisitReference {

@@ -1,4 +1,5 @@
 // A row of a collection's index, its key, and ranges of keys.
+import { comparableDigest } from "../cdx/revisit-rules.js";
 import { escapeField } from "../message/escape.js";
 import { surt } from "../url/surt.js";
 import type { Digest } from "../warc/digest.js";
@@ -136,8 +137,8 @@ export function withScheme(url: string): string {
 
 /** A digest in the form that a capture's `digest` has. */
 export function digestText(digest: Digest | undefined): string | undefined {
-  if (digest?.algorithm === "sha1") return digest.base32 ?? escapeField(digest.value);
-  return digest && escapeField(`${digest.algorithm}:${digest.hex ?? digest.value}`);
+  const text = comparableDigest(digest);
+  return text && escapeField(text);
 }
 
 /** The end of a record's `file` that names an archive in a WACZ, with its `#`. It is empty for any other file. */

@@ -1,7 +1,7 @@
 // The manifest of `unpack`: a line for each capture, in the order of the input.
 import { timestampOf } from "../cdx/entry.js";
-import { comparableDigest, OriginalMatcher } from "../cdx/original-matcher.js";
-import { candidateTerms, referenceOf, revisitTerms } from "../cdx/revisit-rules.js";
+import { OriginalMatcher } from "../cdx/original-matcher.js";
+import { candidateTerms, comparableDigest, referenceOf, revisitTerms } from "../cdx/revisit-rules.js";
 import { statedStatusAndType } from "../content/payload.js";
 import { LineSorter } from "../jobs/line-sorter.js";
 import { toJson } from "../message/escape.js";

@@ -8,9 +8,15 @@ import {
 } from "../../cdx/capture-job.js";
 import { withRequestKey } from "../../cdx/cdx-recipe.js";
 import { type CdxEntry, isReplayable } from "../../cdx/entry.js";
-import { comparableDigest, type MatchedCapture } from "../../cdx/original-matcher.js";
+import type { MatchedCapture } from "../../cdx/original-matcher.js";
 import type { PairedResponse } from "../../cdx/pairing.js";
-import { candidateTerms, referenceOf, type RevisitReference, revisitTerms } from "../../cdx/revisit-rules.js";
+import {
+  candidateTerms,
+  comparableDigest,
+  referenceOf,
+  type RevisitReference,
+  revisitTerms,
+} from "../../cdx/revisit-rules.js";
 import type { Damage } from "../../message/problem.js";
 import { surt } from "../../url/surt.js";
 import type { BaseRecord, TargetRecord } from "../../warc/record.js";
